@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+project(kerntime VERSION 0.1.0 DESCRIPTION "The honest stopwatch for CUDA" LANGUAGES C CXX)
+
+option(KERNTIME_TESTS "Build the tests" OFF)
+option(KERNTIME_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${KERNTIME_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+include(cmake/Toolkit.cmake)
+
+if(KERNTIME_HAS_PROBE)
+  add_subdirectory(src/probe)
+endif()
+add_subdirectory(src)
+include(cmake/Install.cmake)
+
+if(KERNTIME_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,165 @@
+#!/usr/bin/env python3
+"""Measure what kerntime costs, beside its peers, in one run. Needs a GPU and nvcc.
+
+Exits with status 1 if a target is missed.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+LAUNCHES = 100_000
+WARM_UP = 2_000
+
+Command = list[str]
+Target = tuple[str, bool]
+
+
+def figures_in(output: str) -> list[float]:
+    line = next(line for line in output.splitlines() if line.startswith("figures:"))
+    return [float(word) for word in line.split()[1:]]
+
+
+def measure(command: Command, proof: str = "") -> float:
+    """The program's first figure. `proof` must appear in the output, to show that a recorder really recorded."""
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    output = done.stdout + done.stderr
+    if "figures:" not in output or proof not in output:
+        sys.exit(f"{' '.join(command)} did not print {proof or 'its figures'!r}:\n{output[-2000:]}")
+    return figures_in(output)[0]
+
+
+def added_costs(ways: dict[str, tuple[Command, str]], rounds: int) -> dict[str, float]:
+    """Runs the ways in turn, again and again, so that drift hits all alike. Gives each median less the first's."""
+    samples: dict[str, list[float]] = {name: [] for name in ways}
+    for _ in range(rounds):
+        for name, (command, proof) in ways.items():
+            samples[name].append(measure(command, proof))
+    plain = statistics.median(next(iter(samples.values())))
+    added = {name: statistics.median(values) - plain for name, values in samples.items()}
+    print(f"{'':34}{'median ns':>10}{'added':>9}  range")
+    for name, values in samples.items():
+        print(f"{name:34}{plain + added[name]:10.1f}{added[name]:9.1f}  {min(values):.1f} to {max(values):.1f}")
+    return added
+
+
+def first_existing(what: str, candidates: list[Path]) -> Path:
+    return next((path for path in candidates if path.exists()), None) or sys.exit(f"cannot find {what}")
+
+
+def build_launch_loop(scratch: Path) -> str:
+    program = scratch / "launch_loop"
+    if not program.exists():
+        subprocess.run(["nvcc", "-O2", "-g", "-arch=native", HERE / "launch_loop.cu", "-o", program], check=True)
+    return str(program)
+
+
+def build_bare_cupti(scratch: Path) -> Path:
+    toolkit = Path(shutil.which("nvcc") or sys.exit("cannot find nvcc")).resolve().parent.parent
+    folders = [toolkit / "extras/CUPTI/lib64", toolkit / "lib64", Path("/usr/lib/x86_64-linux-gnu")]
+    cupti = first_existing("libcupti.so", [folder / "libcupti.so" for folder in folders])
+    library = scratch / "bare_cupti.so"
+    includes = [f"-I{toolkit}/include", f"-I{toolkit}/extras/CUPTI/include"]
+    link = [str(cupti), f"-Wl,-rpath,{cupti.parent}", "-o", str(library)]
+    subprocess.run(["g++", "-O2", "-shared", "-fPIC", *includes, str(HERE / "bare_cupti.cpp"), *link], check=True)
+    return library
+
+
+def launch_cost(kerntime: str, scratch: Path, rounds: int) -> list[Target]:
+    loop = [build_launch_loop(scratch), str(LAUNCHES)]
+    bundled = sorted(Path("/opt/nvidia").glob("nsight-*/*/**/target-linux-x64/nsys"))
+    nsys = shutil.which("nsys") or str(first_existing("nsys", bundled))
+    profile = [nsys, "profile", "-t", "cuda", "-f", "true", "-o", str(scratch / "nsys")]
+    kernels = LAUNCHES + WARM_UP
+    added = added_costs(
+        {
+            "untraced": (loop, ""),
+            "bare CUPTI kernel records": (
+                ["env", f"CUDA_INJECTION64_PATH={build_bare_cupti(scratch)}", *loop],
+                f"kernel records: {kernels}",
+            ),
+            "kerntime, with stacks": ([kerntime, "run", "--json", "-", "--", *loop], f'"gpu_records": {kernels + 2}'),
+            "Nsight Systems": ([*profile, "-s", "none", "--cpuctxsw=none", *loop], "Generat"),
+            "Nsight Systems, with stacks": ([*profile, "--cudabacktrace=kernel:0", *loop], "Generat"),
+        },
+        rounds,
+    )
+    ours = added["kerntime, with stacks"]
+    return [
+        ("at most 500 ns above bare CUPTI", ours <= added["bare CUPTI kernel records"] + 500),
+        ("at most a third of Nsight Systems with stacks", ours <= added["Nsight Systems, with stacks"] / 3),
+        ("below Nsight Systems without stacks", ours < added["Nsight Systems"]),
+    ]
+
+
+def clock_cost(kerntime: str, scratch: Path, rounds: int) -> list[Target]:
+    library, program = scratch / "site-packages/libreader.so", str(scratch / "reader")
+    library.parent.mkdir()
+    subprocess.run(["g++", "-O2", "-shared", "-fPIC", HERE / "library_clock.cpp", "-o", library], check=True)
+    subprocess.run(["g++", library, "-o", program], check=True)
+    ways = {"untraced": ([program], ""), "kerntime": ([kerntime, "run", "--", program], "no CUDA call")}
+    return [("a library's clock read adds at most 30 ns", added_costs(ways, rounds)["kerntime"] <= 30)]
+
+
+def report_cost(kerntime: str, scratch: Path, launches: int) -> tuple[float, float]:
+    """Seconds from the end of the program's main to the end of kerntime, and the peak megabytes of either."""
+    report, recording = scratch / "large.json", scratch / "large.kt"
+    command = [kerntime, "run", "-o", str(recording), "--json", str(report), "--", build_launch_loop(scratch)]
+    with (scratch / "large.txt").open("w+") as output:
+        child = subprocess.Popen([*command, str(launches)], stdout=output, stderr=output)
+        _, status, usage = os.wait4(child.pid, 0)
+        ended = time.monotonic()
+        output.seek(0)
+        text = output.read()
+    if status != 0 or json.loads(report.read_text())["summary"]["gpu_records"] != launches + WARM_UP + 2:
+        sys.exit(f"the run of {launches} launches failed or lost records:\n{text}")
+    seconds, megabytes = ended - figures_in(text)[1], usage.ru_maxrss * 1024 / 1e6
+    print(f"{launches:>10} launches: {seconds:6.2f} s, {megabytes:5.0f} MB, file {recording.stat().st_size / 1e6:.0f} MB")
+    recording.unlink()
+    return seconds, megabytes
+
+
+def large_runs(kerntime: str, scratch: Path, _rounds: int) -> list[Target]:
+    seconds, megabytes = sorted(report_cost(kerntime, scratch, 1_000_000) for _ in range(3))[1]
+    more_seconds, more_megabytes = report_cost(kerntime, scratch, 10_000_000)
+    return [
+        ("a million launches: within 3 s and under 500 MB", seconds <= 3 and megabytes < 500),
+        ("ten million: at most eleven times that", more_seconds <= 11 * seconds and more_megabytes <= 11 * megabytes),
+    ]
+
+
+PARTS: dict[str, Callable[[str, Path, int], list[Target]]] = {
+    "launch": launch_cost,
+    "clock": clock_cost,
+    "large": large_runs,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kerntime", help="the kerntime command to measure")
+    parser.add_argument("--only", choices=PARTS, action="append", help="run just this part")
+    parser.add_argument("--rounds", type=int, default=9, help="runs of each way (default: 9)")
+    options = parser.parse_args()
+    targets: list[Target] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in options.only or PARTS:
+            print(f"\n== {part}", flush=True)
+            targets += PARTS[part](options.kerntime, Path(scratch), options.rounds)
+    print()
+    for name, met in targets:
+        print("met   " if met else "MISSED", name)
+    return 0 if all(met for _, met in targets) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

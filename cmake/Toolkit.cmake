@@ -1,0 +1,16 @@
+# Finds the CUDA headers that the probe is compiled against. Nothing from the toolkit is linked.
+# Sets KERNTIME_HAS_PROBE, KERNTIME_CUDA_INCLUDE_DIRS and KERNTIME_NVCC.
+set(KERNTIME_HAS_PROBE OFF)
+find_package(CUDAToolkit 12.0 QUIET)
+if(CUDAToolkit_FOUND AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  find_path(KERNTIME_CUPTI_INCLUDE_DIR cupti.h
+    HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+  if(KERNTIME_CUPTI_INCLUDE_DIR)
+    set(KERNTIME_HAS_PROBE ON)
+    set(KERNTIME_CUDA_INCLUDE_DIRS ${CUDAToolkit_INCLUDE_DIRS} ${KERNTIME_CUPTI_INCLUDE_DIR})
+    set(KERNTIME_NVCC ${CUDAToolkit_NVCC_EXECUTABLE})
+  endif()
+endif()
+if(NOT KERNTIME_HAS_PROBE)
+  message(STATUS "No x86-64 CUDA toolkit (12.0 or later, with CUPTI): `kerntime report` will work, `kerntime run` will not")
+endif()

@@ -1,0 +1,20 @@
+// Question 1, repaired: kernels on one stream run in order, so one wait is enough.
+#include <cstdio>
+
+__global__ void add_one(int* values) { values[blockIdx.x * blockDim.x + threadIdx.x] += 1; }
+
+__global__ void double_up(int* values) { values[blockIdx.x * blockDim.x + threadIdx.x] *= 2; }
+
+int main() {
+  int* values;
+  cudaMalloc(&values, 15 * sizeof(int));
+  cudaMemset(values, 0, 15 * sizeof(int));
+
+  add_one<<<3, 5>>>(values);
+  double_up<<<3, 5>>>(values);
+  cudaError_t status = cudaDeviceSynchronize();
+
+  printf("both kernels ran: %s\n", cudaGetErrorString(status));
+  cudaFree(values);
+  return 0;
+}

@@ -1,0 +1,27 @@
+find_package(PkgConfig REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 REQUIRED)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
+
+# One library for each folder. The links are the only dependencies allowed between them.
+function(kerntime_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(kerntime_${name} STATIC ${sources})
+  target_include_directories(kerntime_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(kerntime_${name} PUBLIC ${ARGN})
+endfunction()
+
+kerntime_library(trace)
+kerntime_library(formats kerntime_trace fmt::fmt SQLite::SQLite3)
+kerntime_library(runner kerntime_trace fmt::fmt PkgConfig::libdw)
+target_compile_definitions(kerntime_runner PUBLIC KERNTIME_VERSION="${PROJECT_VERSION}")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(kerntime ${cli_sources})
+target_link_libraries(kerntime PRIVATE kerntime_runner kerntime_formats CLI11::CLI11 Threads::Threads)
+set_target_properties(kerntime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(KERNTIME_HAS_PROBE)
+  add_dependencies(kerntime kerntime_probe)
+endif()

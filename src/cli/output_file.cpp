@@ -1,0 +1,67 @@
+#include "cli/output_file.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "trace/error.hpp"
+
+namespace kerntime {
+
+namespace fs = std::filesystem;
+
+OutputFile::OutputFile(fs::path path) : name_(std::move(path)) {
+  std::error_code error;
+  const fs::file_status status = fs::status(name_, error);
+  if (is_directory(status)) fail("it is a folder");
+  if (exists(status) && access(name_.c_str(), W_OK) != 0) fail(std::strerror(errno));
+  special_ = exists(status) && !is_regular_file(status);
+  target_ = special_ ? name_ : weakly_canonical(absolute(name_), error);  // a link stays a link
+  if (target_.empty()) fail(error.message());
+  if (!special_) remove(make_temporary());
+}
+
+void OutputFile::fail(std::string_view why) const { throw Error(fmt::format("cannot write {}: {}", name_.string(), why)); }
+
+fs::path OutputFile::make_temporary() const {
+  std::string path = (special_ ? fs::temp_directory_path() : target_.parent_path()) / ".kerntime-XXXXXX";
+  const int file = mkstemp(path.data());
+  if (file < 0) fail(std::strerror(errno));
+  const mode_t mask = umask(0);
+  umask(mask);
+  struct stat old {};
+  fchmod(file, stat(target_.c_str(), &old) == 0 && !special_ ? old.st_mode : 0666 & ~mask);
+  close(file);
+  return path;
+}
+
+void OutputFile::replace(const std::function<void(const fs::path&)>& fill) const {
+  const fs::path temporary = make_temporary();
+  try {
+    fill(temporary);
+    if (special_) {
+      std::ofstream target(target_, std::ios::binary | std::ios::app);
+      if (!(target << std::ifstream(temporary, std::ios::binary).rdbuf()).flush()) throw Error(std::strerror(errno));
+      remove(temporary);
+    } else if (std::rename(temporary.c_str(), target_.c_str()) != 0) {
+      throw Error(std::strerror(errno));
+    }
+  } catch (const std::exception& error) {
+    unlink(temporary.c_str());
+    fail(error.what());
+  }
+}
+
+void OutputFile::write(std::string_view text) const {
+  replace([&](const fs::path& path) {
+    std::ofstream file(path, std::ios::binary);
+    (file << text).flush();
+    file.close();
+    if (!file) throw Error(std::strerror(errno));
+  });
+}
+
+}  // namespace kerntime

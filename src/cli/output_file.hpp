@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string_view>
+
+namespace kerntime {
+
+// A file that the user asked for. What was there before is replaced only by a complete new file.
+class OutputFile {
+ public:
+  // Throws an Error now, before any long work, if the file could not be written.
+  explicit OutputFile(std::filesystem::path path);
+
+  // `fill` writes the file whose path it is given, which then takes the target's place.
+  void replace(const std::function<void(const std::filesystem::path&)>& fill) const;
+  void write(std::string_view text) const;
+
+ private:
+  [[noreturn]] void fail(std::string_view why) const;
+  [[nodiscard]] std::filesystem::path make_temporary() const;
+
+  std::filesystem::path name_, target_;
+  bool special_ = false;  // a pipe or a device, which is written to and never replaced
+};
+
+}  // namespace kerntime

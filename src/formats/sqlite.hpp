@@ -1,0 +1,48 @@
+// SQLite's handles as objects. Every failure is an Error with SQLite's words for it.
+#pragma once
+
+#include <sqlite3.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kerntime::sqlite {
+
+class Database {
+ public:
+  enum class Mode { read, write };
+  Database(const std::filesystem::path& path, Mode mode);
+
+  void execute(const std::string& sql);
+  [[nodiscard]] sqlite3* handle() const { return handle_.get(); }
+  [[noreturn]] void fail() const;
+
+ private:
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, sqlite3_close};
+};
+
+class Statement {
+ public:
+  Statement(Database& database, const std::string& sql);
+
+  // Parameters are bound in order. The text must outlive the next step.
+  void bind(std::optional<std::int64_t> value);
+  void bind(std::string_view value);
+
+  // Whether there is a row. At the end, the statement is ready to be bound again.
+  bool step();
+
+  [[nodiscard]] std::optional<std::int64_t> integer(int column) const;
+  [[nodiscard]] std::string_view text(int column) const;
+
+ private:
+  Database& database_;
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_{nullptr, sqlite3_finalize};
+  int bound_ = 0;
+};
+
+}  // namespace kerntime::sqlite

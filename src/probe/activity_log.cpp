@@ -1,0 +1,103 @@
+#include "probe/activity_log.hpp"
+
+#include <functional>
+#include <optional>
+
+#include "probe/fixed_map.hpp"
+#include "probe/process.hpp"
+
+namespace kerntime::probe {
+namespace {
+
+using wire::ActivityKind;
+
+// CUPTI's records grow at the end, so the oldest supported layouts read every later one.
+using KernelRecord = CUpti_ActivityKernel8;
+using CopyRecord = CUpti_ActivityMemcpy5;
+using PeerCopyRecord = CUpti_ActivityMemcpyPtoP4;
+using MemsetRecord = CUpti_ActivityMemset4;
+using OverheadRecord = CUpti_ActivityOverhead;
+
+#if CUDA_VERSION >= 13000
+#define SAME_PLACE(Old, New, field) static_assert(offsetof(Old, field) == offsetof(New, field))
+SAME_PLACE(KernelRecord, CUpti_ActivityKernel10, start);
+SAME_PLACE(KernelRecord, CUpti_ActivityKernel10, gridX);
+SAME_PLACE(KernelRecord, CUpti_ActivityKernel10, correlationId);
+SAME_PLACE(KernelRecord, CUpti_ActivityKernel10, name);
+SAME_PLACE(CopyRecord, CUpti_ActivityMemcpy6, start);
+SAME_PLACE(CopyRecord, CUpti_ActivityMemcpy6, correlationId);
+SAME_PLACE(OverheadRecord, CUpti_ActivityOverhead3, start);
+#endif
+
+// Guarded by the process log's lock.
+constinit FixedMap<std::uint32_t, 8192> name_ids{};
+constinit std::uint32_t last_name_id = 0;
+
+std::uint32_t name_id(const ProcessLog& log, std::string_view name) {
+  const std::uint64_t key = std::hash<std::string_view>{}(name) | 1U;
+  if (const std::uint32_t* id = name_ids.find(key)) return *id;
+  log->append_text(wire::Name{.id = ++last_name_id}, name);
+  return name_ids.insert(key) = last_name_id;
+}
+
+template <class Record>
+wire::Activity work(ActivityKind kind, const CUpti_Activity* any) {
+  const auto& record = *reinterpret_cast<const Record*>(any);
+  return {.kind = kind,
+          .start = static_cast<std::int64_t>(record.start),
+          .end = static_cast<std::int64_t>(record.end),
+          .correlation = record.correlationId,
+          .device = record.deviceId};
+}
+
+wire::Activity kernel(const ProcessLog& log, const CUpti_Activity* any) {
+  const auto& record = *reinterpret_cast<const KernelRecord*>(any);
+  const auto dimensions = [](auto... sizes) { return std::array{static_cast<std::uint32_t>(sizes)...}; };
+  wire::Activity activity = work<KernelRecord>(ActivityKind::kernel, any);
+  activity.name = name_id(log, record.name != nullptr ? record.name : "");
+  activity.shared_bytes = static_cast<std::uint32_t>(record.dynamicSharedMemory);
+  activity.grid = dimensions(record.gridX, record.gridY, record.gridZ);
+  activity.block = dimensions(record.blockX, record.blockY, record.blockZ);
+  return activity;
+}
+
+std::optional<wire::Activity> overhead(const CUpti_Activity* any) {
+  const auto& record = *reinterpret_cast<const OverheadRecord*>(any);
+  wire::Activity activity{.start = static_cast<std::int64_t>(record.start), .end = static_cast<std::int64_t>(record.end)};
+  switch (static_cast<unsigned>(record.overheadKind)) {  // by number, since older headers lack the later names
+    case 1U:                                             // compiling PTX
+    case 4U << 16U:                                      // loading a module
+    case 5U << 16U: activity.kind = ActivityKind::loading; return activity;  // loading a function
+    case 2U << 16U:                                                          // instrumenting code
+    case 3U << 16U:                                                          // CUPTI's resources
+    case 7U << 16U: activity.kind = ActivityKind::probe_cost; return activity;  // asking for a buffer
+    default: return std::nullopt;
+  }
+}
+
+std::optional<wire::Activity> convert(const ProcessLog& log, const CUpti_Activity* record) {
+  switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return kernel(log, record);
+    case CUPTI_ACTIVITY_KIND_MEMCPY: return work<CopyRecord>(ActivityKind::copy, record);
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: return work<PeerCopyRecord>(ActivityKind::copy, record);
+    case CUPTI_ACTIVITY_KIND_MEMSET: return work<MemsetRecord>(ActivityKind::memset, record);
+    case CUPTI_ACTIVITY_KIND_OVERHEAD: return overhead(record);
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void log_activities(const Cupti& cupti, std::uint8_t* buffer, std::size_t bytes, std::int64_t clock_offset) {
+  const ProcessLog log;
+  CUpti_Activity* record = nullptr;
+  while (cupti.next_record(buffer, bytes, &record) == CUPTI_SUCCESS) {
+    std::optional<wire::Activity> activity = convert(log, record);
+    if (!activity || activity->start == 0 || activity->end < activity->start) continue;  // it had not finished
+    activity->start += clock_offset;
+    activity->end += clock_offset;
+    log->append(*activity);
+  }
+}
+
+}  // namespace kerntime::probe

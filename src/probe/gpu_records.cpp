@@ -1,0 +1,218 @@
+#include "probe/gpu_records.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <limits>
+
+#include "probe/activity_log.hpp"
+#include "probe/cupti_library.hpp"
+#include "probe/modules.hpp"
+#include "probe/process.hpp"
+#include "probe/recorder.hpp"
+
+namespace kerntime::probe {
+namespace {
+
+using wire::NoticeKind;
+
+constexpr std::size_t kBufferBytes = 1 << 20;
+constexpr timespec kFlushPeriod{.tv_nsec = 250'000'000};  // what a killed program can lose
+constexpr std::array kKinds = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                               CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
+
+enum class State { unused, ours, over };
+
+constinit Cupti cupti{};
+constinit CUpti_SubscriberHandle subscriber = nullptr;
+constinit pid_t owner = 0;  // a forked child must not touch CUPTI
+constinit std::mutex state_lock;
+constinit State state = State::unused;
+
+// Buffers are reused: fresh pages would fault inside the program's launches.
+constinit std::array<std::atomic<std::uint8_t*>, 16> spare_buffers{};
+
+void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
+  *buffer = nullptr;
+  for (auto& spare : spare_buffers) {
+    if (*buffer == nullptr) *buffer = spare.exchange(nullptr);
+  }
+  if (*buffer == nullptr) *buffer = static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
+  *bytes = *buffer != nullptr ? kBufferBytes : 0;
+  *most_records = 0;
+}
+
+// CUPTI keeps its default clock, which a program that takes over would expect. The closest of a few paired readings
+// gives the distance to ours.
+std::int64_t clock_offset() {
+  std::int64_t offset = 0;
+  std::int64_t narrowest = std::numeric_limits<std::int64_t>::max();
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    std::uint64_t theirs = 0;
+    const std::int64_t before = now();
+    cupti.timestamp(&theirs);
+    const std::int64_t width = now() - before;
+    if (width < narrowest) offset = before + width / 2 - static_cast<std::int64_t>(theirs);
+    narrowest = std::min(narrowest, width);
+  }
+  return offset;
+}
+
+constinit std::int64_t to_monotonic = 0;
+
+void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t /*size*/, std::size_t used) {
+  const KeepErrno keep;
+  const Inside inside;
+  if (recording()) {
+    log_activities(cupti, buffer, used, to_monotonic);
+    std::size_t dropped = 0;
+    cupti.dropped_records(context, stream, &dropped);
+    if (dropped != 0) notice(NoticeKind::gpu_records_dropped, {}, dropped);
+  }
+  for (auto& spare : spare_buffers) {
+    std::uint8_t* none = nullptr;
+    if (spare.compare_exchange_strong(none, buffer)) return;
+  }
+  std::free(buffer);
+}
+
+constexpr std::uint32_t kCallbackIds = 2048;
+
+void on_driver_call(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id, const void* data) {
+  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  if (call.callbackSite != CUPTI_API_ENTER) return;
+  if (Recorder* recorder = Recorder::active()) return recorder->correlate(call.correlationId);
+
+  static constinit std::array<std::atomic<bool>, kCallbackIds> reported{};
+  if (!observing() || reported[id % kCallbackIds].exchange(true)) return;
+  const KeepErrno keep;
+  const Inside inside;
+  notice(NoticeKind::missed_entry, call.functionName);
+}
+
+// Only calls that submit work get a callback: it is what joins a GPU record to its call.
+void enable_callbacks() {
+  for (CUpti_CallbackId id = 1; id < kCallbackIds; ++id) {
+    const char* text = nullptr;
+    if (cupti.callback_name(CUPTI_CB_DOMAIN_DRIVER_API, id, &text) != CUPTI_SUCCESS || text == nullptr) continue;
+    const std::string_view name = text;
+    if (name.starts_with("cuLaunch") || name.starts_with("cuMemcpy") || name.starts_with("cuMemset") ||
+        name.starts_with("cuGraphLaunch")) {
+      cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    }
+  }
+}
+
+void* flush_periodically(void* /*unused*/) {
+  const Inside inside;
+  while (true) {
+    nanosleep(&kFlushPeriod, nullptr);
+    const std::lock_guard lock(state_lock);
+    if (state != State::ours) return nullptr;
+    cupti.flush(0);
+  }
+}
+
+void start_flushing_thread() {
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);  // the program's signals are not for our thread
+  pthread_t thread{};
+  if (pthread_create(&thread, nullptr, flush_periodically, nullptr) == 0) pthread_detach(thread);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+}
+
+void flush_at_exit() {
+  if (getpid() != owner) return;
+  const Inside inside;
+  const std::lock_guard lock(state_lock);
+  if (state == State::ours) cupti.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  state = State::over;
+}
+
+void leave_cupti() {
+  for (const CUpti_ActivityKind kind : kKinds) cupti.disable(kind);
+  cupti.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  cupti.unsubscribe(subscriber);
+}
+
+bool become_client(Path& problem) {
+  const auto refused = [&](CUptiResult result) {
+    const char* text = "an unknown error";
+    if (result != CUPTI_SUCCESS) cupti.result_string(result, &text);
+    if (result != CUPTI_SUCCESS) problem << "CUPTI refused with " << text << ". Another profiler may be using it";
+    return result != CUPTI_SUCCESS;
+  };
+  if (!load_cupti(cupti, problem) || refused(cupti.subscribe(&subscriber, on_driver_call, nullptr))) return false;
+  to_monotonic = clock_offset();
+  if (refused(cupti.register_buffers(give_buffer, take_buffer)) ||
+      std::ranges::any_of(kKinds, [&](CUpti_ActivityKind kind) { return refused(cupti.enable(kind)); })) {
+    leave_cupti();
+    return false;
+  }
+  enable_callbacks();
+  return true;
+}
+
+void yield_to_program() {
+  if (!observing()) return;
+  const KeepErrno keep;
+  const Inside inside;
+  const std::lock_guard lock(state_lock);
+  if (state == State::over) return;
+  if (state == State::ours) leave_cupti();
+  state = State::over;
+  notice(NoticeKind::gpu_records_yielded);
+}
+
+// Every client call takes at most four word-sized arguments, so one forwarder serves them all.
+using ClientCall = CUptiResult (*)(void*, void*, void*, void*);
+
+CUptiResult forward_client_call(const char* symbol, void* a, void* b, void* c, void* d) {
+  yield_to_program();
+  void* real = real_dlsym()(RTLD_NEXT, symbol);
+  if (real == nullptr) real = loaded_cupti_symbol(symbol);
+  return real != nullptr ? reinterpret_cast<ClientCall>(real)(a, b, c, d) : CUPTI_ERROR_NOT_INITIALIZED;
+}
+
+}  // namespace
+
+void start_gpu_records() {
+  const std::lock_guard lock(state_lock);
+  if (state != State::unused) return;
+  Path problem;
+  if (!become_client(problem)) {
+    state = State::over;
+    notice(NoticeKind::gpu_records_absent, problem.view());
+    return;
+  }
+  state = State::ours;
+  owner = getpid();
+  notice(NoticeKind::gpu_records_on);
+  std::atexit(flush_at_exit);
+  start_flushing_thread();
+}
+
+#define KERNTIME_CLIENT_CALLS(X)    \
+  X(cuptiSubscribe)                 \
+  X(cuptiSubscribe_v2)              \
+  X(cuptiActivityRegisterCallbacks) \
+  X(cuptiActivityRegisterTimestampCallback) X(cuptiActivityEnable) X(cuptiFinalize)
+
+#define KERNTIME_DEFINE(symbol)                                                             \
+  KERNTIME_EXPORT CUptiResult kerntime_##symbol(void*, void*, void*, void*) asm(#symbol); \
+  CUptiResult kerntime_##symbol(void* a, void* b, void* c, void* d) { return forward_client_call(#symbol, a, b, c, d); }
+KERNTIME_CLIENT_CALLS(KERNTIME_DEFINE)
+
+void* cupti_client_wrapper(std::string_view symbol) {
+#define KERNTIME_MATCH(name) \
+  if (symbol == #name) return reinterpret_cast<void*>(&kerntime_##name);
+  KERNTIME_CLIENT_CALLS(KERNTIME_MATCH)
+  return nullptr;
+}
+
+}  // namespace kerntime::probe

@@ -1,0 +1,70 @@
+#include "probe/graphs.hpp"
+
+#include <cstdlib>
+#include <memory>
+
+#include "probe/driver.hpp"
+
+namespace kerntime::probe {
+namespace {
+
+// Visits every node, those of child graphs too. Returns false if some could not be read.
+template <class Visit>
+bool for_each_node(CUgraph graph, Visit& visit) {
+  std::size_t count = 0;
+  if (!ask(driver().graph_nodes, graph, nullptr, &count)) return false;
+  if (count == 0) return true;
+  const std::unique_ptr<CUgraphNode, void (*)(void*)> nodes(
+      static_cast<CUgraphNode*>(std::calloc(count, sizeof(CUgraphNode))), std::free);
+  if (nodes == nullptr || !ask(driver().graph_nodes, graph, nodes.get(), &count)) return false;
+
+  for (CUgraphNode node : std::span(nodes.get(), count)) {
+    CUgraphNodeType type{};
+    CUgraph child = nullptr;
+    if (!ask(driver().node_type, node, &type)) return false;
+    if (type != CU_GRAPH_NODE_TYPE_GRAPH) {
+      visit(node, type);
+    } else if (!ask(driver().child_graph, node, &child) || !for_each_node(child, visit)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool stays_on_device(CUgraphNode node, CUgraphNodeType type) {
+  CUDA_MEMCPY3D copy{};
+  switch (type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+    case CU_GRAPH_NODE_TYPE_EMPTY:
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+    case CU_GRAPH_NODE_TYPE_MEM_FREE: return true;
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+      return ask(driver().copy_node, node, &copy) &&
+             memory_at(copy.srcMemoryType, copy.srcHost, copy.srcDevice) == wire::Memory::device &&
+             memory_at(copy.dstMemoryType, copy.dstHost, copy.dstDevice) == wire::Memory::device;
+    default: return false;
+  }
+}
+
+}  // namespace
+
+bool touches_host(CUgraph graph) {
+  bool touches = false;
+  auto visit = [&](CUgraphNode node, CUgraphNodeType type) { touches = touches || !stays_on_device(node, type); };
+  return !for_each_node(graph, visit) || touches;
+}
+
+void log_graph_events(LogFile& log, CUgraph graph) {
+  auto visit = [&](CUgraphNode node, CUgraphNodeType type) {
+    const bool records = type == CU_GRAPH_NODE_TYPE_EVENT_RECORD;
+    if (!records && type != CU_GRAPH_NODE_TYPE_WAIT_EVENT) return;
+    CUevent event = nullptr;
+    if (ask(records ? driver().recorded_event : driver().awaited_event, node, &event)) {
+      log.append(wire::GraphEvent{.records = records, .event = reinterpret_cast<std::uintptr_t>(event)});
+    }
+  };
+  for_each_node(graph, visit);
+}
+
+}  // namespace kerntime::probe

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+#include "wire/log.hpp"
+
+namespace kerntime::probe {
+
+// An append-only file, written through a window of shared memory so that a killed program loses nothing.
+// It holds no descriptor between windows, because programs close descriptors that they did not open.
+// All zero bytes are a valid, unopened process log.
+class LogFile {
+ public:
+  void set_thread(std::uint32_t number) { thread_ = number; }
+
+  // The record in the file, valid until the next append, or null once recording has stopped.
+  template <class Record>
+  Record* append(Record record, std::span<const std::byte> tail = {}, std::size_t zeros = 0) {
+    const std::size_t words = (sizeof(Record) + tail.size() + zeros + wire::kWord - 1) / wire::kWord;
+    if (!has_room(words * wire::kWord) && !slide(words * wire::kWord)) return nullptr;
+    auto* stored = reinterpret_cast<Record*>(window_ + (used_ - window_start_));
+    record.header = {};
+    *stored = record;
+    if (!tail.empty()) std::memcpy(static_cast<void*>(stored + 1), tail.data(), tail.size());
+    std::atomic_ref(stored->header).store({Record::kTag, static_cast<std::uint16_t>(words)}, std::memory_order_release);
+    used_ += words * wire::kWord;
+    return stored;
+  }
+
+  template <class Record>
+  void append_text(const Record& record, std::string_view text) {
+    append(record, std::as_bytes(std::span(text.substr(0, wire::kLongestText))), 1);
+  }
+
+  [[nodiscard]] bool has_room(std::size_t bytes) const { return used_ + bytes <= window_end_; }
+  [[nodiscard]] std::size_t size() const { return used_; }
+
+  // Maps a window with room for `bytes` more. On failure, recording stops.
+  bool slide(std::size_t bytes);
+
+  // Gives the window back. A later append maps another.
+  void release();
+
+ private:
+  std::uint32_t thread_;
+  std::byte* window_;
+  std::size_t window_start_, window_end_, used_;
+};
+
+}  // namespace kerntime::probe

@@ -1,0 +1,30 @@
+// Which executable or shared library an address lies in, and whose it is.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "probe/path.hpp"
+#include "wire/log.hpp"
+
+namespace kerntime::probe {
+
+// One load from a cache in the usual case: every clock read in the process passes through here.
+wire::Owner owner_of(const void* code);
+
+// The address as a module's id and an offset. Logs the module the first time.
+std::uint64_t locate(std::uintptr_t code);
+
+// Logs every loaded module. Some change what a wait may protect (MPI) without ever appearing in a stack.
+void log_all_modules();
+
+// The path of a loaded library whose file name starts with `prefix`.
+bool find_loaded(std::string_view prefix, Path& path);
+
+// Changes whenever code is unloaded. Whatever is cached by address must then be dropped.
+std::uint32_t code_generation();
+void code_unloaded();
+
+void forget_modules_in_child();
+
+}  // namespace kerntime::probe

@@ -1,0 +1,120 @@
+#include "probe/process.hpp"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "probe/modules.hpp"
+#include "probe/thread_log.hpp"
+
+namespace kerntime::probe {
+
+constinit std::atomic<bool> detail::recording{false};
+
+namespace {
+
+constinit Path root, executable;
+constinit std::atomic<bool> started{false}, logged{false}, cuda_in_use{false};
+constinit std::int64_t start_time = 0;  // with the pid, it tells apart the images that exec gives one process
+constinit wire::Process identity{};
+constinit SpinLock log_lock;
+constinit LogFile process_log{};
+
+int rank_in_job() {
+  for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    const std::string_view text = std::getenv(name) != nullptr ? std::getenv(name) : "";
+    int rank = 0;
+    if (std::from_chars(text.begin(), text.end(), rank).ec == std::errc{}) return rank;
+  }
+  return -1;
+}
+
+void take_identity() {
+  const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+  identity = {.pid = getpid(), .rank = rank_in_job(), .launch_blocking = blocking != nullptr && *blocking == '1'};
+  start_time = now();
+}
+
+void restart_in_child() {
+  const KeepErrno keep;
+  if (cuda_in_use) detail::recording = false;
+  log_lock.unlock();
+  process_log.release();
+  process_log = {};
+  logged = false;
+  take_identity();
+  forget_modules_in_child();
+  ThreadLog::forget_in_child();
+}
+
+__attribute__((constructor)) void on_load() { start_process(); }
+
+}  // namespace
+
+void start_process() {
+  if (started.load(std::memory_order_relaxed) || started.exchange(true)) return;
+  const KeepErrno keep;
+  find_real_clock();
+  const char* folder = std::getenv(wire::kLogDirVariable);
+  if (folder == nullptr || *folder != '/') return;
+  root << folder << "/";
+
+  std::array<char, PATH_MAX> target{};
+  if (readlink("/proc/self/exe", target.data(), target.size() - 1) > 0) executable << target.data();
+  take_identity();
+  leave_marker(wire::kLoadedMarker);
+  pthread_atfork(nullptr, nullptr, restart_in_child);
+  detail::recording = true;
+}
+
+void stop_recording(int error) {
+  if (!detail::recording.exchange(false)) return;
+  Path name;
+  leave_marker((name << wire::kStoppedMarkerPrefix << error).view());
+}
+
+bool has_logs() { return logged.load(std::memory_order_relaxed); }
+
+void note_cuda_in_use() { cuda_in_use = true; }
+
+void leave_marker(std::string_view name) {
+  if (root.empty()) return;
+  Path path = root;
+  mknod((path << name).c_str(), S_IFREG | 0600, 0);  // unlike open, this needs no free descriptor
+}
+
+bool log_path(std::uint32_t thread, Path& path) {
+  if (!recording()) return false;
+  path << root.view() << start_time << "." << identity.pid;
+  if (!logged) {
+    if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) {
+      stop_recording(errno);
+      return false;
+    }
+    logged = true;
+  }
+  path << "/";
+  if (thread == 0) {
+    path << wire::kProcessLog;
+  } else {
+    path << wire::kThreadLogPrefix << thread;
+  }
+  return true;
+}
+
+std::string_view executable_path() { return executable.view(); }
+
+ProcessLog::ProcessLog() : lock_(log_lock) {
+  if (process_log.size() == 0) process_log.append_text(identity, executable.view());
+}
+
+LogFile* ProcessLog::operator->() const { return &process_log; }
+
+void notice(wire::NoticeKind kind, std::string_view text, std::uint64_t count) {
+  if (recording()) ProcessLog()->append_text(wire::Notice{.kind = kind, .time = now(), .count = count}, text);
+}
+
+}  // namespace kerntime::probe

@@ -1,0 +1,54 @@
+// What the probe keeps for the whole process: whether it records, where, and the log that all threads share.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string_view>
+
+#include "probe/log_file.hpp"
+#include "probe/path.hpp"
+#include "probe/system.hpp"
+
+namespace kerntime::probe {
+
+namespace detail {
+extern constinit std::atomic<bool> recording;
+}
+
+inline bool recording() { return detail::recording.load(std::memory_order_relaxed); }
+
+// Whether a hook should look at the call that it has caught.
+inline bool observing() { return recording() && !Inside::already(); }
+
+// Reads the environment. Called as the library loads, or by a CUDA call that another library makes before that.
+void start_process();
+
+// Stops for good, and leaves the errno for the report. The program goes on.
+void stop_recording(int error);
+
+// Whether this process has logged anything yet.
+bool has_logs();
+
+// CUDA cannot be used in a child forked after this, so such a child records nothing until it calls exec.
+void note_cuda_in_use();
+
+void leave_marker(std::string_view name);
+
+// The path of a thread's log, or of the process log for thread 0. Makes the process's folder if it is the first.
+bool log_path(std::uint32_t thread, Path& path);
+
+std::string_view executable_path();
+
+// The process log, locked for as long as this lives.
+class ProcessLog {
+ public:
+  ProcessLog();
+  LogFile* operator->() const;
+
+ private:
+  std::lock_guard<SpinLock> lock_;
+};
+
+void notice(wire::NoticeKind kind, std::string_view text = {}, std::uint64_t count = 0);
+
+}  // namespace kerntime::probe

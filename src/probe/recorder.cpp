@@ -1,0 +1,134 @@
+#include "probe/recorder.hpp"
+
+#include <pthread.h>
+
+#include <cstring>
+
+#include "probe/driver.hpp"
+#include "probe/gpu_records.hpp"
+#include "probe/graphs.hpp"
+#include "probe/modules.hpp"
+#include "probe/process.hpp"
+
+namespace kerntime::probe {
+namespace {
+
+using wire::Op;
+
+void start_cuda_once(ThreadLog& log) {
+  static constinit std::atomic<bool> started{false};
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (started.load(std::memory_order_acquire)) return;
+  log.begin_slow();
+  pthread_once(&once, [] {
+    note_cuda_in_use();
+    start_gpu_records();
+    started = true;
+  });
+}
+
+void log_device_once(CUdevice device) {
+  static constinit std::atomic<std::uint64_t> logged{0};
+  const std::uint64_t bit = 1ULL << (static_cast<unsigned>(device) % 64);
+  if ((logged.fetch_or(bit) & bit) != 0) return;
+
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    ask(driver().device_attribute, &value, which, device);
+    return value;
+  };
+  wire::Device record{.ordinal = device,
+                      .major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                      .minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+                      .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                      .threads_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)};
+  std::array<char, 256> name{};
+  ask(driver().device_name, name.data(), static_cast<int>(name.size() - 1), device);
+  ask(driver().version, &record.driver_version);
+  ProcessLog()->append_text(record, name.data());
+  log_all_modules();
+}
+
+void log_current_context(ThreadLog& log) {
+  CUcontext context = nullptr;
+  if (!ask(driver().current_context, &context) || context == nullptr || !log.enter_context(as_number(context))) return;
+  log.begin_slow();
+  CUdevice device = 0;
+  if (!ask(driver().context_device, &device)) {  // current, but not yet initialised: ask again at the next call
+    log.enter_context(0);
+    return;
+  }
+  log_device_once(device);
+  log.file().append(wire::Context{.device = device, .handle = as_number(context)});
+}
+
+void read_answers(Call& call) {
+  wire::Operands& operands = call.operands;
+  if (call.handle_out != nullptr) std::memcpy(&operands.handle, call.handle_out, sizeof operands.handle);
+  if (call.bytes_out != nullptr) operands.bytes *= *call.bytes_out;
+  if (call.milliseconds_out != nullptr) {
+    operands.bytes = static_cast<std::uint64_t>(static_cast<std::int64_t>(*call.milliseconds_out * 1e6));
+  }
+  if (call.op == Op::allocate && operands.memory == wire::Memory::unknown) operands.memory = memory_at(operands.handle);
+  if (call.op == Op::create_graph && touches_host(call.graph)) call.flags |= wire::flag::kTouchesHost;
+}
+
+bool is_query(Op op) { return op == Op::query_event || op == Op::query_stream; }
+
+}  // namespace
+
+void Recorder::before(Call& call) {
+  log_ = ThreadLog::get();
+  if (log_ == nullptr) return;
+  start_cuda_once(*log_);
+  log_current_context(*log_);
+  wire::Call header{.op = call.op,
+                    .flags = call.flags,
+                    .name = log_->literal_id(call.name),
+                    .stack = log_->stack_id(call.caller),
+                    .stream = call.stream};
+  if (is_query(call.op)) {
+    log_->prepare();
+    header.enter = now();
+    record_ = &(poll_ = {header, call.operands});
+  } else {
+    record_ = log_->open_call(header, call.operands);
+  }
+  active_ = this;
+}
+
+void Recorder::after(Call& call) {
+  active_ = nullptr;
+  if (record_ == nullptr) return;
+  const std::int64_t exit = now();
+  const bool succeeded = call.result == CUDA_SUCCESS;
+  if (call.op != Op::launch) {
+    if (succeeded) read_answers(call);
+    record_->operands = call.operands;
+  }
+  record_->call.flags |= call.flags | (printed_ ? wire::flag::kPrinted : 0);
+  record_->call.correlation = correlation_;
+  record_->call.result = call.result;
+  std::atomic_ref(record_->call.exit).store(exit, std::memory_order_release);
+
+  if (call.op == Op::launch) {
+    log_launch(*log_, call.launch, succeeded);
+  } else if (is_query(call.op)) {
+    call.result == CUDA_ERROR_NOT_READY ? log_->add_failed_poll(poll_) : log_->add_call(poll_);
+  } else if (call.op == Op::create_graph && succeeded) {
+    log_graph_events(log_->file(), call.graph);
+  } else if (call.op == Op::unload_code || call.op == Op::end_context) {
+    code_unloaded();
+  }
+  log_->end_slow();
+}
+
+void record_moment(const char* name, Op op, const wire::Operands& operands, ReturnSlot caller) {
+  ThreadLog* log = ThreadLog::get();
+  if (log == nullptr) return;
+  const std::int64_t time = now();
+  const std::uint32_t stack = caller != nullptr ? log->stack_id(caller) : 0;
+  log->add_call({{.op = op, .name = log->literal_id(name), .stack = stack, .enter = time, .exit = time}, operands});
+}
+
+}  // namespace kerntime::probe

@@ -1,0 +1,25 @@
+// Holds no code: it fails to compile if a row's describer does not take the arguments that the toolkit declares.
+#define __CUDA_API_VERSION_INTERNAL  // NOLINT(bugprone-reserved-identifier): the toolkit's switch for old versions
+#include <cudaTypedefs.h>
+
+#include <type_traits>
+
+#include "probe/describe.hpp"
+
+#if CUDA_VERSION >= 13000
+namespace kerntime::probe::describe {
+
+template <class... Ours, class... Theirs>
+constexpr bool same_arguments(void (* /*ours*/)(Call&, Ours...), CUresult (* /*theirs*/)(Theirs...)) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): pointers are compared by size on purpose
+  return ((sizeof(Ours) == sizeof(Theirs) && !std::is_floating_point_v<Theirs>)&&...);
+}
+
+#define CHECK_ROW(Typedef, ...) static_assert(same_arguments(&__VA_ARGS__, Typedef{}));
+#define PLAIN(name, tail, since, ...) CHECK_ROW(PFN_##name##_v##since, __VA_ARGS__)
+#define STREAMED(name, tail, since, form, form_since, ...) \
+  CHECK_ROW(PFN_##name##_v##since, __VA_ARGS__) CHECK_ROW(PFN_##name##_v##form_since##form, __VA_ARGS__)
+#include "probe/entry_points.def"
+
+}  // namespace kerntime::probe::describe
+#endif

@@ -1,0 +1,78 @@
+#include "probe/stack_cache.hpp"
+
+#include <unwind.h>
+
+#include "probe/system.hpp"
+
+namespace kerntime::probe {
+
+UnwoundStack unwind(ReturnSlot innermost) {
+  struct Walk {
+    ReturnSlot innermost;
+    UnwoundStack stack;
+  } walk{innermost, {}};
+
+  const auto step = [](_Unwind_Context* frame, void* state) {
+    auto& [first, stack] = *static_cast<Walk*>(state);
+    int interrupted = 0;
+    const std::uintptr_t address = _Unwind_GetIPInfo(frame, &interrupted);
+    // The unwinder reports the frame address of the callee, below which the call pushed `address`.
+    const ReturnSlot slot = reinterpret_cast<ReturnSlot>(_Unwind_GetCFA(frame)) - 1;
+    if (stack.depth == 0 && slot != first) return _URC_NO_REASON;  // still in the probe
+    if (address == 0 || interrupted != 0 || *slot != address) return _URC_END_OF_STACK;
+    stack.addresses[stack.depth] = address;
+    stack.slots[stack.depth] = slot;
+    return ++stack.depth == UnwoundStack::kDeepest ? _URC_END_OF_STACK : _URC_NO_REASON;
+  };
+  _Unwind_Backtrace(step, &walk);
+  return walk.stack;
+}
+
+std::uint32_t StackCache::find(ReturnSlot innermost) {
+  std::uint32_t* list = roots_.find(as_number(innermost));
+  while (list != nullptr) {
+    std::uint32_t* link = list;
+    while (*link != 0 && *nodes_[*link].slot != nodes_[*link].address) link = &nodes_[*link].sibling;
+    const std::uint32_t index = *link;
+    if (index == 0) return 0;
+    Node& node = nodes_[index];
+    if (link != list) {  // a loop's stacks stay at the front, however many others share their inner frames
+      *link = node.sibling;
+      node.sibling = *list;
+      *list = index;
+    }
+    if (node.callers == 0) return node.id;
+    list = &node.callers;
+  }
+  return 0;
+}
+
+void StackCache::remember(const UnwoundStack& stack, std::uint32_t id) {
+  if (stack.depth == 0) return;
+  if (used_ + stack.depth >= nodes_.size()) clear();
+  const std::uint64_t key = as_number(stack.slots[0]);
+  std::uint32_t* list = roots_.find(key);
+  if (list == nullptr) list = &roots_.insert(key);
+
+  std::uint32_t index = 0;
+  for (std::uint32_t frame = 0; frame < stack.depth; ++frame) {
+    index = *list;
+    while (index != 0 && (nodes_[index].slot != stack.slots[frame] || nodes_[index].address != stack.addresses[frame])) {
+      index = nodes_[index].sibling;
+    }
+    if (index == 0) {
+      index = ++used_;
+      nodes_[index] = {.slot = stack.slots[frame], .address = stack.addresses[frame], .sibling = *list};
+      *list = index;
+    }
+    list = &nodes_[index].callers;
+  }
+  nodes_[index].id = id;
+}
+
+void StackCache::clear() {
+  roots_.clear();
+  used_ = 0;
+}
+
+}  // namespace kerntime::probe

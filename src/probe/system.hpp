@@ -1,0 +1,116 @@
+// The C library as it is behind the probe's own exports.
+#pragma once
+
+#include <dlfcn.h>
+#include <sched.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <ctime>
+
+#define KERNTIME_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace kerntime::probe {
+
+using Dlsym = void* (*)(void*, const char*);
+Dlsym real_dlsym();
+
+// The handle of a library that is already in the process, or null. It stays loaded from then on.
+void* loaded_library(const char* name);
+void* open_library(const char* path);
+
+// The definition that the program would have reached without the probe.
+template <class Function>
+class Next {
+ public:
+  explicit constexpr Next(const char* name) : name_(name) {}
+
+  Function* get() {
+    Function* function = function_.load(std::memory_order_relaxed);
+    if (function == nullptr) {
+      function = reinterpret_cast<Function*>(real_dlsym()(RTLD_NEXT, name_));
+      function_.store(function, std::memory_order_relaxed);
+    }
+    return function;
+  }
+
+  [[nodiscard]] Function* if_found() const { return function_.load(std::memory_order_relaxed); }
+
+ private:
+  const char* name_;
+  std::atomic<Function*> function_{nullptr};
+};
+
+// Allocators read the clock while they start, when dlsym cannot be used. Until this is called, reads are system calls.
+void find_real_clock();
+int real_clock_gettime(clockid_t clock, timespec* time);
+
+constexpr std::int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
+std::int64_t now();
+
+// Zeroed pages, or null. Unlike malloc, this is safe in a signal handler.
+void* map_pages(std::size_t bytes);
+
+class KeepErrno {
+ public:
+  KeepErrno() = default;
+  KeepErrno(const KeepErrno&) = delete;
+  KeepErrno& operator=(const KeepErrno&) = delete;
+  ~KeepErrno() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
+// A lock that a forked child can simply open, whoever held it in the parent.
+class SpinLock {
+ public:
+  void lock() {
+    while (held_.exchange(true, std::memory_order_acquire)) sched_yield();
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> held_{false};
+};
+
+// While a thread is inside the probe or a call that it wraps, every hook passes straight through. This keeps the
+// driver's own calls, and signal handlers, out of half-written records.
+class Inside {
+ public:
+  Inside() : outer_(flag_) { set(true); }
+  Inside(const Inside&) = delete;
+  Inside& operator=(const Inside&) = delete;
+  ~Inside() { set(outer_); }
+
+  static bool already() { return flag_; }
+
+ private:
+  static void set(bool value) {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    flag_ = value;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+
+  static inline constinit thread_local bool flag_ = false;
+  bool outer_;
+};
+
+template <class T>
+std::uint64_t as_number(T* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+}  // namespace kerntime::probe
+
+// Defines `name` as a function that asks `chooser` (same first two arguments) where to go, and jumps there with the
+// caller's return address still on top. dlsym and dlopen read that address to learn whose search order applies.
+#define KERNTIME_JUMPING_EXPORT(name, chooser)                                           \
+  asm(".text\n.globl " #name "\n.type " #name ", @function\n" #name                      \
+      ":\n.cfi_startproc\nendbr64\n"                                                     \
+      "sub $24, %rsp\n.cfi_adjust_cfa_offset 24\nmov %rdi, (%rsp)\nmov %rsi, 8(%rsp)\n"  \
+      "call " #chooser                                                                   \
+      "\nmov (%rsp), %rdi\nmov 8(%rsp), %rsi\nadd $24, %rsp\n.cfi_adjust_cfa_offset -24\n" \
+      "jmp *%rax\n.cfi_endproc\n.size " #name ", .-" #name)

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "probe/fixed_map.hpp"
+#include "probe/kernels.hpp"
+#include "probe/log_file.hpp"
+#include "probe/stack_cache.hpp"
+
+namespace kerntime::probe {
+
+// A call with its operands, as it lies in the log.
+struct FullCall {
+  wire::Call call;
+  wire::Operands operands;
+};
+
+// One thread's log, and the caches that keep it short. Use it only while Inside.
+class ThreadLog {
+ public:
+  // The calling thread's, or null if recording has stopped.
+  static ThreadLog* get() { return current_ != nullptr ? current_ : create(); }
+  static void forget_in_child();
+
+  // A library read the clock, perhaps for a timer that the probe cannot see. The thread's next call says so.
+  static void note_library_clock() { library_clock_ = true; }
+
+  std::uint32_t stack_id(ReturnSlot innermost);
+  std::uint32_t literal_id(const char* text);  // for text that never moves
+  std::uint32_t text_id(std::string_view text);
+
+  // Logs a call that is about to begin, and stamps its entry. The record is valid until the next one.
+  FullCall* open_call(const wire::Call& call, const wire::Operands& operands);
+
+  // Logs a call that is over, with the times that it holds.
+  void add_call(const FullCall& call);
+  void add_clock_read(const FullCall& read);
+
+  // A poll that found nothing, like the last record, only lengthens that record.
+  void add_failed_poll(const FullCall& poll);
+
+  // Brackets a slow path, so that the analysis can take its time out.
+  void begin_slow();
+  void end_slow();
+
+  // Makes room for a call now, so that the cost of a new window is not inside it.
+  void prepare();
+
+  LogFile& file() { return file_; }
+  KernelCache& kernels();
+
+  // Returns whether the context is new to this thread's log.
+  bool enter_context(std::uint64_t context);
+
+ private:
+  // A loop that only reads the clock could fill the disk. Of such a run, the first and last reads are kept.
+  static constexpr std::uint32_t kLeadingReads = 4096, kTrailingReads = 64;
+
+  static ThreadLog* create();
+  static void destroy(void* log);
+
+  void drop_unloaded_code();
+  void flush_trailing_reads();
+  FullCall* append(wire::Call call, const wire::Operands& operands);
+
+  static inline constinit thread_local ThreadLog* current_ = nullptr;
+  static inline constinit thread_local bool library_clock_ = false;
+
+  LogFile file_;
+  std::uint32_t last_id_, generation_;
+  std::uint64_t context_;
+  std::int64_t slow_since_;
+  FullCall* last_poll_;
+  std::size_t size_after_poll_;
+  std::uint64_t reads_in_a_row_;
+  std::array<FullCall, kTrailingReads> trailing_reads_;
+  FixedMap<std::uint32_t, 2048> names_;
+  KernelCache kernels_;
+  StackCache stacks_;
+};
+
+}  // namespace kerntime::probe

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+#include <vector>
+
+#include "runner/handles.hpp"
+#include "runner/launch_table.hpp"
+#include "runner/log_reader.hpp"
+#include "runner/stack_resolver.hpp"
+#include "trace/trace.hpp"
+
+namespace kerntime {
+
+// What the decoders of one process share.
+struct Decoding {
+  Decoding(Trace& into, ElfFiles& files, Time run_start) : trace(into), stacks(into, intern, files), start(run_start) {}
+
+  [[nodiscard]] Time time(std::int64_t monotonic) const { return Time(monotonic) - start; }
+
+  Trace& trace;
+  Interner intern{trace};
+  Handles handles{trace};
+  LaunchTable launches{trace, intern, handles};
+  StackResolver stacks;
+  Time start;
+  std::vector<std::pair<std::uint32_t, CallId>> correlations;  // CUPTI's id for each submission
+};
+
+// Merges the threads' logs into the trace's calls, in order of entry.
+void decode_calls(Decoding& decoding, std::deque<LogReader>& thread_logs);
+
+}  // namespace kerntime

@@ -1,0 +1,59 @@
+#include "runner/excerpts.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "trace/names.hpp"
+
+namespace kerntime {
+namespace {
+
+constexpr std::uint32_t kLinesBefore = 2, kLinesAfterClockRead = 60;
+constexpr std::size_t kLongestLine = 400;
+
+using Wanted = std::map<TextId, std::set<std::uint32_t>>;
+
+void want(Wanted& wanted, const Frame& frame, std::uint32_t lines_after) {
+  if (!frame.file) return;
+  for (std::uint32_t line = frame.line - std::min(frame.line, kLinesBefore); line <= frame.line + lines_after; ++line) {
+    wanted[frame.file].insert(line);
+  }
+}
+
+Wanted wanted_lines(const Trace& trace) {
+  Wanted wanted;
+  for (const Frame& frame : trace.frames) want(wanted, frame, 0);
+  std::set<StackId> seen;
+  for (const Call& call : trace.calls) {
+    if (call.kind != CallKind::clock_read) continue;
+    for (StackId stack = call.stack; stack && seen.insert(stack).second; stack = trace.stacks[stack].caller) {
+      want(wanted, trace.frames[trace.stacks[stack].frame], kLinesAfterClockRead);
+    }
+  }
+  return wanted;
+}
+
+std::string_view without_editor_marks(std::string_view line) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  return line.substr(0, std::min(line.find_last_not_of(" \t\r") + 1, kLongestLine));
+}
+
+}  // namespace
+
+void add_excerpts(Trace& trace, Interner& intern) {
+  for (const auto& [file, lines] : wanted_lines(trace)) {
+    const std::filesystem::path path(trace.text(file));
+    std::error_code ignored;
+    if (is_installed_source(path.native()) || !is_regular_file(path, ignored)) continue;
+    std::ifstream source(path);
+    std::string text;
+    for (std::uint32_t line = 1; line <= *lines.rbegin() && std::getline(source, text); ++line) {
+      if (lines.contains(line)) trace.source_lines.add({file, line, intern(without_editor_marks(text))});
+    }
+  }
+}
+
+}  // namespace kerntime

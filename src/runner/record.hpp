@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trace/trace.hpp"
+
+namespace kerntime {
+
+struct RecordedRun {
+  Recording recording;
+  // Set if the program asked for CUDA and the machine could not give it: one line that says what is missing.
+  std::optional<std::string> no_gpu;
+  bool started = true;  // false if the program could not even be loaded without the driver
+};
+
+// Runs a command under the probe. Throws an Error if it cannot be started.
+RecordedRun record(const std::vector<std::string>& command);
+
+}  // namespace kerntime

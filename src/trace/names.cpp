@@ -1,0 +1,106 @@
+#include "trace/names.hpp"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace kerntime {
+namespace {
+
+constexpr auto kNowhere = std::string_view::npos;
+
+int nesting_change(char c) {
+  if (contains("<([{", {&c, 1})) return 1;
+  return contains(">)]}", {&c, 1}) ? -1 : 0;
+}
+
+// Splits at each `separator` that lies outside every bracket.
+std::vector<std::string_view> split_outside_brackets(std::string_view text, std::string_view separator) {
+  std::vector<std::string_view> parts;
+  std::size_t start = 0;
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    depth = std::max(0, depth + nesting_change(text[at]));
+    if (depth == 0 && at >= start && text.substr(at).starts_with(separator)) {
+      parts.push_back(text.substr(start, at - start));
+      start = at + separator.size();
+    }
+  }
+  parts.push_back(text.substr(start));
+  return parts;
+}
+
+// Where the parameter list opens, if the name ends with one.
+std::size_t parameter_list(std::string_view name) {
+  const std::size_t close = name.rfind(')');
+  if (close == kNowhere || name.find_first_of(":>}", close) != kNowhere || name.ends_with("operator()")) return kNowhere;
+  int depth = 0;
+  for (std::size_t at = close + 1; at-- > 0;) {
+    depth += static_cast<int>(name[at] == ')') - static_cast<int>(name[at] == '(');
+    if (depth == 0) return at;
+  }
+  return kNowhere;
+}
+
+std::string_view without_template_arguments(std::string_view part) {
+  return part.starts_with("operator") ? part : part.substr(0, part.find('<'));
+}
+
+bool is_internal_namespace(std::string_view part) {
+  return part == "(anonymous namespace)" || part == "detail" || part == "cuda_cub" ||
+         starts_with_any(part, {"THRUST_", "CUB_", "_V_", "__", "_GLOBAL__N"});
+}
+
+}  // namespace
+
+std::string demangle(const std::string& name) {
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
+                                                    std::free);
+  return text != nullptr ? text.get() : name;
+}
+
+std::string_view qualified_name(std::string_view demangled) {
+  demangled = demangled.substr(0, demangled.find(" [clone "));
+  const std::string_view name = demangled.substr(0, parameter_list(demangled));
+  // Only a template function's name carries its return type.
+  return name.ends_with('>') && !contains(name, "operator ") ? split_outside_brackets(name, " ").back() : name;
+}
+
+std::string base_name(std::string_view demangled) {
+  return std::string(without_template_arguments(split_outside_brackets(qualified_name(demangled), "::").back()));
+}
+
+std::string short_name(std::string_view demangled) {
+  constexpr std::size_t kLongestPart = 40;
+  const std::vector<std::string_view> parts = split_outside_brackets(qualified_name(demangled), "::");
+  std::string name;
+  for (const std::string_view& part : parts) {
+    if (is_internal_namespace(part) && &part != &parts.back()) continue;
+    if (!name.empty()) name += "::";
+    const std::string_view bare = without_template_arguments(part);
+    name += part.size() <= kLongestPart || bare == part ? std::string(part) : std::string(bare) + "<…>";
+  }
+  return name;
+}
+
+std::vector<std::string_view> parameter_types(std::string_view demangled) {
+  const std::size_t open = parameter_list(demangled);
+  if (open == kNowhere || demangled[open + 1] == ')') return {};
+  return split_outside_brackets(demangled.substr(open + 1, demangled.rfind(')') - open - 1), ", ");
+}
+
+std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+bool is_installed_source(std::string_view path) {
+  const std::string_view name = file_name(path);
+  return starts_with_any(path, {"/usr/include/", "/usr/lib/", "/usr/local/include/", "/usr/local/cuda", "/opt/nvidia/",
+                                "/nix/store/"}) ||
+         contains_any(path, {"/include/c++/", "/include/cccl/", "/include/thrust/", "/include/cub/", "/include/crt/",
+                             "/include/cuda/std/", "/include/cuda/__", "/include/nvtx3/", "/site-packages/",
+                             "/dist-packages/"}) ||
+         is_any_of(name, {"cuda_runtime.h", "cuda_runtime_api.h"}) || contains(name, ".cudafe1.");
+}
+
+}  // namespace kerntime

@@ -1,0 +1,31 @@
+#include "trace/trace.hpp"
+
+#include <algorithm>
+
+namespace kerntime {
+
+std::span<const Argument> Trace::arguments_of(const Call& launch) const {
+  if (launch.kind != CallKind::launch || !launch.subject) return {};
+  const Launch& row = launches[launch.about<Launch>()];
+  return std::span<const Argument>(arguments).subspan(row.first_argument, row.arguments);
+}
+
+ShapeId Trace::shape_of(const Call& launch) const {
+  return launch.kind == CallKind::launch && launch.subject ? launches[launch.about<Launch>()].shape : ShapeId{};
+}
+
+bool Trace::covers(Aspect aspect) const { return std::ranges::count(coverage, aspect, &Coverage::aspect) != 0; }
+
+const Notice* Trace::notice(NoticeKind kind) const {
+  const auto found = std::ranges::find(notices, kind, &Notice::kind);
+  return found != notices.end() ? &*found : nullptr;
+}
+
+TextId Interner::operator()(std::string_view text) {
+  if (text.empty()) return {};
+  const auto [entry, added] = ids_.try_emplace(std::string(text));
+  if (added) entry->second = trace_.texts.add({entry->first});
+  return entry->second;
+}
+
+}  // namespace kerntime

@@ -1,0 +1,335 @@
+// The model of a run: what was observed, and never a verdict on it.
+//
+// Recordings store these enumerations by number. Add values at the end, and never renumber.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "trace/id.hpp"
+
+namespace kerntime {
+
+// A length of time, or an instant counted from the start of the run.
+using Time = std::chrono::nanoseconds;
+
+struct Text {
+  std::string value;
+};
+using TextId = Id<Text>;
+
+struct Module {
+  TextId path, build_id;
+  bool own = false;  // the program's own code, whose clock reads were recorded
+};
+using ModuleId = Id<Module>;
+
+enum class Language : std::uint8_t { native, python };
+
+// One function's part in a stack. An inlined function has a frame of its own, at its host's offset.
+struct Frame {
+  Language language = Language::native;
+  ModuleId module;
+  std::uint64_t offset = 0;  // the return address, in the module's own addresses
+  TextId function, file;
+  std::uint32_t line = 0;  // 0 if unknown
+  bool inlined = false;
+};
+using FrameId = Id<Frame>;
+
+// A frame and the stack of its caller, which has a lower id.
+struct Stack {
+  FrameId frame;
+  Id<Stack> caller;
+};
+using StackId = Id<Stack>;
+
+struct SourceLine {
+  TextId file;
+  std::uint32_t line = 0;
+  TextId text;
+};
+
+struct Device {
+  std::int32_t ordinal = 0;
+  TextId name;
+  std::int32_t major = 0, minor = 0, multiprocessors = 0, threads_per_multiprocessor = 0, driver_version = 0;
+};
+using DeviceId = Id<Device>;
+
+// The driver reuses handles and addresses. Each life of one is a row of its own in the tables below.
+
+struct Context {
+  DeviceId device;
+  std::uint64_t handle = 0;
+};
+using ContextId = Id<Context>;
+
+enum class StreamKind : std::uint8_t { legacy, per_thread, blocking, non_blocking, unknown };
+
+struct Stream {
+  ContextId context;
+  StreamKind kind = StreamKind::legacy;
+  std::uint64_t handle = 0;
+};
+using StreamId = Id<Stream>;
+
+struct Event {
+  std::uint64_t handle = 0;
+  bool seen_created = true;
+};
+using EventId = Id<Event>;
+
+struct Graph {
+  std::uint64_t handle = 0;
+  bool touches_host = true;  // it has host functions, copies to or from the host, or nodes of another kind
+};
+using GraphId = Id<Graph>;
+
+struct Thread {
+  std::int32_t tid = 0;
+};
+using ThreadId = Id<Thread>;
+
+enum class Memory : std::uint8_t { unknown, pageable, pinned, managed, device };
+
+struct Allocation {
+  std::uint64_t address = 0, bytes = 0;
+  Memory memory = Memory::device;
+};
+using AllocationId = Id<Allocation>;
+
+struct Location {
+  std::uint64_t address = 0;
+  Memory memory = Memory::unknown;
+  AllocationId allocation;
+};
+
+// The memory that a copy, a memset or a host access touches.
+struct Transfer {
+  Location to, from;
+  std::uint64_t bytes = 0;
+};
+using TransferId = Id<Transfer>;
+
+using Dimensions = std::array<std::uint32_t, 3>;
+
+struct Shape {
+  TextId kernel;  // demangled; none where the driver could not say
+  Dimensions grid{}, block{};
+  std::uint32_t shared_bytes = 0;
+  auto operator<=>(const Shape&) const = default;
+};
+using ShapeId = Id<Shape>;
+
+// What the kernel's signature says of a pointer. An extern "C" kernel's says nothing.
+enum class Access : std::uint8_t { untyped, read_only, writable };
+
+struct Argument {
+  std::uint64_t address = 0;
+  AllocationId allocation;
+  Access access = Access::untyped;
+};
+
+// A shape with its pointer arguments. Equal launches share a row.
+struct Launch {
+  ShapeId shape;
+  std::uint32_t first_argument = 0, arguments = 0;
+};
+using LaunchId = Id<Launch>;
+
+// What a clock or a pair of events told the program.
+struct Reading {
+  Time value{};
+  std::int32_t clock = 0;  // a POSIX clock id
+  EventId first, second;
+};
+using ReadingId = Id<Reading>;
+
+struct Range {
+  TextId name;
+};
+using RangeId = Id<Range>;
+
+// The comments give the table that a call's `subject` indexes.
+enum class CallKind : std::uint8_t {
+  other,
+  start_up,
+  load_code,
+  unload_code,
+  end_context,
+  launch,        // launches
+  launch_graph,  // graphs
+  copy,          // transfers
+  memset,        // transfers
+  prefetch,
+  host_function,
+  host_function_start,  // calls: the host_function that it runs
+  record_event,         // events
+  await_event,          // events
+  wait_device,
+  wait_stream,
+  wait_event,  // events
+  query_stream,
+  query_event,   // events
+  elapsed_time,  // readings
+  allocate,      // allocations
+  free,          // allocations, or none
+  share,
+  external_order,
+  clock_read,     // readings
+  create_thread,  // threads, or none
+  join_thread,    // threads, or none
+  open_range,     // ranges
+  close_range,    // ranges
+  host_access,    // transfers
+};
+
+enum class CallFlag : std::uint16_t {
+  async = 1U << 0U,
+  captured = 1U << 1U,       // a stream capture swallowed it, so it did not run
+  strided = 1U << 2U,        // the bytes touched are not one known range
+  whole_context = 1U << 3U,  // ordered against every stream of the contexts involved
+  early_start = 1U << 4U,    // programmatic dependent launch
+  after_library_clock = 1U << 5U,  // a library read the clock since the thread's last call
+  after_skipped_reads = 1U << 6U,  // clock reads before this one were left out
+  printed = 1U << 7U,              // the driver wrote device printf output during the call
+  unfinished = 1U << 8U,           // the program ended inside it
+  in_graph = 1U << 9U,             // a node of the graph launched next to it
+};
+
+// CUDA's result codes, where one has a meaning of its own here.
+inline constexpr std::int32_t kSuccess = 0, kNotReady = 600;
+
+struct Call {
+  CallKind kind = CallKind::other;
+  std::uint16_t flags = 0;
+  std::int32_t result = kSuccess;
+  ThreadId thread;
+  StackId stack;
+  TextId name;
+  ContextId context;
+  StreamId stream;
+  Id<void> subject;
+  Time enter{}, exit{};
+
+  [[nodiscard]] bool has(CallFlag flag) const { return (flags & static_cast<std::uint16_t>(flag)) != 0; }
+  void set(CallFlag flag) { flags |= static_cast<std::uint16_t>(flag); }
+
+  template <class Row>
+  [[nodiscard]] Id<Row> about() const {
+    return Id<Row>(subject.index());
+  }
+  template <class Row>
+  void set_subject(Id<Row> id) {
+    subject = Id<void>(id.index());
+  }
+};
+using CallId = Id<Call>;
+
+enum class ActivityKind : std::uint8_t { kernel, copy, memset, loading, probe_cost };
+
+// Work on the GPU, or host time spent loading code or in the recorder itself.
+struct Activity {
+  ActivityKind kind = ActivityKind::kernel;
+  CallId call;
+  ShapeId shape;
+  DeviceId device;
+  Time start{}, end{};
+
+  [[nodiscard]] bool on_gpu() const { return kind <= ActivityKind::memset; }
+};
+
+enum class Aspect : std::uint8_t { calls, gpu_work, clock_reads, host_accesses };
+
+// An aspect of the run was observed during this time.
+struct Coverage {
+  Aspect aspect = Aspect::calls;
+  Time from{}, until = Time::max();
+};
+
+enum class NoticeKind : std::uint8_t {
+  gpu_records_absent,
+  gpu_records_yielded,
+  gpu_records_dropped,
+  unwrapped_entry,
+  missed_entry,
+  launch_blocking,
+  module_changed,  // the file on disk is not the one that ran
+};
+
+// Something that limits what the trace can show.
+struct Notice {
+  NoticeKind kind = NoticeKind::gpu_records_absent;
+  Time time{};
+  std::uint64_t count = 0;
+  TextId text;
+};
+
+// One process, from its start or an exec to its end or the next exec.
+struct Trace {
+  std::string host, executable;
+  std::int32_t pid = 0;
+  std::optional<std::int32_t> rank;
+
+  Table<Text> texts;
+  Table<Module> modules;
+  Table<Frame> frames;
+  Table<Stack> stacks;
+  Table<SourceLine> source_lines;
+  Table<Device> devices;
+  Table<Context> contexts;
+  Table<Stream> streams;
+  Table<Event> events;
+  Table<Graph> graphs;
+  Table<Thread> threads;
+  Table<Allocation> allocations;
+  Table<Transfer> transfers;
+  Table<Shape> shapes;
+  Table<Argument> arguments;
+  Table<Launch> launches;
+  Table<Reading> readings;
+  Table<Range> ranges;
+  Table<Call> calls;           // in order of entry
+  Table<Activity> activities;  // in order of start
+  Table<Coverage> coverage;
+  Table<Notice> notices;
+
+  [[nodiscard]] std::string_view text(TextId id) const { return id ? std::string_view(texts[id].value) : ""; }
+  [[nodiscard]] std::span<const Argument> arguments_of(const Call& launch) const;
+  [[nodiscard]] ShapeId shape_of(const Call& launch) const;
+  [[nodiscard]] bool covers(Aspect aspect) const;
+  [[nodiscard]] const Notice* notice(NoticeKind kind) const;
+};
+
+// Gives equal strings one id, for whoever builds a trace.
+class Interner {
+ public:
+  explicit Interner(Trace& trace) : trace_(trace) {}
+  TextId operator()(std::string_view text);  // none for an empty string
+
+ private:
+  Trace& trace_;
+  std::unordered_map<std::string, TextId> ids_;
+};
+
+// One start of a program, with every process that used CUDA.
+struct Recording {
+  std::string command;
+  std::string recorder;          // the version of kerntime
+  std::int64_t started_at = 0;   // seconds since 1970
+  std::int32_t exit_status = 0;  // 128 + N after signal N
+  std::int32_t signal = 0;
+  bool observed = true;  // the probe got into the program
+  std::string stopped;   // why recording ended early, if it did
+  std::vector<Trace> processes;
+};
+
+}  // namespace kerntime

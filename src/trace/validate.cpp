@@ -1,0 +1,73 @@
+#include "trace/validate.hpp"
+
+#include <algorithm>
+
+#include "trace/error.hpp"
+
+namespace kerntime {
+namespace {
+
+// Thirty years: sums and differences of such times cannot overflow.
+constexpr Time kLatest{1'000'000'000'000'000'000};
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw Error(otherwise);
+}
+
+bool is_span(Time from, Time until) { return -kLatest <= from && from <= until && until <= kLatest; }
+
+bool has_subject(const Trace& trace, CallId id) {
+  const Call& call = trace.calls[id];
+  const auto in = [&](const auto& table) { return call.subject.index() < table.size(); };
+  switch (call.kind) {
+    case CallKind::launch: return !call.subject || in(trace.launches);
+    case CallKind::launch_graph: return in(trace.graphs);
+    case CallKind::copy:
+    case CallKind::memset:
+    case CallKind::host_access: return in(trace.transfers);
+    case CallKind::host_function_start:
+      return call.about<Call>() < id && trace.calls[call.about<Call>()].kind == CallKind::host_function;
+    case CallKind::record_event:
+    case CallKind::await_event:
+    case CallKind::wait_event:
+    case CallKind::query_event: return in(trace.events);
+    case CallKind::elapsed_time:
+      return in(trace.readings) && trace.readings[call.about<Reading>()].first &&
+             trace.readings[call.about<Reading>()].second;
+    case CallKind::clock_read: return in(trace.readings);
+    case CallKind::allocate: return in(trace.allocations);
+    case CallKind::free: return !call.subject || in(trace.allocations);
+    case CallKind::create_thread:
+    case CallKind::join_thread: return !call.subject || in(trace.threads);
+    case CallKind::open_range:
+    case CallKind::close_range: return in(trace.ranges);
+    default: return true;
+  }
+}
+
+}  // namespace
+
+void validate(const Trace& trace) {
+  for (const StackId id : ids(trace.stacks)) {
+    const Stack& stack = trace.stacks[id];
+    require(stack.frame && (!stack.caller || stack.caller < id), "a stack has no frame, or calls itself");
+  }
+  for (const Stream& stream : trace.streams) require(static_cast<bool>(stream.context), "a stream has no context");
+  for (const Launch& launch : trace.launches) {
+    require(launch.shape && std::uint64_t{launch.first_argument} + launch.arguments <= trace.arguments.size(),
+            "a launch has no shape, or arguments that do not exist");
+  }
+  for (const CallId id : ids(trace.calls)) {
+    const Call& call = trace.calls[id];
+    require(call.thread && has_subject(trace, id), "a call refers to something that does not exist");
+    require(is_span(call.enter, call.exit), "a call has impossible times");
+  }
+  for (const Activity& activity : trace.activities) {
+    require(is_span(activity.start, activity.end), "an activity has impossible times");
+    require(activity.kind != ActivityKind::kernel || activity.shape, "a kernel has no shape");
+  }
+  require(std::ranges::is_sorted(trace.calls, {}, &Call::enter), "its calls are out of order");
+  require(std::ranges::is_sorted(trace.activities, {}, &Activity::start), "its activities are out of order");
+}
+
+}  // namespace kerntime

@@ -1,0 +1,246 @@
+// The probe's log: all that the probe and the analyser share.
+//
+// The runner names a folder in KERNTIME_LOG_DIR. Each process image that has something to say makes a folder in it,
+// holding one log for the whole process and one for each thread. A log is a sequence of records, each a multiple of
+// eight bytes, followed by zeros. A record's header is stored last, so a killed program leaves only whole records.
+// Both sides come from one build, so the layout may change freely.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace kerntime::wire {
+
+inline constexpr const char* kLogDirVariable = "KERNTIME_LOG_DIR";
+inline constexpr const char* kCuptiVariable = "KERNTIME_CUPTI";            // a path, or "none"
+inline constexpr const char* kCuptiDirsVariable = "KERNTIME_CUPTI_SEARCH";  // folders, separated by colons
+inline constexpr const char* kProcessLog = "process.log";
+inline constexpr const char* kThreadLogPrefix = "thread.";
+
+// Empty files in the log folder. They need no disk space, so they can report that there is none.
+inline constexpr const char* kLoadedMarker = "loaded";
+inline constexpr const char* kDriverWantedMarker = "driver-wanted";
+inline constexpr const char* kStoppedMarkerPrefix = "stopped.";  // then the errno
+
+enum class Tag : std::uint16_t {
+  end,
+  // The process log.
+  process,
+  module,
+  device,
+  notice,
+  activity,
+  // Both.
+  name,
+  // A thread's log.
+  thread,
+  stack,
+  context,
+  kernel,
+  call,
+  launch,
+  graph_event,
+  probe_cost,
+};
+
+struct alignas(4) Header {
+  Tag tag;
+  std::uint16_t words;  // the whole record, in units of eight bytes
+};
+
+inline constexpr std::size_t kWord = 8;
+inline constexpr std::size_t kLongestText = 1 << 16;
+
+// Followed by the executable's path.
+struct alignas(kWord) Process {
+  static constexpr Tag kTag = Tag::process;
+  Header header;
+  std::int32_t pid;
+  std::int32_t rank;  // -1 outside a multi-rank job
+  bool launch_blocking;
+};
+
+// Who reads the clock from a module.
+enum class Owner : std::uint8_t { program, library, cuda };
+
+// Followed by the path.
+struct alignas(kWord) Module {
+  static constexpr Tag kTag = Tag::module;
+  Header header;
+  std::uint16_t id;
+  Owner owner;
+  std::uint8_t build_id_bytes;
+  std::array<std::uint8_t, 32> build_id;
+};
+
+// Followed by the name.
+struct alignas(kWord) Device {
+  static constexpr Tag kTag = Tag::device;
+  Header header;
+  std::int32_t ordinal, major, minor, multiprocessors, threads_per_multiprocessor, driver_version;
+};
+
+enum class NoticeKind : std::uint32_t {
+  gpu_records_on,
+  gpu_records_absent,   // the text says why
+  gpu_records_yielded,  // the program took CUPTI
+  gpu_records_dropped,  // `count` of them
+  unwrapped_entry,      // the program was given an entry point that the probe does not know
+  missed_entry,         // the program used one
+};
+
+// Followed by a text.
+struct alignas(kWord) Notice {
+  static constexpr Tag kTag = Tag::notice;
+  Header header;
+  NoticeKind kind;
+  std::int64_t time;
+  std::uint64_t count;
+};
+
+enum class ActivityKind : std::uint32_t { kernel, copy, memset, loading, probe_cost };
+
+// What CUPTI saw, on the monotonic clock.
+struct alignas(kWord) Activity {
+  static constexpr Tag kTag = Tag::activity;
+  Header header;
+  ActivityKind kind;
+  std::int64_t start, end;
+  std::uint32_t correlation, device, name, shared_bytes;
+  std::array<std::uint32_t, 3> grid, block;
+};
+
+// Followed by the text that `id` stands for from here on in this log.
+struct alignas(kWord) Name {
+  static constexpr Tag kTag = Tag::name;
+  Header header;
+  std::uint32_t id;
+};
+
+struct alignas(kWord) Thread {
+  static constexpr Tag kTag = Tag::thread;
+  Header header;
+  std::int32_t tid;
+  std::uint64_t pthread;
+};
+
+// Followed by `depth` return addresses, innermost first: a module's id above kModuleShift, the offset below.
+struct alignas(kWord) Stack {
+  static constexpr Tag kTag = Tag::stack;
+  Header header;
+  std::uint32_t id, depth;
+};
+inline constexpr int kModuleShift = 48;
+
+// The thread's current context, from here on.
+struct alignas(kWord) Context {
+  static constexpr Tag kTag = Tag::context;
+  Header header;
+  std::int32_t device;
+  std::uint64_t handle;
+};
+
+// Followed by the mangled name.
+struct alignas(kWord) Kernel {
+  static constexpr Tag kTag = Tag::kernel;
+  Header header;
+  std::uint32_t id;
+  std::uint64_t wide_parameters;  // bit i: parameter i is eight bytes wide, so launches carry its value
+};
+
+enum class Op : std::uint8_t {
+  other,
+  start_up,
+  load_code,
+  unload_code,
+  end_context,  // handle: the context, or 0 with the device in `other`
+  launch,
+  create_graph,  // handle: the executable graph
+  launch_graph,
+  copy,    // handle: destination, other: source
+  memset,  // handle: destination
+  prefetch,
+  host_function,        // handle: a token
+  host_function_start,  // the same token
+  create_stream,
+  create_event,
+  record_event,  // handle: the event
+  await_event,
+  wait_device,  // handle: the context, or 0 for the current one
+  wait_stream,
+  wait_event,
+  query_stream,
+  query_event,
+  elapsed_time,  // handle: the second event, other: the first, bytes: the result in nanoseconds
+  allocate,      // handle: the address
+  free,
+  share,           // memory or an event is given to, or taken from, another process
+  external_order,  // orders work by means that the probe cannot follow
+  begin_capture,
+  end_capture,
+  clock_read,     // handle: the clock, bytes: the reading in nanoseconds
+  create_thread,  // handle: the pthread_t
+  join_thread,
+  open_range,  // handle: 0 for a pushed range, else its id. other: the id of its name
+  close_range,
+};
+
+enum class Memory : std::uint8_t { unknown, pageable, pinned, managed, device };
+
+namespace flag {
+inline constexpr std::uint16_t kAsync = 1U << 0U;
+inline constexpr std::uint16_t kCaptured = 1U << 1U;
+inline constexpr std::uint16_t kStrided = 1U << 2U;       // the bytes touched are not one known range
+inline constexpr std::uint16_t kWholeContext = 1U << 3U;  // ordered against every stream of the context
+inline constexpr std::uint16_t kNonBlocking = 1U << 4U;
+inline constexpr std::uint16_t kEarlyStart = 1U << 5U;   // programmatic dependent launch
+inline constexpr std::uint16_t kTouchesHost = 1U << 6U;  // a graph with host functions or host copies
+inline constexpr std::uint16_t kAfterLibraryClock = 1U << 7U;
+inline constexpr std::uint16_t kAfterSkippedReads = 1U << 8U;
+inline constexpr std::uint16_t kPrinted = 1U << 9U;  // the driver wrote device printf output during the call
+}  // namespace flag
+
+// Stream handles as the driver defines them. Handle 0 is logged as one of the two, so 0 means "no stream".
+inline constexpr std::uint64_t kLegacyStream = 1, kPerThreadStream = 2;
+
+struct Operands {
+  std::uint64_t handle, other, bytes;
+  Memory memory, other_memory;
+};
+
+// Followed by Operands, unless it is a launch. `exit` stays 0 if the call never returns.
+struct alignas(kWord) Call {
+  static constexpr Tag kTag = Tag::call;
+  Header header;
+  Op op;
+  std::uint16_t flags;
+  std::uint32_t name, stack, correlation;
+  std::int32_t result;
+  std::int64_t enter, exit;
+  std::uint64_t stream;
+};
+
+// Describes the launch before it. Followed by the values of the kernel's wide parameters.
+struct alignas(kWord) Launch {
+  static constexpr Tag kTag = Tag::launch;
+  Header header;
+  std::uint32_t kernel, shared_bytes;
+  std::array<std::uint32_t, 3> grid, block;
+};
+
+// The graph made by the call before it records, or waits for, this event.
+struct alignas(kWord) GraphEvent {
+  static constexpr Tag kTag = Tag::graph_event;
+  Header header;
+  bool records;
+  std::uint64_t event;
+};
+
+// Time that the probe took from this thread on one of its slow paths.
+struct alignas(kWord) ProbeCost {
+  static constexpr Tag kTag = Tag::probe_cost;
+  Header header;
+  std::int64_t start, end;
+};
+
+}  // namespace kerntime::wire
