@@ -24,7 +24,8 @@ void give(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) 
   *most_records = 0;
 }
 
-void take(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer, std::size_t /*size*/, std::size_t used) {
+void take(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer, std::size_t /*size*/,
+          std::size_t used) {
   std::size_t count = 0;
   for (CUpti_Activity* record = nullptr; cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;) ++count;
   const std::lock_guard<std::mutex> guard(lock);

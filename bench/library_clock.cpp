@@ -9,7 +9,8 @@ int main() {
   timespec stop{};
   clock_gettime(CLOCK_MONOTONIC, &start);
   for (int i = 0; i < kReads; ++i) clock_gettime(CLOCK_MONOTONIC, &stop);
-  const double total = static_cast<double>(stop.tv_sec - start.tv_sec) * 1e9 + static_cast<double>(stop.tv_nsec - start.tv_nsec);
+  const double total =
+      static_cast<double>(stop.tv_sec - start.tv_sec) * 1e9 + static_cast<double>(stop.tv_nsec - start.tv_nsec);
   std::printf("figures: %.2f\n", total / kReads);
   return 0;
 }

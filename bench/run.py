@@ -123,7 +123,9 @@ def report_cost(kerntime: str, scratch: Path, launches: int) -> tuple[float, flo
     if status != 0 or json.loads(report.read_text())["summary"]["gpu_records"] != launches + WARM_UP + 2:
         sys.exit(f"the run of {launches} launches failed or lost records:\n{text}")
     seconds, megabytes = ended - figures_in(text)[1], usage.ru_maxrss * 1024 / 1e6
-    print(f"{launches:>10} launches: {seconds:6.2f} s, {megabytes:5.0f} MB, file {recording.stat().st_size / 1e6:.0f} MB")
+    print(
+        f"{launches:>10} launches: {seconds:6.2f} s, {megabytes:5.0f} MB, file {recording.stat().st_size / 1e6:.0f} MB"
+    )
     recording.unlink()
     return seconds, megabytes
 

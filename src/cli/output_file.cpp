@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 
@@ -24,7 +25,9 @@ OutputFile::OutputFile(fs::path path) : name_(std::move(path)) {
   if (!special_) remove(make_temporary());
 }
 
-void OutputFile::fail(std::string_view why) const { throw Error(fmt::format("cannot write {}: {}", name_.string(), why)); }
+void OutputFile::fail(std::string_view why) const {
+  throw Error(fmt::format("cannot write {}: {}", name_.string(), why));
+}
 
 fs::path OutputFile::make_temporary() const {
   std::string path = (special_ ? fs::temp_directory_path() : target_.parent_path()) / ".kerntime-XXXXXX";
@@ -62,6 +65,18 @@ void OutputFile::write(std::string_view text) const {
     file.close();
     if (!file) throw Error(std::strerror(errno));
   });
+}
+
+void refuse_to_overwrite(const std::vector<std::string>& outputs, std::vector<std::string> inputs) {
+  std::error_code ignored;
+  const auto resolved = [&](const std::string& name) { return weakly_canonical(fs::absolute(name, ignored), ignored); };
+  for (const std::string& output : outputs) {
+    if (output.empty() || output == "-" || fs::is_other(output, ignored)) continue;
+    if (!resolved(output).empty() && std::ranges::count(inputs, resolved(output), resolved) != 0) {
+      throw Error(fmt::format("cannot write {}: the same command also uses it for something else", output));
+    }
+    inputs.push_back(output);
+  }
 }
 
 }  // namespace kerntime

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace kerntime {
 
@@ -23,5 +25,8 @@ class OutputFile {
   std::filesystem::path name_, target_;
   bool special_ = false;  // a pipe or a device, which is written to and never replaced
 };
+
+// Throws an Error if one output would replace another, or an input. Empty names and "-" are no files.
+void refuse_to_overwrite(const std::vector<std::string>& outputs, std::vector<std::string> inputs);
 
 }  // namespace kerntime

@@ -50,8 +50,12 @@ void columns(Is<Context> auto& row, auto&& visit) { visit("device", row.device),
 void columns(Is<Stream> auto& row, auto&& visit) {
   visit("context", row.context), visit("kind", row.kind), visit("handle", row.handle);
 }
-void columns(Is<Event> auto& row, auto&& visit) { visit("handle", row.handle), visit("seen_created", row.seen_created); }
-void columns(Is<Graph> auto& row, auto&& visit) { visit("handle", row.handle), visit("touches_host", row.touches_host); }
+void columns(Is<Event> auto& row, auto&& visit) {
+  visit("handle", row.handle), visit("seen_created", row.seen_created);
+}
+void columns(Is<Graph> auto& row, auto&& visit) {
+  visit("handle", row.handle), visit("touches_host", row.touches_host);
+}
 void columns(Is<Thread> auto& row, auto&& visit) { visit("tid", row.tid); }
 void columns(Is<Allocation> auto& row, auto&& visit) {
   visit("address", row.address), visit("bytes", row.bytes), visit("memory", row.memory);
@@ -113,7 +117,7 @@ constexpr auto words(Words... each) {
 constexpr auto names(Language /*of*/) { return words("native", "python"); }
 constexpr auto names(StreamKind /*of*/) { return words("legacy", "per_thread", "blocking", "non_blocking", "unknown"); }
 constexpr auto names(Memory /*of*/) { return words("unknown", "pageable", "pinned", "managed", "device"); }
-constexpr auto names(Access /*of*/) { return words("untyped", "read_only", "writable"); }
+constexpr auto names(Access /*of*/) { return words("untyped", "read_only", "writable", "polled"); }
 constexpr auto names(ActivityKind /*of*/) { return words("kernel", "copy", "memset", "loading", "probe_cost"); }
 constexpr auto names(Aspect /*of*/) { return words("calls", "gpu_work", "clock_reads", "host_accesses"); }
 constexpr auto names(NoticeKind /*of*/) {
@@ -121,11 +125,11 @@ constexpr auto names(NoticeKind /*of*/) {
                "launch_blocking", "module_changed");
 }
 constexpr auto names(CallKind /*of*/) {
-  return words("other", "start_up", "load_code", "unload_code", "end_context", "launch", "launch_graph", "copy", "memset",
-               "prefetch", "host_function", "host_function_start", "record_event", "await_event", "wait_device",
-               "wait_stream", "wait_event", "query_stream", "query_event", "elapsed_time", "allocate", "free", "share",
-               "external_order", "clock_read", "create_thread", "join_thread", "open_range", "close_range",
-               "host_access");
+  return words("other", "start_up", "load_code", "unload_code", "end_context", "launch", "launch_graph", "copy",
+               "memset", "prefetch", "host_function", "host_function_start", "record_event", "await_event",
+               "wait_device", "wait_stream", "wait_event", "query_stream", "query_event", "elapsed_time", "allocate",
+               "free", "share", "external_order", "clock_read", "create_thread", "join_thread", "open_range",
+               "close_range", "host_access");
 }
 static_assert(names(CallKind{}).size() == static_cast<std::size_t>(CallKind::host_access) + 1);
 

@@ -59,7 +59,8 @@ class Writer {
     // The file replaces its target only once it is whole, so a journal would protect nothing.
     database_.execute(fmt::format(
         "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = {}; PRAGMA user_version = {};"
-        "BEGIN; CREATE TABLE enumerations (field TEXT, value INTEGER, name TEXT); CREATE TABLE checksum (value INTEGER);",
+        "BEGIN; CREATE TABLE enumerations (field TEXT, value INTEGER, name TEXT); CREATE TABLE checksum (value "
+        "INTEGER);",
         kt::kApplicationId, kt::kVersion));
     create<Recording>("run");
     create<Trace>("processes");
@@ -88,7 +89,8 @@ class Writer {
       columns += fmt::format(", {} {}", name, std::is_same_v<Field, std::string> ? "TEXT" : "INTEGER");
       if constexpr (std::is_enum_v<Field>) {
         for (int value = 0; const std::string_view word : kt::names(field)) {
-          enumerations += fmt::format("INSERT INTO enumerations VALUES ('{}.{}', {}, '{}');", table, name, value++, word);
+          enumerations +=
+              fmt::format("INSERT INTO enumerations VALUES ('{}.{}', {}, '{}');", table, name, value++, word);
         }
       }
     });

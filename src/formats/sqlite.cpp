@@ -29,7 +29,8 @@ Statement::Statement(Database& database, const std::string& sql) : database_(dat
 
 void Statement::bind(std::optional<std::int64_t> value) {
   ++bound_;
-  const int result = value ? sqlite3_bind_int64(handle_.get(), bound_, *value) : sqlite3_bind_null(handle_.get(), bound_);
+  const int result =
+      value ? sqlite3_bind_int64(handle_.get(), bound_, *value) : sqlite3_bind_null(handle_.get(), bound_);
   if (result != SQLITE_OK) database_.fail();
 }
 

@@ -1,6 +1,6 @@
 # Loaded into programs that we know nothing about, so it needs only the C library and exports only what it wraps.
 add_library(kerntime_probe MODULE
-  activity_log.cpp clocks.cpp cupti_library.cpp describe.cpp driver.cpp entry_points.cpp gpu_records.cpp graphs.cpp
+  activity_log.cpp clocks.cpp cupti_library.cpp describe.cpp device_printf.cpp driver.cpp entry_points.cpp gpu_records.cpp graphs.cpp
   kernels.cpp log_file.cpp lookup.cpp modules.cpp nvtx.cpp process.cpp recorder.cpp signature_check.cpp
   stack_cache.cpp system.cpp thread_log.cpp threads.cpp)
 target_include_directories(kerntime_probe PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -63,13 +63,14 @@ wire::Activity kernel(const ProcessLog& log, const CUpti_Activity* any) {
 
 std::optional<wire::Activity> overhead(const CUpti_Activity* any) {
   const auto& record = *reinterpret_cast<const OverheadRecord*>(any);
-  wire::Activity activity{.start = static_cast<std::int64_t>(record.start), .end = static_cast<std::int64_t>(record.end)};
+  wire::Activity activity{.start = static_cast<std::int64_t>(record.start),
+                          .end = static_cast<std::int64_t>(record.end)};
   switch (static_cast<unsigned>(record.overheadKind)) {  // by number, since older headers lack the later names
     case 1U:                                             // compiling PTX
     case 4U << 16U:                                      // loading a module
-    case 5U << 16U: activity.kind = ActivityKind::loading; return activity;  // loading a function
-    case 2U << 16U:                                                          // instrumenting code
-    case 3U << 16U:                                                          // CUPTI's resources
+    case 5U << 16U: activity.kind = ActivityKind::loading; return activity;     // loading a function
+    case 2U << 16U:                                                             // instrumenting code
+    case 3U << 16U:                                                             // CUPTI's resources
     case 7U << 16U: activity.kind = ActivityKind::probe_cost; return activity;  // asking for a buffer
     default: return std::nullopt;
   }

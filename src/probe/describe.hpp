@@ -127,7 +127,8 @@ void adopt(Call& call, Pointer address, Size bytes, Ignored... /*arguments*/) {
   call.operands = {.handle = reinterpret_cast<std::uintptr_t>(address), .bytes = bytes, .memory = kMemory};
 }
 
-void allocate_pitched(Call& call, Pointer address_out, const Size* pitch_out, Size width, Size height, unsigned element);
+void allocate_pitched(Call& call, Pointer address_out, const Size* pitch_out, Size width, Size height,
+                      unsigned element);
 void find_variable(Call& call, Pointer address_out, const Size* bytes_out, Pointer module, Pointer name);
 
 template <class... Ignored>

@@ -73,20 +73,20 @@ struct Wrapper<Row, void (*)(Call&, Parameters...)> {
 };
 
 #define PLAIN(name, tail, since, ...) ROW(name##tail##_row, #name #tail, #name, since, false, __VA_ARGS__)
-#define STREAMED(name, tail, since, form, form_since, ...)              \
+#define STREAMED(name, tail, since, form, form_since, ...)             \
   ROW(name##tail##_row, #name #tail, #name, since, false, __VA_ARGS__) \
   ROW(name##tail##form##_row, #name #tail #form, #name, since, true, __VA_ARGS__)
 
 // Each row becomes a type that describes it, and an exported symbol that jumps to its wrapper.
-#define ROW(Row, symbol, name, since, per_thread_form, ...)                                   \
-  struct Row {                                                                                \
-    static constexpr const char* kSymbol = symbol;                                            \
-    static constexpr const char* kName = name;                                                \
-    static constexpr int kSince = since;                                                      \
-    static constexpr bool kPerThreadForm = per_thread_form;                                   \
-    static constexpr auto kDescribe = &__VA_ARGS__;                                           \
-  };                                                                                          \
-  extern "C" __attribute__((used)) const auto Row##_linked = &Wrapper<Row>::enter<kLinked>;   \
+#define ROW(Row, symbol, name, since, per_thread_form, ...)                                     \
+  struct Row {                                                                                  \
+    static constexpr const char* kSymbol = symbol;                                              \
+    static constexpr const char* kName = name;                                                  \
+    static constexpr int kSince = since;                                                        \
+    static constexpr bool kPerThreadForm = per_thread_form;                                     \
+    static constexpr auto kDescribe = &__VA_ARGS__;                                             \
+  };                                                                                            \
+  extern "C" __attribute__((used)) const auto Row##_linked = &Wrapper<Row>::enter<kLinked>;     \
   asm(".text\n.globl " symbol "\n.type " symbol ", @function\n" symbol ":\nendbr64\njmp *" #Row \
       "_linked(%rip)\n.size " symbol ", .-" symbol);
 #include "probe/entry_points.def"

@@ -63,7 +63,8 @@ std::int64_t clock_offset() {
 
 constinit std::int64_t to_monotonic = 0;
 
-void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t /*size*/, std::size_t used) {
+void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t /*size*/,
+                 std::size_t used) {
   const KeepErrno keep;
   const Inside inside;
   if (recording()) {
@@ -203,7 +204,7 @@ void start_gpu_records() {
   X(cuptiActivityRegisterCallbacks) \
   X(cuptiActivityRegisterTimestampCallback) X(cuptiActivityEnable) X(cuptiFinalize)
 
-#define KERNTIME_DEFINE(symbol)                                                             \
+#define KERNTIME_DEFINE(symbol)                                                           \
   KERNTIME_EXPORT CUptiResult kerntime_##symbol(void*, void*, void*, void*) asm(#symbol); \
   CUptiResult kerntime_##symbol(void* a, void* b, void* c, void* d) { return forward_client_call(#symbol, a, b, c, d); }
 KERNTIME_CLIENT_CALLS(KERNTIME_DEFINE)

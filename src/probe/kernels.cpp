@@ -62,7 +62,8 @@ void log_launch(ThreadLog& log, const KernelLaunch& launch, bool succeeded) {
     }
   }
   log.file().append(
-      wire::Launch{.kernel = kernel.id, .shared_bytes = launch.shared_bytes, .grid = launch.grid, .block = launch.block},
+      wire::Launch{
+          .kernel = kernel.id, .shared_bytes = launch.shared_bytes, .grid = launch.grid, .block = launch.block},
       std::as_bytes(std::span(values.data(), count)));
 }
 

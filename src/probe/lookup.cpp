@@ -68,7 +68,8 @@ CUresult get_proc_address(const char* name, void** function, int version, cuuint
                                        : reinterpret_cast<void*>(&get_proc_address_v1);
     return result;
   }
-  const EntryPoint* entry = entry_by_version(name, version, (flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) != 0);
+  const EntryPoint* entry =
+      entry_by_version(name, version, (flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) != 0);
   if (entry == nullptr) return result;
 
   void* as_known = *function;

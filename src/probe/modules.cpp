@@ -31,10 +31,10 @@ template <std::size_t kCount>
 using Words = std::array<std::string_view, kCount>;
 
 constexpr Words<6> kCudaFiles = {"libcuda.", "libcudart", "libcupti", "libnvidia-", "libnvperf", "libkerntime"};
-constexpr Words<14> kLibraryFiles = {"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver",
-                                     "libcusparse", "libnccl", "libnv", "libstdc++", "libgomp",
-                                     "libomp", "libiomp", "libtorch", "libc10"};
-constexpr Words<7> kInstalledFolders = {"/usr/lib",       "/lib/",      "/lib64/",   "/usr/local/lib",
+constexpr Words<14> kLibraryFiles = {"libcublas",   "libcudnn", "libcufft", "libcurand", "libcusolver",
+                                     "libcusparse", "libnccl",  "libnv",    "libstdc++", "libgomp",
+                                     "libomp",      "libiomp",  "libtorch", "libc10"};
+constexpr Words<7> kInstalledFolders = {"/usr/lib",        "/lib/",       "/lib64/",   "/usr/local/lib",
                                         "/usr/local/cuda", "/opt/nvidia", "/nix/store"};
 constexpr Words<5> kInstalledParts = {"/site-packages/", "/dist-packages/", "/lib-dynload/", "conda", "/libpython"};
 // An interpreter's clock reads and frames say nothing about the script that it runs.

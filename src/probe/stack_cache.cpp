@@ -57,7 +57,8 @@ void StackCache::remember(const UnwoundStack& stack, std::uint32_t id) {
   std::uint32_t index = 0;
   for (std::uint32_t frame = 0; frame < stack.depth; ++frame) {
     index = *list;
-    while (index != 0 && (nodes_[index].slot != stack.slots[frame] || nodes_[index].address != stack.addresses[frame])) {
+    while (index != 0 &&
+           (nodes_[index].slot != stack.slots[frame] || nodes_[index].address != stack.addresses[frame])) {
       index = nodes_[index].sibling;
     }
     if (index == 0) {

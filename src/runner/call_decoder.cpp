@@ -18,11 +18,34 @@ CallKind kind_of(Op op) {
 #define SAME(name) \
   case Op::name: return CallKind::name
   switch (op) {
-    SAME(start_up); SAME(load_code); SAME(unload_code); SAME(end_context); SAME(launch); SAME(launch_graph);
-    SAME(copy); SAME(memset); SAME(prefetch); SAME(host_function); SAME(host_function_start); SAME(record_event);
-    SAME(await_event); SAME(wait_device); SAME(wait_stream); SAME(wait_event); SAME(query_stream); SAME(query_event);
-    SAME(elapsed_time); SAME(allocate); SAME(free); SAME(share); SAME(external_order); SAME(clock_read);
-    SAME(create_thread); SAME(join_thread); SAME(open_range); SAME(close_range);
+    SAME(start_up);
+    SAME(load_code);
+    SAME(unload_code);
+    SAME(end_context);
+    SAME(launch);
+    SAME(launch_graph);
+    SAME(copy);
+    SAME(memset);
+    SAME(prefetch);
+    SAME(host_function);
+    SAME(host_function_start);
+    SAME(record_event);
+    SAME(await_event);
+    SAME(wait_device);
+    SAME(wait_stream);
+    SAME(wait_event);
+    SAME(query_stream);
+    SAME(query_event);
+    SAME(elapsed_time);
+    SAME(allocate);
+    SAME(free);
+    SAME(share);
+    SAME(external_order);
+    SAME(clock_read);
+    SAME(create_thread);
+    SAME(join_thread);
+    SAME(open_range);
+    SAME(close_range);
     default: return CallKind::other;
   }
 #undef SAME
@@ -121,7 +144,8 @@ class CallDecoder {
         }
         case Tag::probe_cost: {
           const auto& cost = log.as<wire::ProbeCost>();
-          trace_.activities.add({.kind = ActivityKind::probe_cost, .start = in_.time(cost.start), .end = in_.time(cost.end)});
+          trace_.activities.add(
+              {.kind = ActivityKind::probe_cost, .start = in_.time(cost.start), .end = in_.time(cost.end)});
           break;
         }
         default: break;
@@ -150,7 +174,8 @@ class CallDecoder {
     }
     if (cursor.last_call == CallId()) adopt(cursor.thread);
 
-    const auto events = call.kind == CallKind::launch_graph ? graph_events_.find(call.about<Graph>()) : graph_events_.end();
+    const auto events =
+        call.kind == CallKind::launch_graph ? graph_events_.find(call.about<Graph>()) : graph_events_.end();
     if (events != graph_events_.end()) add_graph_nodes(call, CallKind::await_event, events->second.awaited);
     cursor.last_call = trace_.calls.add(call);
     if (events != graph_events_.end()) add_graph_nodes(call, CallKind::record_event, events->second.recorded);
@@ -192,8 +217,8 @@ class CallDecoder {
       case CallKind::wait_event:
       case CallKind::query_event: return call.set_subject(handles.event(operands.handle));
       case CallKind::clock_read:
-        return call.set_subject(trace_.readings.add(
-            {.value = Time(static_cast<std::int64_t>(operands.bytes)), .clock = static_cast<std::int32_t>(operands.handle)}));
+        return call.set_subject(trace_.readings.add({.value = Time(static_cast<std::int64_t>(operands.bytes)),
+                                                     .clock = static_cast<std::int32_t>(operands.handle)}));
       case CallKind::elapsed_time:
         return call.set_subject(trace_.readings.add({.value = Time(static_cast<std::int64_t>(operands.bytes)),
                                                      .first = handles.event(operands.other),

@@ -26,7 +26,9 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 
 void add_notice(Decoding& in, const wire::Notice& record, std::string_view text) {
   Trace& trace = in.trace;
-  const auto add = [&](NoticeKind kind) { trace.notices.add({kind, in.time(record.time), record.count, in.intern(text)}); };
+  const auto add = [&](NoticeKind kind) {
+    trace.notices.add({kind, in.time(record.time), record.count, in.intern(text)});
+  };
   switch (record.kind) {
     case wire::NoticeKind::gpu_records_on: trace.coverage.add({Aspect::gpu_work, in.time(record.time)}); return;
     case wire::NoticeKind::gpu_records_yielded:
@@ -57,8 +59,9 @@ void decode_facts(Decoding& in, LogReader&& log) {
     if (tag == Tag::device) {
       const auto& record = log.as<wire::Device>();
       const DeviceId id = in.handles.device(record.ordinal);
-      trace.devices[id] = {record.ordinal, in.intern(log.text<wire::Device>()), record.major, record.minor,
-                           record.multiprocessors, record.threads_per_multiprocessor, record.driver_version};
+      trace.devices[id] = {
+          record.ordinal,         in.intern(log.text<wire::Device>()), record.major,         record.minor,
+          record.multiprocessors, record.threads_per_multiprocessor,   record.driver_version};
     }
   }
 }
@@ -75,7 +78,8 @@ class Correlator {
     if (holds(at_ + 1) && !holds(at_)) {
       ++at_;  // the usual case
     } else {
-      at_ = static_cast<std::size_t>(std::ranges::lower_bound(calls_, std::pair(correlation, CallId(0))) - calls_.begin());
+      at_ = static_cast<std::size_t>(std::ranges::lower_bound(calls_, std::pair(correlation, CallId(0))) -
+                                     calls_.begin());
     }
     if (!holds(at_)) return {};
     while (taken_[at_] && holds(at_ + 1)) ++at_;  // one runtime call can make several driver calls under one id
@@ -101,7 +105,8 @@ void decode_activities(Decoding& in, LogReader&& log) {
     if (tag == Tag::name) names[log.as<wire::Name>().id] = in.intern(demangle(std::string(log.text<wire::Name>())));
     if (tag != Tag::activity || log.as<wire::Activity>().kind > wire::ActivityKind::probe_cost) continue;
     const auto& record = log.as<wire::Activity>();
-    Activity activity{.kind = static_cast<ActivityKind>(record.kind), .start = in.time(record.start), .end = in.time(record.end)};
+    Activity activity{
+        .kind = static_cast<ActivityKind>(record.kind), .start = in.time(record.start), .end = in.time(record.end)};
     if (activity.on_gpu()) {
       activity.call = correlator.find(record.correlation);
       activity.device = in.handles.device(static_cast<std::int32_t>(record.device));
@@ -116,17 +121,13 @@ void decode_activities(Decoding& in, LogReader&& log) {
   const auto by_start = [](const Activity& a, const Activity& b) { return a.start < b.start; };
   if (!std::ranges::is_sorted(activities, by_start)) std::ranges::stable_sort(activities, by_start);
   std::ranges::stable_sort(host_side, by_start);
-  std::ranges::inplace_merge(activities, activities.insert(activities.end(), host_side.begin(), host_side.end()), by_start);
+  std::ranges::inplace_merge(activities, activities.insert(activities.end(), host_side.begin(), host_side.end()),
+                             by_start);
 }
 
 bool uses_cuda(const Trace& trace) {
-  return std::ranges::any_of(trace.calls, [](const Call& call) { return call.kind == CallKind::start_up || call.context; });
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
+  return std::ranges::any_of(trace.calls,
+                             [](const Call& call) { return call.kind == CallKind::start_up || call.context; });
 }
 
 Trace decode_process(const fs::path& folder, Time start, ElfFiles& files) {
@@ -143,13 +144,20 @@ Trace decode_process(const fs::path& folder, Time start, ElfFiles& files) {
 
   trace.coverage.add({Aspect::calls});
   const TextId executable = in.intern(trace.executable);
-  if (std::ranges::any_of(trace.modules, [&](const Module& module) { return module.own && module.path == executable; })) {
+  if (std::ranges::any_of(trace.modules,
+                          [&](const Module& module) { return module.own && module.path == executable; })) {
     trace.coverage.add({Aspect::clock_reads});
   }
   return trace;
 }
 
 }  // namespace
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
 
 void collect(const fs::path& folder, Time start, Recording& recording) {
   unsetenv("DEBUGINFOD_URLS");  // or libdw would ask the network about the user's programs

@@ -32,7 +32,8 @@ ContextId Handles::context_on(std::int32_t device_ordinal) {
 
 void Handles::create_stream(std::uint64_t handle, ContextId context, bool non_blocking) {
   if (!context) return;
-  streams_[handle] = trace_.streams.add({context, non_blocking ? StreamKind::non_blocking : StreamKind::blocking, handle});
+  streams_[handle] =
+      trace_.streams.add({context, non_blocking ? StreamKind::non_blocking : StreamKind::blocking, handle});
 }
 
 StreamId Handles::stream(std::uint64_t handle, ContextId current, ThreadId thread) {

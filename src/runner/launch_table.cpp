@@ -7,7 +7,8 @@ namespace {
 
 std::optional<Access> access_of(std::string_view type) {
   if (!type.ends_with('*')) return std::nullopt;
-  return type.ends_with(" const*") || type.ends_with(" const volatile*") ? Access::read_only : Access::writable;
+  if (type.ends_with(" volatile*")) return Access::polled;
+  return type.ends_with(" const*") ? Access::read_only : Access::writable;
 }
 
 }  // namespace
@@ -31,7 +32,8 @@ LaunchId LaunchTable::launch(const LogReader& log) {
   const auto& record = log.as<wire::Launch>();
   const Kernel& kernel = kernels_[record.kernel];
   const auto values = log.tail<wire::Launch, std::uint64_t>();
-  Launch launch{shape({kernel.name, record.grid, record.block, record.shared_bytes}), trace_.arguments.end_id().index()};
+  Launch launch{shape({kernel.name, record.grid, record.block, record.shared_bytes}),
+                trace_.arguments.end_id().index()};
   for (std::size_t i = 0; i < std::min(values.size(), kernel.wide_parameters.size()); ++i) {
     const std::optional<Access> access = kernel.wide_parameters[i];
     if (!access || values[i] == 0) continue;

@@ -26,7 +26,8 @@ LogReader::LogReader(const std::filesystem::path& path) {
     }
   }
   if (file >= 0) close(file);
-  if (error != 0 && error != ENOENT) throw Error(fmt::format("cannot read {}: {}", path.string(), std::strerror(error)));
+  if (error != 0 && error != ENOENT)
+    throw Error(fmt::format("cannot read {}: {}", path.string(), std::strerror(error)));
 }
 
 LogReader::~LogReader() {

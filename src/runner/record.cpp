@@ -28,7 +28,8 @@ class LogFolder {
     const fs::path parent = fs::absolute(variable("TMPDIR").empty() ? "/tmp" : variable("TMPDIR"));
     std::string name = parent / "kerntime-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) {
-      throw Error(fmt::format("cannot make a folder in {}: {}. Set TMPDIR to another", parent.string(), std::strerror(errno)));
+      throw Error(
+          fmt::format("cannot make a folder in {}: {}. Set TMPDIR to another", parent.string(), std::strerror(errno)));
     }
     path_ = name;
   }
@@ -48,8 +49,9 @@ class LogFolder {
 fs::path find_probe(const LogFolder& logs) {
   fs::path probe = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/kerntime/libkerntime_probe.so";
   if (!exists(probe)) {
-    throw Error(fmt::format("{} is missing. To run programs, build kerntime with the CUDA toolkit (12.0 or later) installed",
-                            probe.string()));
+    throw Error(
+        fmt::format("{} is missing. To run programs, build kerntime with the CUDA toolkit (12.0 or later) installed",
+                    probe.string()));
   }
   if (!contains_any(probe.native(), {" ", ":"})) return probe;
   create_symlink(probe, logs.path() / probe.filename());  // LD_PRELOAD has no way to quote those
@@ -119,7 +121,8 @@ RecordedRun record(const std::vector<std::string>& command) {
   const LogFolder logs;
   const auto variables = probe_variables(logs);
 
-  RecordedRun run{.recording = {.command = quoted(command), .recorder = KERNTIME_VERSION, .started_at = std::time(nullptr)}};
+  RecordedRun run{
+      .recording = {.command = quoted(command), .recorder = KERNTIME_VERSION, .started_at = std::time(nullptr)}};
   const Time start = std::chrono::steady_clock::now().time_since_epoch();
   const Ending ending = run_child(program, command, variables);
   run.recording.exit_status = ending.status;

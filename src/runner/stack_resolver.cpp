@@ -7,12 +7,14 @@
 namespace kerntime {
 
 void StackResolver::add_module(const wire::Module& record, std::string_view path) {
-  const auto id = std::span(record.build_id).first(std::min<std::size_t>(record.build_id_bytes, record.build_id.size()));
+  const auto id =
+      std::span(record.build_id).first(std::min<std::size_t>(record.build_id_bytes, record.build_id.size()));
   const Module module{intern_(path), intern_(fmt::format("{:02x}", fmt::join(id, ""))),
                       record.owner == wire::Owner::program};
   // The probe logs its modules again after any has been unloaded.
-  const auto known = std::ranges::find_if(
-      trace_.modules, [&](const Module& other) { return other.path == module.path && other.build_id == module.build_id; });
+  const auto known = std::ranges::find_if(trace_.modules, [&](const Module& other) {
+    return other.path == module.path && other.build_id == module.build_id;
+  });
   modules_[record.id] = known != trace_.modules.end()
                             ? ModuleId(static_cast<std::size_t>(known - trace_.modules.begin()))
                             : trace_.modules.add(module);

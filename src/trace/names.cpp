@@ -34,7 +34,8 @@ std::vector<std::string_view> split_outside_brackets(std::string_view text, std:
 // Where the parameter list opens, if the name ends with one.
 std::size_t parameter_list(std::string_view name) {
   const std::size_t close = name.rfind(')');
-  if (close == kNowhere || name.find_first_of(":>}", close) != kNowhere || name.ends_with("operator()")) return kNowhere;
+  if (close == kNowhere || name.find_first_of(":>}", close) != kNowhere || name.ends_with("operator()"))
+    return kNowhere;
   int depth = 0;
   for (std::size_t at = close + 1; at-- > 0;) {
     depth += static_cast<int>(name[at] == ')') - static_cast<int>(name[at] == '(');

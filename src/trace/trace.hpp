@@ -129,8 +129,8 @@ struct Shape {
 };
 using ShapeId = Id<Shape>;
 
-// What the kernel's signature says of a pointer. An extern "C" kernel's says nothing.
-enum class Access : std::uint8_t { untyped, read_only, writable };
+// What the kernel's signature says of a pointer. An extern "C" kernel's says nothing, and a volatile one is polled.
+enum class Access : std::uint8_t { untyped, read_only, writable, polled };
 
 struct Argument {
   std::uint64_t address = 0;
@@ -194,10 +194,10 @@ enum class CallKind : std::uint8_t {
 
 enum class CallFlag : std::uint16_t {
   async = 1U << 0U,
-  captured = 1U << 1U,       // a stream capture swallowed it, so it did not run
-  strided = 1U << 2U,        // the bytes touched are not one known range
-  whole_context = 1U << 3U,  // ordered against every stream of the contexts involved
-  early_start = 1U << 4U,    // programmatic dependent launch
+  captured = 1U << 1U,             // a stream capture swallowed it, so it did not run
+  strided = 1U << 2U,              // the bytes touched are not one known range
+  whole_context = 1U << 3U,        // ordered against every stream of the contexts involved
+  early_start = 1U << 4U,          // programmatic dependent launch
   after_library_clock = 1U << 5U,  // a library read the clock since the thread's last call
   after_skipped_reads = 1U << 6U,  // clock reads before this one were left out
   printed = 1U << 7U,              // the driver wrote device printf output during the call

@@ -12,7 +12,7 @@
 namespace kerntime::wire {
 
 inline constexpr const char* kLogDirVariable = "KERNTIME_LOG_DIR";
-inline constexpr const char* kCuptiVariable = "KERNTIME_CUPTI";            // a path, or "none"
+inline constexpr const char* kCuptiVariable = "KERNTIME_CUPTI";             // a path, or "none"
 inline constexpr const char* kCuptiDirsVariable = "KERNTIME_CUPTI_SEARCH";  // folders, separated by colons
 inline constexpr const char* kProcessLog = "process.log";
 inline constexpr const char* kThreadLogPrefix = "thread.";

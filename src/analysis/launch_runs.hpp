@@ -1,0 +1,20 @@
+// Runs of launches in which launching, and not the GPU, sets the pace.
+#pragma once
+
+#include <vector>
+
+#include "analysis/timeline.hpp"
+
+namespace kerntime {
+
+struct LaunchRun {
+  Span span;
+  CallId usual;  // a launch from the run's most frequent site
+  std::size_t kernels = 0;
+  Time launching{}, gpu_busy{}, lost{};
+};
+
+// Empty without GPU times.
+std::vector<LaunchRun> find_launch_bound_runs(const Trace& trace, const Sites& sites, const Timeline& timeline);
+
+}  // namespace kerntime

@@ -1,0 +1,35 @@
+// Which frames of a stack are the user's, and what the user called.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "trace/trace.hpp"
+
+namespace kerntime {
+
+struct Origin {
+  std::vector<FrameId> frames;  // the user's, innermost first
+  std::string api;              // what the innermost one called: "cudaMemcpy", "thrust::sort"
+  bool direct = false;          // only the CUDA runtime lies between that frame and the call
+};
+
+class OriginFinder {
+ public:
+  explicit OriginFinder(const Trace& trace);
+
+  // Depends only on the call's stack and entry point.
+  [[nodiscard]] Origin find(const Call& call) const;
+
+ private:
+  [[nodiscard]] std::size_t runtime_depth(const std::vector<FrameId>& stack, std::string& api) const;
+  [[nodiscard]] bool is_users(const Frame& frame) const;
+  [[nodiscard]] bool is_kernel_stub(const std::vector<FrameId>& stack, std::size_t depth) const;
+
+  const Trace& trace_;
+  std::set<std::string_view> kernels_;
+  std::set<ModuleId> named_modules_;  // not stripped
+};
+
+}  // namespace kerntime

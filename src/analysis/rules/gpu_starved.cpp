@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "analysis/rules/rules.hpp"
+#include "analysis/semantics.hpp"
+#include "analysis/words.hpp"
+
+namespace kerntime::rules {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Time kShortestGap = 50us;  // anything less is the cost of calling CUDA
+constexpr Time kShortestLoop = 1s;
+constexpr std::size_t kFewestRounds = 4;
+
+// A stretch of host code between the same two CUDA calls, which a loop runs again and again.
+struct Gap {
+  CallId before, after;
+  std::vector<Span> runs;
+  Time idle{};
+
+  // Without its first round, which may be unlike the others.
+  [[nodiscard]] Span steady_state() const { return {runs.front().end, runs.back().end}; }
+};
+
+std::vector<Gap> gaps_of(const Facts& facts, ThreadId thread) {
+  std::map<std::pair<PathId, PathId>, Gap> gaps;
+  CallId before;
+  bool worked = false;
+  for (CallId id = facts.timeline.first_of(thread); id; id = facts.timeline.next(id)) {
+    const Call& call = facts.trace.calls[id];
+    if (!is_cuda_call(call)) continue;
+    const Span span{before ? facts.trace.calls[before].exit : call.enter, call.enter};
+    if (worked && span.length() >= kShortestGap && facts.timeline.has_gpu_times(span)) {
+      const auto [entry, added] = gaps.try_emplace({facts.sites.path(before), facts.sites.path(id)}, Gap{before, id});
+      entry->second.runs.push_back(span);
+      if (!added) entry->second.idle += facts.timeline.idle(span);
+    }
+    worked |= is_work(facts.trace, call);
+    before = id;
+  }
+  std::vector<Gap> repeated;
+  for (auto& [ends, gap] : gaps) {
+    if (gap.runs.size() >= kFewestRounds) repeated.push_back(std::move(gap));
+  }
+  return repeated;
+}
+
+std::optional<Finding> starvation_on(const Facts& facts, ThreadId thread) {
+  const std::vector<Gap> gaps = gaps_of(facts, thread);
+  if (gaps.empty()) return std::nullopt;
+  const Gap& worst = *std::ranges::max_element(gaps, {}, &Gap::idle);
+  const Span loop = worst.steady_state();
+  Time idle{};
+  for (const Gap& gap : gaps) {
+    for (const Span& run : gap.runs)
+      idle += facts.timeline.idle({std::max(run.start, loop.start), std::min(run.end, loop.end)});
+  }
+  // A loop that only polls, with no work to give, starves nothing.
+  if (loop.length() < kShortestLoop || idle * 5 < loop.length() || facts.timeline.gpu_busy().within(loop) == Time(0) ||
+      !facts.sites.is_placed(worst.after)) {
+    return std::nullopt;
+  }
+  const bool one_call = facts.sites.path(worst.before) == facts.sites.path(worst.after);
+  return Finding{
+      .rule = {"gpu-starved", Severity::warning},
+      .place = facts.sites.place(worst.after),
+      .count = worst.runs.size(),
+      .cost = idle,
+      .message = "the GPU sits idle while the host works its way to this line",
+      .detail = fmt::format(
+          "In {} of this loop, the GPU had nothing to do for {} ({}). The host spends {} outside CUDA between {}.",
+          in_words(loop.length()), in_words(idle), percent(idle, loop.length()),
+          in_words(worst.runs[worst.runs.size() / 2].length()),
+          one_call ? "one run of this line and the next" : facts.sites.name(worst.before, worst.after) + " and here"),
+      .fix = "make that host code faster, or overlap it with the GPU's work: prepare the next round before waiting.",
+  };
+}
+
+}  // namespace
+
+Findings gpu_starved(const Facts& facts) {
+  Findings findings;
+  for (const ThreadId thread : ids(facts.trace.threads)) {
+    std::optional<Finding> finding = starvation_on(facts, thread);
+    // Every thread sees the same idle GPU, so one finding says it all.
+    if (finding && (findings.empty() || finding->cost > findings.front().cost)) findings = {std::move(*finding)};
+  }
+  return findings;
+}
+
+}  // namespace kerntime::rules

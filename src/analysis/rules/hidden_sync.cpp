@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+
+#include "analysis/rules/rules.hpp"
+#include "analysis/words.hpp"
+
+namespace kerntime::rules {
+namespace {
+
+constexpr std::size_t kFewestStalls = 3;
+
+std::string remedy(const Facts& facts, CallId id) {
+  const Origin& origin = facts.sites.origin(id);
+  if (origin.api.starts_with("thrust::") || origin.api.starts_with("Thrust")) {
+    return "pass thrust::cuda::par_nosync, keep Thrust's vectors outside the loop, and leave results on the GPU.";
+  }
+  if (!origin.direct) return "keep its results on the GPU, or call it outside the loop.";
+  switch (facts.trace.calls[id].kind) {
+    case CallKind::copy:
+      return "copy to or from pinned memory (cudaMallocHost), and wait once, where the data is needed.";
+    case CallKind::memset: return "use cudaMemsetAsync().";
+    case CallKind::unload_code: return "unload it after the loop.";
+    default:
+      return "allocate once, outside the loop; or, for device memory, use cudaMallocAsync() and cudaFreeAsync().";
+  }
+}
+
+}  // namespace
+
+bool is_hidden_sync(const StallLine& line) {
+  return !line.timer && std::min(line.unexcused, line.runs) >= kFewestStalls;
+}
+
+Findings hidden_sync(const Facts& facts) {
+  Findings findings;
+  for (const StallLine& line : facts.stalls) {
+    if (!is_hidden_sync(line)) continue;
+    const Stall& longest = *std::ranges::max_element(line.stalls, {}, &Stall::blocked);
+    const bool own_work = facts.sites.site(longest.work) == facts.sites.site(longest.call);
+    const std::size_t count = std::min(line.stalls.size(), line.runs);
+    findings.push_back({
+        .rule = {"hidden-sync", Severity::warning},
+        .place = facts.sites.place(longest.call),
+        .count = count,
+        .cost =
+            total(line.stalls,
+                  [&](const Stall& stall) { return time_lost(facts.trace, facts.timeline, stall.call, stall.work); }),
+        .message = fmt::format("this {} makes the host wait for the GPU", facts.sites.origin(longest.call).api),
+        .detail = fmt::format("It blocked {} for {} in all, until {} had finished. Nothing more is queued meanwhile.",
+                              counted(count, "time"),
+                              in_words(*total(line.stalls, [](const Stall& stall) { return stall.blocked; })),
+                              own_work ? "its own kernel" : facts.sites.name(longest.work, longest.call)),
+        .fix = remedy(facts, longest.call),
+    });
+  }
+  return findings;
+}
+
+}  // namespace kerntime::rules

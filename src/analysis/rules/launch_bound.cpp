@@ -1,0 +1,42 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "analysis/rules/rules.hpp"
+#include "analysis/words.hpp"
+
+namespace kerntime::rules {
+
+Findings launch_bound(const Facts& facts) {
+  std::map<SiteId, LaunchRun> by_site;
+  for (const LaunchRun& run : facts.launch_bound_runs) {
+    if (!facts.sites.is_placed(run.usual)) continue;
+    LaunchRun& all = by_site.try_emplace(facts.sites.site(run.usual), LaunchRun{.usual = run.usual}).first->second;
+    all.span.end += run.span.length();
+    all.kernels += run.kernels;
+    all.launching += run.launching;
+    all.gpu_busy += run.gpu_busy;
+    all.lost += run.lost;
+  }
+
+  Findings findings;
+  for (const auto& [site, all] : by_site) {
+    const auto each = [&count = all.kernels](Time time) { return in_words(time / static_cast<Time::rep>(count)); };
+    findings.push_back({
+        .rule = {"launch-bound", Severity::warning},
+        .place = facts.sites.place(all.usual),
+        .count = all.kernels,
+        .cost = all.lost,
+        .message = "launching these kernels takes longer than running them",
+        .detail = fmt::format(
+            "Each of {} ran for {} but took {} to launch, recording included. The GPU was busy {} of the time.",
+            counted(all.kernels, "kernel"), each(all.gpu_busy), each(all.launching),
+            percent(all.gpu_busy, all.span.length())),
+        .fix =
+            "do more in each kernel, for example by moving the loop into it, or replay the launches as a CUDA graph.",
+    });
+  }
+  return findings;
+}
+
+}  // namespace kerntime::rules

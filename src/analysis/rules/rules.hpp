@@ -1,0 +1,47 @@
+// The rules. Each is a pure function of the facts, in a file of its own. docs/rules.md defines them.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "analysis/facts.hpp"
+#include "analysis/results.hpp"
+
+namespace kerntime::rules {
+
+using Findings = std::vector<Finding>;
+
+Findings timer_misses_gpu_work(const Facts& facts);
+Findings timer_includes_earlier_work(const Facts& facts);
+Findings timer_includes_startup(const Facts& facts);
+Findings events_miss_gpu_work(const Facts& facts);
+Findings missing_sync(const Facts& facts);
+Findings launch_failed(const Facts& facts);
+Findings redundant_sync(const Facts& facts);
+Findings hidden_sync(const Facts& facts);
+Findings launch_bound(const Facts& facts);
+Findings gpu_starved(const Facts& facts);
+Findings underfilled_gpu(const Facts& facts);
+
+inline constexpr std::array kAll = {timer_misses_gpu_work,  timer_includes_earlier_work,
+                                    timer_includes_startup, events_miss_gpu_work,
+                                    missing_sync,           launch_failed,
+                                    redundant_sync,         hidden_sync,
+                                    launch_bound,           gpu_starved,
+                                    underfilled_gpu};
+
+// Whether hidden-sync holds for a line. The list of waits says so too.
+bool is_hidden_sync(const StallLine& line);
+
+// The sum of the known values, or nothing if none is known.
+template <class Range, class Value>
+std::optional<Time> total(const Range& range, Value value) {
+  std::optional<Time> sum;
+  for (const auto& element : range) {
+    if (const std::optional<Time> part = value(element)) sum = sum.value_or(Time(0)) + *part;
+  }
+  return sum;
+}
+
+}  // namespace kerntime::rules

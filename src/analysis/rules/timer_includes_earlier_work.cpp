@@ -1,0 +1,30 @@
+#include <fmt/format.h>
+
+#include "analysis/rules/rules.hpp"
+#include "analysis/words.hpp"
+
+namespace kerntime::rules {
+
+Findings timer_includes_earlier_work(const Facts& facts) {
+  Findings findings;
+  for (const TimerRuns& runs : facts.timer_faults.earlier_work) {
+    const Timer& worst = **std::ranges::max_element(runs, {}, &Timer::waiting_for_earlier);
+    findings.push_back({
+        .rule = {"timer-includes-earlier-work", Severity::error},
+        // A timer round nothing but a wait may be meant to measure that wait.
+        .certain = worst.evidence == Evidence::strong && worst.kernels + worst.transfers > 0,
+        .place = facts.sites.place(worst.start, worst.key_frame(facts.sites, worst.start)),
+        .count = runs.size(),
+        .cost = total(runs, [](const Timer* timer) { return timer->waiting_for_earlier; }),
+        .message = "this timer starts while earlier GPU work is still running",
+        .detail = fmt::format("It read {}, of which {} ({}) was spent waiting for {}.",
+                              in_words(worst.reading.value_or(Time(0))), in_words(worst.waiting_for_earlier),
+                              percent(worst.waiting_for_earlier, worst.true_length(facts.trace)),
+                              facts.sites.name(worst.earlier_work, worst.start)),
+        .fix = "call cudaDeviceSynchronize() before this line.",
+    });
+  }
+  return findings;
+}
+
+}  // namespace kerntime::rules

@@ -1,0 +1,137 @@
+#include "analysis/sites.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/semantics.hpp"
+#include "analysis/words.hpp"
+#include "trace/names.hpp"
+
+namespace kerntime {
+namespace {
+
+template <class Key, class Value>
+Value number_in(std::map<Key, Value>& numbers, Key key) {
+  return numbers.try_emplace(std::move(key), numbers.size()).first->second;
+}
+
+bool is_thrust_kernel(std::string_view name) { return starts_with_any(qualified_name(name), {"thrust::", "cub::"}); }
+
+}  // namespace
+
+Sites::Sites(const Trace& trace) : trace_(trace), entry_of_(trace.stacks.size()) {
+  for (const SourceLine& line : trace.source_lines) source_[{line.file, line.line}] = line.text;
+  std::map<std::tuple<TextId, ModuleId, std::uint64_t>, PositionId> positions;
+  for (const Frame& frame : trace.frames) {
+    positions_.add(number_in(positions, frame.file ? std::tuple(frame.file, ModuleId(), std::uint64_t{frame.line})
+                                                   : std::tuple(TextId(), frame.module, frame.offset)));
+  }
+
+  entries_.add({.site = number_in(sites_, {}), .path = number_in(paths_, {})});  // for calls with no stack
+  const OriginFinder finder(trace);
+  Table<Thread, CallId> last_launch(trace.threads.size());
+  for (const CallId id : ids(trace.calls)) {
+    const Call& call = trace.calls[id];
+    if (call.stack && !entry_of_[call.stack] && !call.has(CallFlag::in_graph)) {
+      add_entry(id, finder.find(call), last_launch[call.thread]);
+    }
+    if (is_launch(call)) last_launch[call.thread] = id;
+  }
+}
+
+void Sites::add_entry(CallId call, Origin origin, CallId previous_launch) {
+  // With no line tables, Thrust's inlined wait looks like the user's. The kernel before it gives it away.
+  const bool has_line = !origin.frames.empty() && trace_.frames[origin.frames.front()].file;
+  const ShapeId shape = previous_launch ? trace_.shape_of(trace_.calls[previous_launch]) : ShapeId();
+  if (origin.direct && !has_line && trace_.calls[call].kind == CallKind::wait_stream && shape &&
+      is_thrust_kernel(trace_.text(trace_.shapes[shape].kernel))) {
+    origin.direct = false;
+    origin.api = "Thrust call";
+  }
+
+  std::vector<PositionId> callers;
+  for (const FrameId frame : origin.frames) callers.push_back(positions_[frame]);
+  // In a stripped program the innermost frames may be the runtime's, so only the whole stack tells sites apart.
+  const bool stripped = !origin.frames.empty() && !trace_.frames[origin.frames.front()].function && !has_line;
+  const std::string label = stripped ? std::to_string(trace_.calls[call].stack.index()) : origin.api;
+  const SiteId site = number_in(sites_, {callers.empty() ? PositionId() : callers.front(), label});
+  const PathId path = number_in(paths_, {site, callers});
+  entry_of_[trace_.calls[call].stack] = entries_.add({std::move(origin), site, path, previous_launch});
+
+  for (std::size_t frame = 0; frame < callers.size(); ++frame) {
+    auto& calls = siblings_[{trace_.frames[this->origin(call).frames[frame]].function, callee(call, frame)}];
+    if (std::ranges::count(calls, callers[frame]) == 0) calls.push_back(callers[frame]);
+  }
+}
+
+const Sites::Entry& Sites::entry(CallId call) const {
+  const StackId stack = trace_.calls[call].stack;
+  return stack && entry_of_[stack] ? entries_[entry_of_[stack]] : entries_.front();
+}
+
+std::string_view Sites::source(TextId file, std::uint32_t line) const {
+  const auto found = source_.find({file, line});
+  return found != source_.end() ? trace_.text(found->second) : "";
+}
+
+std::string Sites::what(CallId call) const {
+  const Call& row = trace_.calls[call];
+  const Origin& from = origin(call);
+  if (row.kind == CallKind::launch_graph) return "the graph";
+  if (row.kind != CallKind::launch) return from.api.empty() ? std::string(trace_.text(row.name)) : from.api;
+  if (!from.direct && !from.frames.empty()) return from.api;
+  const ShapeId shape = trace_.shape_of(row);
+  return shape && trace_.shapes[shape].kernel ? short_name(trace_.text(trace_.shapes[shape].kernel)) : "a kernel";
+}
+
+std::string Sites::callee(CallId call, std::size_t frame) const {
+  const Origin& from = origin(call);
+  if (frame > 0) return "call to " + short_name(trace_.text(trace_.frames[from.frames[frame - 1]].function));
+  if (trace_.calls[call].kind == CallKind::launch && from.direct) return "launch of " + what(call);
+  return from.api.empty() ? what(call) : from.api;
+}
+
+std::string Sites::call_in_words(CallId call, std::size_t frame) const {
+  const std::vector<FrameId>& frames = origin(call).frames;
+  if (frames.empty() || !trace_.frames[frames[frame]].function) return "a " + callee(call, 0);
+  const TextId function = trace_.frames[frames[frame]].function;
+  const std::string called = callee(call, frame);
+  std::string which;
+  if (const auto found = siblings_.find({function, called}); found != siblings_.end() && found->second.size() > 1) {
+    const auto index = std::ranges::find(found->second, positions_[frames[frame]]) - found->second.begin();
+    which = ordinal(static_cast<std::size_t>(index)) + " ";
+  }
+  return fmt::format("the {}{} in {}", which, called, short_name(trace_.text(function)));
+}
+
+Place Sites::place(CallId call, std::size_t key_frame) const {
+  const Entry& at = entry(call);
+  Place place{.call = at.origin.api, .words = call_in_words(call, key_frame), .key_frame = key_frame};
+  if (at.previous_launch && !is_launch(trace_.calls[call])) place.words += ", after " + what(at.previous_launch);
+  for (const FrameId id : at.origin.frames) {
+    const Frame& frame = trace_.frames[id];
+    place.stack.push_back({std::string(trace_.text(frame.file)), short_name(trace_.text(frame.function)),
+                           std::string(source(frame.file, frame.line)), frame.file ? frame.line : 0});
+  }
+  return place;
+}
+
+std::string Sites::where(CallId call, CallId from, std::size_t key_frame) const {
+  if (!is_placed(call)) return "in a library";
+  const Frame& frame = trace_.frames[origin(call).frames[key_frame]];
+  if (!frame.file) return "in " + (frame.function ? short_name(trace_.text(frame.function)) : "the program");
+  const bool one_file = from && is_placed(from) && std::ranges::all_of(origin(from).frames, [&](FrameId other) {
+                          return !trace_.frames[other].file || trace_.frames[other].file == frame.file;
+                        });
+  return one_file ? fmt::format("at line {}", frame.line)
+                  : fmt::format("at {}:{}", file_name(trace_.text(frame.file)), frame.line);
+}
+
+std::string Sites::name(CallId call, CallId from) const {
+  if (is_launch(trace_.calls[call]) && (origin(call).direct || !is_placed(call))) {
+    return fmt::format("{} (launched {})", what(call), where(call, from));
+  }
+  if (is_placed(call) && !trace_.frames[origin(call).frames.front()].file) return call_in_words(call, 0);
+  return fmt::format("{} {}", what(call), where(call, from));
+}
+
+}  // namespace kerntime

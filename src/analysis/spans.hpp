@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "trace/trace.hpp"
+
+namespace kerntime {
+
+struct Span {
+  Time start{}, end{};
+  [[nodiscard]] Time length() const { return std::max(end - start, Time(0)); }
+};
+
+inline Span span_of(const Call& call) { return {call.enter, call.exit}; }
+
+// A set of instants, built from spans in order of their start.
+class Spans {
+ public:
+  void add(Span span);
+
+  // How much of `window` is in the set.
+  [[nodiscard]] Time within(Span window) const;
+  [[nodiscard]] Time total() const {
+    return spans_.empty() ? Time(0) : spans_.back().before + spans_.back().span.length();
+  }
+
+  // The first instant of the set from `time` on.
+  [[nodiscard]] std::optional<Time> first_from(Time time) const;
+
+  [[nodiscard]] Spans without(const Spans& other) const;
+
+ private:
+  struct Entry {
+    Span span;
+    Time before;  // the length of all earlier spans
+  };
+  using Iterator = std::vector<Entry>::const_iterator;
+
+  [[nodiscard]] Iterator first_ending_after(Time time) const;
+  [[nodiscard]] Time until(Time time) const;
+
+  std::vector<Entry> spans_;
+};
+
+}  // namespace kerntime

@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include <map>
+#include <unordered_map>
+
+#include "analysis/semantics.hpp"
+#include "analysis/summaries.hpp"
+#include "analysis/words.hpp"
+
+namespace kerntime {
+namespace {
+
+using Faults = std::unordered_map<const Timer*, std::string_view>;
+
+Faults faults_of(const TimerFaults& faults) {
+  Faults found;
+  const auto add = [&](const std::vector<TimerRuns>& mistakes, std::string_view words) {
+    for (const TimerRuns& runs : mistakes) {
+      for (const Timer* timer : runs) found.emplace(timer, words);
+    }
+  };
+  add(faults.earlier_work, "It includes waiting for earlier work.");
+  add(faults.start_up, "It includes start-up.");
+  return found;
+}
+
+// Also for a timer whose mistake is reported on another line.
+std::string_view fault_of(const Facts& facts, const Faults& faults, const Timer& timer) {
+  if (timer.read_too_soon) return "It is read before the GPU is known to have reached it.";
+  if (timer.missed.work)
+    return timer.by_events() ? "It leaves out work on another stream." : "It stops before its work has run.";
+  if (timer.failed_launch) return "A launch inside it failed.";
+  if (const auto fault = faults.find(&timer); fault != faults.end()) return fault->second;
+  const bool inherits =
+      timer.waiting_for_earlier >= kClockTolerance && timer.waiting_for_earlier * 2 >= timer.true_length(facts.trace);
+  return inherits ? "It includes waiting for earlier work." : "";
+}
+
+bool measures_launching(const Facts& facts, const Timer& timer) {
+  const Span span{facts.trace.calls[timer.start].enter, facts.trace.calls[timer.stop].enter};
+  Time launching{};
+  for (const LaunchRun& run : facts.launch_bound_runs) {
+    launching += Span{std::max(span.start, run.span.start), std::min(span.end, run.span.end)}.length();
+  }
+  return timer.kernels > 1 && launching * 2 > timer.true_length(facts.trace);
+}
+
+void judge(const Facts& facts, const Faults& faults, const TimerRuns& runs, TimerSummary& summary) {
+  const auto is_wrong = [&](const Timer* timer) { return !fault_of(facts, faults, *timer).empty(); };
+  const Timer& last = *runs.back();
+  summary.verdict = "right";
+  if (const auto wrong = std::ranges::find_if(runs, is_wrong); wrong != runs.end()) {
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(runs, is_wrong));
+    summary.verdict = "wrong";
+    summary.explanation = fault_of(facts, faults, **wrong);
+    if (count < runs.size())
+      summary.explanation += fmt::format(" That is so in {} of its {}.", count, counted(runs.size(), "run"));
+  } else if (measures_launching(facts, last)) {
+    summary.verdict = "launching";
+    summary.explanation = "It measured launching, not the kernels.";
+  } else if (last.excuse) {
+    summary.verdict = "unjudged";
+    summary.explanation =
+        is_launch(facts.trace.calls[last.excuse])
+            ? "No wait covers its kernel. It is right only if the host polls a flag that the kernel sets."
+            : fmt::format("It is right only as long as {} waits, which CUDA does not promise.",
+                          facts.sites.name(last.excuse, last.last_call()));
+  } else if (last.kernels + last.transfers == 0) {
+    summary.explanation = "It times host code only.";
+  }
+}
+
+TimerSummary summarize(const Facts& facts, const Faults& faults, const TimerRuns& runs) {
+  const Timer& first = *runs.front();
+  TimerSummary summary{.by_events = first.by_events(),
+                       .start = facts.sites.place(first.start, first.key_frame(facts.sites, first.start)),
+                       .stop = facts.sites.place(first.stop, first.key_frame(facts.sites, first.stop)),
+                       .range = std::string(facts.trace.text(facts.timeline.range_of(first.start))),
+                       .count = runs.size(),
+                       .kernels = runs.back()->kernels};
+  const auto median_of = [&](auto field) {
+    std::vector<Time> times;
+    for (const Timer* timer : runs) {
+      if (const std::optional<Time> time = timer->*field) times.push_back(*time);
+    }
+    return median(times);
+  };
+  summary.reading = median_of(&Timer::reading);
+  summary.gpu_time = median_of(&Timer::gpu_time);
+  summary.probe_time = median_of(&Timer::probe_time).value_or(Time(0));
+  judge(facts, faults, runs, summary);
+  return summary;
+}
+
+}  // namespace
+
+std::vector<TimerSummary> summarize_timers(const Facts& facts) {
+  std::map<std::pair<PathId, PathId>, TimerRuns> by_ends;
+  for (const Timer& timer : facts.timers) {
+    if (timer.stop) by_ends[{facts.sites.path(timer.start), facts.sites.path(timer.stop)}].push_back(&timer);
+  }
+  const Faults faults = faults_of(facts.timer_faults);
+  std::vector<TimerSummary> summaries;
+  for (const auto& [ends, runs] : by_ends)
+    summaries.push_back(summarize(facts, faults, runs));  // paths number in order
+  return summaries;
+}
+
+}  // namespace kerntime

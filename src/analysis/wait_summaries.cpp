@@ -1,0 +1,136 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "analysis/rules/rules.hpp"
+#include "analysis/semantics.hpp"
+#include "analysis/summaries.hpp"
+#include "analysis/words.hpp"
+#include "trace/cuda_errors.hpp"
+
+namespace kerntime {
+namespace {
+
+std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
+  const auto other = [&] { return facts.sites.name(run.because, run.wait); };
+  switch (run.purpose) {
+    case Purpose::redundant: return fmt::format("{} covers the same work", other());
+    case Purpose::idle: return "nothing was running";
+    case Purpose::timer: return fmt::format("the timer relies on it ({})", other());
+    case Purpose::event_read: return fmt::format("{} reads an event that it completes", other());
+    case Purpose::query: return fmt::format("{} asks about its work", other());
+    case Purpose::other_stream: return fmt::format("it is what puts {} after that work", other());
+    case Purpose::free: return fmt::format("{} releases what that work may use", other());
+    case Purpose::range: return "an NVTX range begins or ends after it";
+    case Purpose::printf_order: return "it brings out a kernel's printf output";
+    case Purpose::error_report: return "it reported that " + describe_cuda_error(facts.trace.calls[run.wait].result);
+    case Purpose::last_wait: return "nothing later waits for that work, or would report its errors";
+    case Purpose::clock_read: return fmt::format("{} reads the clock after it", other());
+    case Purpose::library_clock: return "a library reads the clock after it, perhaps for a timer";
+    case Purpose::host_memory:
+      return run.because ? fmt::format("the host may use memory from {}, which kernels can reach", other())
+                         : "a kernel has a pointer to memory that may be the host's";
+    case Purpose::host_copy: return fmt::format("the host may use the memory that {} reads or writes", other());
+    case Purpose::host_function: return fmt::format("the host may use what the function from {} wrote", other());
+    case Purpose::other_threads: return "another thread that uses CUDA may rely on it";
+    case Purpose::other_processes: return "another process may rely on it, through MPI or shared memory";
+    case Purpose::unknown_order: return "the program orders work in ways that kerntime cannot follow";
+  }
+  return {};
+}
+
+void judge_written(const Facts& facts, const WaitLine& line, WaitSummary& summary) {
+  const auto kept = std::ranges::find_if_not(line.runs, may_go, &JudgedWait::purpose);
+  const auto unjudged = std::ranges::find_if(line.runs, is_unjudged, &JudgedWait::purpose);
+  const auto redundant = std::ranges::find(line.runs, Purpose::redundant, &JudgedWait::purpose);
+  const auto say = [&](const char* verdict, const char* opening, const JudgedWait& run) {
+    summary.verdict = verdict;
+    summary.explanation = fmt::format("{}: {}.", opening, purpose_in_words(facts, run));
+  };
+  if (line.advice == Advice::remove) return say("redundant", "Not needed", *redundant);
+  if (line.advice == Advice::move_after_loop) return say("redundant", "Needed only the last time", *kept);
+  if (kept == line.runs.end()) return say("idle", "Harmless", line.runs.front());
+  if (unjudged != line.runs.end()) return say("unjudged", "Keep it, though kerntime cannot be sure", *unjudged);
+  if (redundant != line.runs.end()) return say("sometimes", "Needed in some of its runs", *kept);
+  say("needed", "Needed", *kept);
+}
+
+void judge_implied(const Facts& facts, CallId wait, const StallLine* stalls, WaitSummary& summary) {
+  const Call& call = facts.trace.calls[wait];
+  summary.verdict = "implied";
+  if (stalls != nullptr && rules::is_hidden_sync(*stalls)) {
+    summary.verdict = "hidden";
+    summary.explanation = "It holds the host up, and nothing needs that.";
+  } else if (!is_wait(facts.trace, call) && !is_proof(call)) {
+    summary.explanation = "It blocked, but CUDA does not promise that it will.";
+  } else if (!facts.sites.is_placed(wait)) {
+    summary.verdict = "unjudged";
+    summary.explanation = "None of the program's own native code is on its stack.";
+  } else if (!facts.sites.origin(wait).direct) {
+    summary.explanation = "The library waits by itself.";
+  } else if (is_proof(call)) {
+    summary.explanation = "Its success proves that the work has finished.";
+  } else if (call.kind == CallKind::copy && facts.trace.transfers[call.about<Transfer>()].to.memory != Memory::device) {
+    summary.explanation = "So the result is safe to use with no other wait.";
+  } else {
+    summary.explanation = "It needs no wait before it.";
+  }
+}
+
+struct Line {
+  CallId example, work;
+  std::size_t count = 0;
+  Time blocked{}, longest{-1};
+  const WaitLine* written = nullptr;
+  const StallLine* stalls = nullptr;
+
+  void add(const Trace& trace, CallId wait, CallId for_work) {
+    const Time length = span_of(trace.calls[wait]).length();
+    ++count;
+    blocked += length;
+    if (!example || (for_work && length > longest)) {
+      example = wait;
+      work = for_work;
+      if (for_work) longest = length;
+    }
+  }
+};
+
+}  // namespace
+
+std::vector<WaitSummary> summarize_waits(const Facts& facts) {
+  const Trace& trace = facts.trace;
+  std::map<SiteId, Line> lines;  // sites are numbered in the order in which they first ran
+  for (const CallId id : ids(trace.calls)) {
+    const Call& call = trace.calls[id];
+    const CallId work = facts.timeline.last_covered_by(id);
+    const bool waits = blocking_of(trace, call) >= Blocking::earlier_work && call.kind != CallKind::host_function_start;
+    if (waits && (work || is_explicit_wait(call))) lines[facts.sites.site(id)].add(trace, id, work);
+  }
+  for (const WaitLine& line : facts.waits) lines[facts.sites.site(line.runs.front().wait)].written = &line;
+  for (const StallLine& line : facts.stalls) {
+    Line& entry = lines[facts.sites.site(line.stalls.front().call)];
+    entry.stalls = &line;
+    if (entry.count != 0) continue;
+    for (const Stall& stall : line.stalls) entry.add(trace, stall.call, stall.work);
+  }
+
+  std::vector<WaitSummary> summaries;
+  for (const auto& [site, line] : lines) {
+    WaitSummary summary{.place = facts.sites.place(line.example),
+                        .is_explicit = line.written != nullptr,
+                        .count = line.count,
+                        .blocked = line.blocked};
+    if (line.work)
+      summary.waits_for = facts.sites.site(line.work) == site ? "its own work" : facts.sites.what(line.work);
+    if (line.written != nullptr) {
+      judge_written(facts, *line.written, summary);
+    } else {
+      judge_implied(facts, line.example, line.stalls, summary);
+    }
+    summaries.push_back(std::move(summary));
+  }
+  return summaries;
+}
+
+}  // namespace kerntime

@@ -1,0 +1,178 @@
+#include "analysis/waits.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "analysis/clock_reads.hpp"
+#include "analysis/host_exposure.hpp"
+#include "analysis/semantics.hpp"
+
+namespace kerntime {
+namespace {
+
+class Judge {
+ public:
+  Judge(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers)
+      : trace_(trace), sites_(sites), streams_(trace), exposure_(trace), timer_edge_(trace.calls.size()) {
+    for (const Timer& timer : timers) {
+      if (timer.start) timer_edge_[timer.start.index()] = true;
+      if (!timer.by_events()) timer_edge_[timer.stop.index()] = true;
+    }
+  }
+
+  std::vector<JudgedWait> judge() {
+    for (const CallId id : ids(trace_.calls)) {
+      const Call& call = trace_.calls[id];
+      exposure_.follow(id);
+      const Frontier* follows = is_submission(trace_, call) ? &streams_.submit(id) : nullptr;
+      decide([&](const Pending& wait) { return reliance_on(wait, id, follows); });
+      if (is_work(trace_, call)) note_work(call.thread);
+      if (is_wait(trace_, call)) add_wait(id);
+      if (call.kind == CallKind::end_context) streams_.settle(streams_.finished_by(id));
+    }
+    decide([&](const Pending& wait) {
+      return std::optional(wait.doubt.value_or(Reason{has_work(wait) ? Purpose::last_wait : Purpose::idle}));
+    });
+    return std::move(verdicts_);
+  }
+
+ private:
+  struct Pending {
+    std::size_t verdict;
+    ThreadId thread;
+    Frontier work;
+    std::optional<Reason> doubt;
+    bool work_since = false;
+  };
+
+  // Ends the pending waits for which `reason_for` has an answer, oldest first.
+  template <class ReasonFor>
+  void decide(ReasonFor reason_for) {
+    std::erase_if(pending_, [&](const Pending& wait) {
+      const std::optional<Reason> reason = reason_for(wait);
+      if (!reason) return false;
+      verdicts_[wait.verdict].purpose = reason->purpose;
+      verdicts_[wait.verdict].because = reason->because;
+      if (!may_go(reason->purpose)) streams_.settle(wait.work);
+      return true;
+    });
+  }
+
+  void note_work(ThreadId thread) {
+    any_work_ = true;
+    for (Pending& wait : pending_) wait.work_since |= wait.thread == thread;
+  }
+
+  [[nodiscard]] bool is_within(const Pending& wait, std::span<const Mark> frontier, StreamId own = {}) const {
+    return std::ranges::all_of(wait.work, [&](Mark mark) {
+      return mark.stream == own || streams_.is_settled(mark) || reaches(frontier, mark);
+    });
+  }
+
+  [[nodiscard]] bool has_work(const Pending& wait) const { return !is_within(wait, {}); }
+
+  [[nodiscard]] bool completes(const Pending& wait, EventId event) const {
+    const CallId record = streams_.record_of(event);
+    if (!record) return false;
+    const Mark mark{trace_.calls[record].stream, record};
+    return !streams_.is_settled(mark) && reaches(wait.work, mark);
+  }
+
+  // Why the call could behave differently, or measure something else, without the wait.
+  [[nodiscard]] std::optional<Reason> reliance_on(const Pending& wait, CallId id, const Frontier* follows) const {
+    const Call& call = trace_.calls[id];
+    const bool straight_after = call.thread == wait.thread && !wait.work_since;
+    const bool busy = has_work(wait);
+    const auto because = [&](Purpose purpose) { return std::optional(Reason{purpose, id}); };
+
+    if (is_own_read(trace_, sites_, id) && (busy || straight_after)) {
+      return because(timer_edge_[id.index()] ? Purpose::timer : Purpose::clock_read);
+    }
+    if (timer_edge_[id.index()] && straight_after) return because(Purpose::timer);
+    if (!busy) return std::nullopt;
+    if (follows != nullptr && !is_within(wait, *follows, call.stream)) return because(Purpose::other_stream);
+    if (call.has(CallFlag::after_library_clock) && straight_after) return because(Purpose::library_clock);
+    switch (call.kind) {
+      case CallKind::free: return call.has(CallFlag::async) ? std::nullopt : because(Purpose::free);
+      case CallKind::unload_code:
+      case CallKind::end_context: return because(sites_.is_placed(id) ? Purpose::free : Purpose::last_wait);
+      case CallKind::query_event:
+      case CallKind::query_stream: return because(Purpose::query);
+      case CallKind::open_range:
+      case CallKind::close_range: return straight_after ? because(Purpose::range) : std::nullopt;
+      case CallKind::create_thread: return call.subject ? because(Purpose::other_threads) : std::nullopt;
+      case CallKind::elapsed_time: {
+        const Reading& reading = trace_.readings[call.about<Reading>()];
+        return completes(wait, reading.first) || completes(wait, reading.second) ? because(Purpose::event_read)
+                                                                                 : std::nullopt;
+      }
+      default: return std::nullopt;
+    }
+  }
+
+  void add_wait(CallId id) {
+    const Call& call = trace_.calls[id];
+    Frontier work = streams_.finished_by(id);
+    decide([&](const Pending& wait) -> std::optional<Reason> {
+      constexpr std::size_t kMostPending = 256;  // or a wait for each of many streams would take quadratic time
+      if (verdicts_.size() - wait.verdict > kMostPending) return Reason{Purpose::unknown_order};
+      if (wait.thread != call.thread || !is_within(wait, work)) return std::nullopt;
+      return wait.doubt.value_or(Reason{Purpose::redundant, id});
+    });
+    if (!is_explicit_wait(call) || !sites_.origin(id).direct) return streams_.settle(work);
+
+    std::erase_if(work, [&](Mark mark) { return streams_.is_settled(mark); });
+    verdicts_.push_back({id});
+    if (call.result != kSuccess || call.has(CallFlag::printed)) {
+      verdicts_.back().purpose = call.result != kSuccess ? Purpose::error_report : Purpose::printf_order;
+      streams_.settle(work);
+    } else if (!any_work_) {
+      verdicts_.back().purpose = Purpose::idle;  // a way to start CUDA
+    } else {
+      const std::optional<Reason> doubt = exposure_.doubt_about(id, work, streams_);
+      pending_.push_back({verdicts_.size() - 1, call.thread, std::move(work), doubt});
+    }
+  }
+
+  const Trace& trace_;
+  const Sites& sites_;
+  StreamOrder streams_;
+  HostExposure exposure_;
+  std::vector<bool> timer_edge_;
+  std::vector<Pending> pending_;
+  std::vector<JudgedWait> verdicts_;
+  bool any_work_ = false;
+};
+
+Advice advice_for(const std::vector<JudgedWait>& runs, const Sites& sites) {
+  const auto is_redundant = [](const JudgedWait& run) { return run.purpose == Purpose::redundant; };
+  if (std::ranges::all_of(runs, may_go, &JudgedWait::purpose)) {
+    return std::ranges::any_of(runs, is_redundant) ? Advice::remove : Advice::keep;
+  }
+  const PathId path = sites.path(runs.back().wait);
+  const bool each_by_the_next = std::all_of(runs.begin(), runs.end() - 1, [&](const JudgedWait& run) {
+    return is_redundant(run) && sites.path(run.wait) == path && sites.path(run.because) == path;
+  });
+  return runs.size() > 1 && each_by_the_next && !is_unjudged(runs.back().purpose) ? Advice::move_after_loop
+                                                                                  : Advice::keep;
+}
+
+}  // namespace
+
+std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers) {
+  return Judge(trace, sites, timers).judge();
+}
+
+std::vector<WaitLine> by_line(const std::vector<JudgedWait>& waits, const Sites& sites) {
+  std::vector<WaitLine> lines;
+  std::unordered_map<SiteId, std::size_t> index;
+  for (const JudgedWait& wait : waits) {
+    const auto [entry, added] = index.try_emplace(sites.site(wait.wait), lines.size());
+    if (added) lines.emplace_back();
+    lines[entry->second].runs.push_back(wait);
+  }
+  for (WaitLine& line : lines) line.advice = advice_for(line.runs, sites);
+  return lines;
+}
+
+}  // namespace kerntime

@@ -1,0 +1,50 @@
+#include "cli/outputs.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "report/json.hpp"
+#include "report/page.hpp"
+#include "report/terminal.hpp"
+#include "trace/error.hpp"
+
+namespace kerntime {
+namespace {
+
+bool wants_colour(std::FILE* stream) {
+  const char* no_color = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  return isatty(fileno(stream)) != 0 && (no_color == nullptr || *no_color == '\0') &&
+         (terminal == nullptr || std::strcmp(terminal, "dumb") != 0);
+}
+
+}  // namespace
+
+Outputs::Outputs(OutputOptions options, std::FILE* stream) : options_(std::move(options)), stream_(stream) {
+  if (!options_.json.empty() && options_.json != "-") json_.emplace(options_.json);
+}
+
+int Outputs::write(const Results& results) const {
+  const std::string text = options_.json == "-" ? to_json(results) : to_text(results, wants_colour(stream_));
+  const bool printed = std::fwrite(text.data(), 1, text.size(), stream_) == text.size() && std::fflush(stream_) == 0;
+  const int error = errno;
+  if (json_) json_->write(to_json(results));
+  if (!printed && error != EPIPE) throw Error(fmt::format("cannot write the report: {}", std::strerror(error)));
+
+  if (options_.fail_on.empty()) return 0;
+  const Severity mildest = options_.fail_on == "error" ? Severity::error : Severity::warning;
+  const auto fails = [&](const Finding& finding) { return finding.rule.severity <= mildest; };
+  return std::ranges::any_of(results.findings, fails) ? kFailOnMet : 0;
+}
+
+void print_error(std::string_view message) {
+  Page line(false);
+  line.add("kerntime: ").add(message).end_line();
+  std::fputs(line.text().c_str(), stderr);
+}
+
+}  // namespace kerntime

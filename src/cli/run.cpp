@@ -1,0 +1,60 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <future>
+
+#include "analysis/analyse.hpp"
+#include "cli/commands.hpp"
+#include "formats/kt.hpp"
+#include "runner/collect.hpp"
+#include "runner/record.hpp"
+#include "trace/error.hpp"
+
+namespace kerntime {
+namespace {
+
+namespace fs = std::filesystem;
+
+// In a folder, each run gets a file of its own.
+std::optional<OutputFile> recording_file(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  std::error_code error;
+  if (name.ends_with('/')) fs::create_directories(name, error);
+  if (error) throw Error(fmt::format("cannot write {}: {}", name, error.message()));
+  if (!fs::is_directory(name, error)) return OutputFile(name);
+  return OutputFile(fs::path(name) / fmt::format("{}-{}.kt", host_name(), getpid()));
+}
+
+}  // namespace
+
+int run_command(const RunOptions& options) {
+  refuse_to_overwrite({options.recording, options.outputs.json}, {options.command.front()});
+  const Outputs outputs(options.outputs, stderr);
+  const std::optional<OutputFile> file = recording_file(options.recording);
+
+  const RecordedRun run = record(options.command);
+  const int own_status = run.started ? run.recording.exit_status : 0;
+  if (run.no_gpu) {
+    print_error(*run.no_gpu);
+    return own_status != 0 ? own_status : kBadInput;
+  }
+
+  // A closed pipe or a file size limit must end in an error, with nothing half written.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  int status = 0;
+  try {
+    auto saved = std::async(std::launch::async, [&] {
+      if (file) file->replace([&](const fs::path& path) { write_kt(run.recording, path); });
+    });
+    status = outputs.write(analyse({&run.recording, 1}));
+    saved.get();
+  } catch (const Error& error) {
+    print_error(error.what());
+    status = kBadInput;
+  }
+  return own_status != 0 ? own_status : status;
+}
+
+}  // namespace kerntime

@@ -1,0 +1,117 @@
+#include "report/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace kerntime {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json known(const std::optional<Time>& time) { return time ? Json(time->count()) : Json(); }
+Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json frame_json(const SourceFrame& frame) {
+  return {{"file", known(frame.file)},
+          {"line", frame.line != 0 ? Json(frame.line) : Json()},
+          {"function", known(frame.function)}};
+}
+
+Json place_json(const Place& place) {
+  const SourceFrame innermost = place.stack.empty() ? SourceFrame() : place.stack.front();
+  Json json = frame_json(innermost);
+  json["call"] = known(place.call);
+  json["place"] = place.words;
+  json["source"] = known(innermost.text);
+  json["stack"] = Json::array();
+  for (const SourceFrame& frame : place.stack) json["stack"].push_back(frame_json(frame));
+  return json;
+}
+
+Json json_of(const Finding& finding) {
+  Json json = {{"rule", finding.rule.name},
+               {"severity", name_of(finding.rule.severity)},
+               {"confidence", finding.certain ? "certain" : "likely"}};
+  json.update(place_json(finding.place));
+  json.update({{"count", finding.count},
+               {"cost_ns", known(finding.cost)},
+               {"predicted_gain_ns", nullptr},
+               {"measured_gain_ns", nullptr},
+               {"message", finding.message},
+               {"detail", finding.detail},
+               {"fix", finding.fix}});
+  return json;
+}
+
+Json json_of(const TimerSummary& timer) {
+  return {{"kind", timer.by_events ? "events" : "clock"},
+          {"start", place_json(timer.start)},
+          {"stop", place_json(timer.stop)},
+          {"range", known(timer.range)},
+          {"count", timer.count},
+          {"kernels", timer.kernels},
+          {"reading_ns", known(timer.reading)},
+          {"gpu_ns", known(timer.gpu_time)},
+          {"probe_ns", timer.probe_time.count()},
+          {"verdict", timer.verdict},
+          {"message", known(timer.explanation)}};
+}
+
+Json json_of(const WaitSummary& wait) {
+  Json json = place_json(wait.place);
+  json.update({{"explicit", wait.is_explicit},
+               {"count", wait.count},
+               {"blocked_ns", wait.blocked.count()},
+               {"waits_for", known(wait.waits_for)},
+               {"verdict", wait.verdict},
+               {"message", wait.explanation}});
+  return json;
+}
+
+Json json_of(const KernelSummary& kernel) {
+  return {{"name", known(kernel.name)},      {"signature", known(kernel.full_name)},
+          {"range", known(kernel.range)},    {"grid", kernel.grid},
+          {"block", kernel.block},           {"shared_bytes", kernel.shared_bytes},
+          {"count", kernel.count},           {"launch_ns", known(kernel.launch)},
+          {"queue_ns", known(kernel.queue)}, {"execution_ns", known(kernel.execution)},
+          {"total_ns", known(kernel.total)}};
+}
+
+Json json_of(const Note& note) { return {{"kind", note.kind}, {"message", note.message}}; }
+
+template <class Row>
+Json list(const std::vector<Row>& rows) {
+  Json json = Json::array();
+  for (const Row& row : rows) json.push_back(json_of(row));
+  return json;
+}
+
+}  // namespace
+
+const char* name_of(Severity severity) {
+  constexpr std::array kNames = {"error", "warning", "note"};
+  return kNames.at(static_cast<std::size_t>(severity));
+}
+
+std::string to_json(const Results& results) {
+  const Summary& summary = results.summary;
+  const Json json = {{"schema", 1},
+                     {"command", results.command},
+                     {"exit_status", results.exit_status},
+                     {"summary",
+                      {{"kernels", summary.kernels},
+                       {"kernel_ns", known(summary.kernel_time)},
+                       {"copies", summary.copies},
+                       {"syncs", summary.syncs},
+                       {"gpu_records", summary.gpu_records},
+                       {"processes", summary.processes},
+                       {"devices", summary.devices},
+                       {"complete", summary.complete}}},
+                     {"findings", list(results.findings)},
+                     {"timers", list(results.timers)},
+                     {"waits", list(results.waits)},
+                     {"kernels", list(results.kernels)},
+                     {"notes", list(results.notes)}};
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";  // source files need not be UTF-8
+}
+
+}  // namespace kerntime

@@ -1,0 +1,59 @@
+#include "report/page.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace kerntime {
+namespace {
+
+constexpr std::size_t kWidth = 100;
+
+// In characters, not bytes.
+std::size_t width_of(std::string_view text) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; }));
+}
+
+}  // namespace
+
+Page& Page::add(std::string_view text, Style style) {
+  constexpr std::array kCodes = {"", "\x1b[1m", "\x1b[1;31m", "\x1b[1;35m", "\x1b[1;36m", "\x1b[1;32m"};
+  const bool styled = colour_ && style != Style::plain;
+  if (styled) text_ += kCodes.at(static_cast<std::size_t>(style));
+  for (const char c : text) {
+    const bool control = static_cast<unsigned char>(c) < ' ' || c == '\x7f';
+    text_ += control ? ' ' : c;
+  }
+  if (styled) text_ += "\x1b[0m";
+  return *this;
+}
+
+void Page::paragraph(std::string_view text, std::size_t indent, std::size_t hang) {
+  for (std::size_t margin = indent; !text.empty(); margin = indent + hang) {
+    std::size_t length = std::min(text.find(' '), text.size());
+    while (length < text.size()) {
+      const std::size_t longer = std::min(text.find(' ', length + 1), text.size());
+      if (margin + width_of(text.substr(0, longer)) > kWidth) break;
+      length = longer;
+    }
+    add(std::string(margin, ' ')).add(text.substr(0, length)).end_line();
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+}
+
+void Page::table(const std::vector<std::vector<std::string>>& rows, std::size_t left) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], width_of(row[column]));
+  }
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string padding(widths[column] - width_of(row[column]), ' ');
+      add("  ").add(column < left ? row[column] + padding : padding + row[column]);
+    }
+    end_line();
+  }
+}
+
+}  // namespace kerntime

@@ -1,0 +1,34 @@
+// Text laid out for a terminal.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kerntime {
+
+enum class Style : std::uint8_t { plain, bold, error, warning, note, good };
+
+class Page {
+ public:
+  explicit Page(bool colour) : colour_(colour) {}
+
+  // Control characters in `text` are replaced: names and source lines come from the recording, and could otherwise
+  // steer the terminal.
+  Page& add(std::string_view text, Style style = Style::plain);
+  void end_line() { text_ += '\n'; }
+
+  // Broken at spaces. Lines after the first are indented by `hang` more.
+  void paragraph(std::string_view text, std::size_t indent, std::size_t hang = 0);
+
+  // The first row is the heading. The first `left` columns are aligned left, and the others right.
+  void table(const std::vector<std::vector<std::string>>& rows, std::size_t left);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  bool colour_;
+  std::string text_;
+};
+
+}  // namespace kerntime

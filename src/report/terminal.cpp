@@ -1,0 +1,177 @@
+#include "report/terminal.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+#include <span>
+
+#include "analysis/words.hpp"
+#include "report/json.hpp"
+#include "report/page.hpp"
+#include "trace/names.hpp"
+
+namespace kerntime {
+namespace {
+
+constexpr std::size_t kMostRows = 20, kMostWaits = 60;
+
+std::string or_unknown(const std::optional<Time>& time) { return time ? in_words(*time) : "?"; }
+
+class Terminal {
+ public:
+  Terminal(const Results& results, bool colour) : results_(results), page_(colour) {
+    const auto learn = [&](const Place& place) {
+      for (const SourceFrame& frame : place.stack) {
+        if (!frame.file.empty()) paths_[file_name(frame.file)].insert(frame.file);
+      }
+    };
+    for (const Finding& finding : results.findings) learn(finding.place);
+    for (const TimerSummary& timer : results.timers) learn(timer.start), learn(timer.stop);
+    for (const WaitSummary& wait : results.waits) learn(wait.place);
+  }
+
+  std::string write() {
+    for (const Finding& finding : results_.findings) write_finding(finding);
+    section("Timers", std::span(results_.timers), kMostWaits, &Terminal::write_timer);
+    section("Waits", std::span(results_.waits), kMostWaits, &Terminal::write_wait);
+    write_kernels();
+    section("Notes", std::span(results_.notes), results_.notes.size(), &Terminal::write_note);
+    write_verdict();
+    return page_.text();
+  }
+
+ private:
+  // The file's name alone, unless two files share it.
+  [[nodiscard]] std::string file_and_line(const SourceFrame& frame) const {
+    const std::string_view name = file_name(frame.file);
+    return fmt::format("{}:{}", paths_.at(name).size() == 1 ? name : frame.file, frame.line);
+  }
+
+  [[nodiscard]] std::string line_of(const Place& place) const {
+    const SourceFrame& frame = place.stack[place.key_frame];
+    return paths_.size() == 1 ? fmt::format("line {}", frame.line) : file_and_line(frame);
+  }
+
+  void write_source(const SourceFrame& frame) {
+    if (!frame.text.empty()) page_.add(fmt::format("{:5} | {}", frame.line, frame.text)).end_line();
+  }
+
+  void write_finding(const Finding& finding) {
+    constexpr std::array kStyles = {Style::error, Style::warning, Style::note};
+    const Place& place = finding.place;
+    const bool has_line = place.has_line() && place.stack.front().line != 0;
+    page_.add(has_line ? file_and_line(place.stack.front()) : place.words, Style::bold).add(": ");
+    page_.add(fmt::format("{}:", name_of(finding.rule.severity)),
+              kStyles.at(static_cast<std::size_t>(finding.rule.severity)));
+    page_.add(" " + finding.message, Style::bold).add(fmt::format(" [{}]", finding.rule.name)).end_line();
+    if (has_line) write_source(place.stack.front());
+    if (has_line && place.stack.size() > 1 && place.stack[std::max<std::size_t>(place.key_frame, 1)].line != 0) {
+      const SourceFrame& caller = place.stack[std::max<std::size_t>(place.key_frame, 1)];
+      page_.add(fmt::format("  called from {}", file_and_line(caller))).end_line();
+      write_source(caller);
+    }
+    std::string detail = finding.detail;
+    if (finding.count > 1 && !contains(detail, with_commas(finding.count) + " ")) {
+      detail += fmt::format(" This happened {}.", counted(finding.count, "time"));
+    }
+    if (!finding.certain) detail += " This is likely, not certain.";
+    page_.paragraph(detail, 2);
+    page_.paragraph("fix: " + finding.fix, 2, 5);
+    page_.end_line();
+  }
+
+  template <class Row>
+  void section(const char* title, std::span<const Row> rows, std::size_t most,
+               void (Terminal::*write_row)(const Row&)) {
+    if (rows.empty()) return;
+    page_.add(title, Style::bold).end_line();
+    for (const Row& row : rows.first(std::min(most, rows.size()))) (this->*write_row)(row);
+    write_rest(rows.size(), most);
+  }
+
+  void write_rest(std::size_t rows, std::size_t shown) {
+    if (rows > shown) page_.paragraph(fmt::format("and {} more, which --json lists.", with_commas(rows - shown)), 2);
+    page_.end_line();
+  }
+
+  void write_timer(const TimerSummary& timer) {
+    const bool has_lines = timer.start.has_line() && timer.stop.has_line();
+    std::string text = fmt::format("{} from {} to {}", timer.by_events ? "Events" : "Clock",
+                                   has_lines ? line_of(timer.start) : timer.start.words,
+                                   has_lines ? line_of(timer.stop) : timer.stop.words);
+    if (!timer.range.empty()) text += fmt::format(", in \"{}\"", timer.range);
+    if (timer.count > 1) text += fmt::format(", median of {}", counted(timer.count, "run"));
+    text += timer.reading ? ": read " + in_words(*timer.reading) : ": gave no time";
+    if (timer.reading && timer.probe_time * 5 > *timer.reading)
+      text += fmt::format(" ({} of it kerntime's)", in_words(timer.probe_time));
+    if (timer.gpu_time > Time(0)) text += fmt::format(", and the GPU worked for {}", in_words(*timer.gpu_time));
+    if (timer.kernels > 0) text += fmt::format(" ({})", counted(timer.kernels, "launch"));
+    page_.paragraph(fmt::format("{}. {}", text, timer.explanation.empty() ? "It is right." : timer.explanation), 2, 2);
+  }
+
+  void write_wait(const WaitSummary& wait) {
+    const Place& place = wait.place;
+    const std::string name = place.has_line()
+                                 ? fmt::format("{} at {}", place.call, line_of(place))
+                                 : capitalized(place.words) + (contains(place.words, ", after") ? "," : "");
+    page_.paragraph(
+        fmt::format("{} waits for {} ({}{}). {}", name, wait.waits_for.empty() ? "nothing" : wait.waits_for,
+                    wait.count > 1 ? counted(wait.count, "time") + ", " : "", in_words(wait.blocked), wait.explanation),
+        2, 2);
+  }
+
+  void write_note(const Note& note) { page_.paragraph(note.message, 2, 2); }
+
+  void write_kernels() {
+    if (results_.kernels.empty()) return;
+    constexpr std::size_t kLongestName = 60;
+    std::vector<std::vector<std::string>> rows = {
+        {"kernel", "grid", "block", "count", "launch", "queue", "execution", "total"}};
+    for (const KernelSummary& kernel :
+         std::span(results_.kernels).first(std::min(kMostRows, results_.kernels.size()))) {
+      std::string name = kernel.name.empty() ? "(unnamed)" : kernel.name;
+      if (name.size() > kLongestName) name = name.substr(0, std::min(name.find('<'), kLongestName)) + "…";
+      if (!kernel.range.empty()) name += fmt::format(" in \"{}\"", kernel.range);
+      rows.push_back({name, in_words(kernel.grid), in_words(kernel.block), with_commas(kernel.count),
+                      or_unknown(kernel.launch), or_unknown(kernel.queue), or_unknown(kernel.execution),
+                      or_unknown(kernel.total)});
+    }
+    page_.add("Kernels", Style::bold).add(" (launch, queue and execution are medians)").end_line();
+    page_.table(rows, 1);
+    write_rest(results_.kernels.size(), kMostRows);
+  }
+
+  void write_verdict() {
+    const Summary& summary = results_.summary;
+    std::vector<std::string> counts;
+    for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
+      const auto count =
+          std::ranges::count(results_.findings, severity, [](const Finding& finding) { return finding.rule.severity; });
+      if (count != 0) counts.push_back(counted(static_cast<std::size_t>(count), name_of(severity)));
+    }
+    page_.add("kerntime: ", Style::bold);
+    if (summary.processes == 0) return page_.add("nothing was checked.", Style::warning).end_line();
+    if (!counts.empty()) page_.add(fmt::format("{}", fmt::join(counts, ", ")), Style::bold);
+    if (!summary.complete) {
+      page_.add(counts.empty() ? "" : "; ").add("the check was incomplete (see the notes)", Style::warning);
+    } else if (counts.empty()) {
+      page_.add("no problems found", Style::good);
+    }
+    page_.add(fmt::format(". {}{}, {}, {}{}{}.", counted(summary.kernels, "kernel"),
+                          summary.kernel_time ? fmt::format(" ({})", in_words(*summary.kernel_time)) : "",
+                          counted(summary.copies, "copy"), counted(summary.syncs, "wait"),
+                          summary.devices.empty() ? "" : " on ", fmt::join(summary.devices, " and ")));
+    page_.end_line();
+  }
+
+  const Results& results_;
+  Page page_;
+  std::map<std::string_view, std::set<std::string_view>> paths_;  // by file name
+};
+
+}  // namespace
+
+std::string to_text(const Results& results, bool colour) { return Terminal(results, colour).write(); }
+
+}  // namespace kerntime

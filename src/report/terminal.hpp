@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/results.hpp"
+
+namespace kerntime {
+
+// The text does not depend on the terminal's size or the current folder, so a recording reads the same anywhere.
+std::string to_text(const Results& results, bool colour);
+
+}  // namespace kerntime
