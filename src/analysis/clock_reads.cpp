@@ -25,7 +25,7 @@ ReadRole role_by_words(const Words& words) {
 ReadRole role_of_helper(std::string_view function) {
   const std::string name = base_name(function);
   if (name.starts_with('~') || name.starts_with("__dt")) return ReadRole::stop;
-  const std::string qualified = short_name(function);
+  const std::string qualified = bare_name(function);
   if (name.starts_with("__ct") || qualified.ends_with(name + "::" + name)) {
     return role_by_words(source::words_in(name)) == ReadRole::stamp ? ReadRole::stamp : ReadRole::start;
   }

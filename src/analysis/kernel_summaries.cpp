@@ -16,9 +16,12 @@ struct Samples {
 
 std::vector<KernelSummary> summarize_kernels(const Facts& facts) {
   const Trace& trace = facts.trace;
-  std::map<std::pair<ShapeId, TextId>, Samples> groups;
+  std::map<std::tuple<ShapeId, TextId, std::string_view>, Samples> groups;
   const auto samples_of = [&](ShapeId shape, CallId call) -> Samples& {
-    return groups[{shape, call ? facts.timeline.range_of(call) : TextId()}];
+    if (!call) return groups[{shape, {}, {}}];
+    const Origin& origin = facts.sites.origin(call);
+    const bool by_library = !origin.direct && !origin.frames.empty();
+    return groups[{shape, facts.timeline.range_of(call), by_library ? origin.api : std::string_view()}];
   };
 
   for (const Activity& activity : trace.activities) {
@@ -42,13 +45,14 @@ std::vector<KernelSummary> summarize_kernels(const Facts& facts) {
 
   std::vector<KernelSummary> summaries;
   for (auto& [key, samples] : groups) {
-    const Shape& shape = trace.shapes[key.first];
+    const auto& [shape_id, range, launched_by] = key;
+    const Shape& shape = trace.shapes[shape_id];
     std::optional<Time> total;
     for (const Time time : samples.execution) total = total.value_or(Time(0)) + time;
     summaries.push_back({short_name(trace.text(shape.kernel)), std::string(trace.text(shape.kernel)),
-                         std::string(trace.text(key.second)), shape.grid, shape.block, shape.shared_bytes,
-                         samples.count, median(samples.launch), median(samples.queue), median(samples.execution),
-                         total});
+                         std::string(trace.text(range)), std::string(launched_by), shape.grid, shape.block,
+                         shape.shared_bytes, samples.count, median(samples.launch), median(samples.queue),
+                         median(samples.execution), total});
   }
   return summaries;
 }

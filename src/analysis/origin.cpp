@@ -37,6 +37,14 @@ std::string without_stream_form(std::string name) {
   return name;
 }
 
+// A constructor goes by the name of its class.
+std::string called_name(std::string_view function) {
+  std::string name = bare_name(function);
+  const std::string last = base_name(function);
+  if (name.ends_with(last + "::" + last)) name.resize(name.size() - last.size() - 2);
+  return name;
+}
+
 // What the user wrote, where the runtime's frame is gone or has no name.
 std::string runtime_name(const Call& call, std::string_view driver_name) {
   if (call.kind == CallKind::wait_device) return "cudaDeviceSynchronize";
@@ -125,7 +133,7 @@ Origin OriginFinder::find(const Call& call) const {
   const bool through_now =
       call.kind == CallKind::clock_read && first == 1 && is_any_of(base_name(function_at(0)), {"now", "omp_get_wtime"});
   origin.direct = first == runtime || through_now;
-  if (first > runtime && !function_at(first - 1).empty()) origin.api = short_name(function_at(first - 1));
+  if (first > runtime && !function_at(first - 1).empty()) origin.api = called_name(function_at(first - 1));
   return origin;
 }
 

@@ -66,6 +66,7 @@ struct WaitSummary {
 // All the runs of one kernel in one shape and NVTX range. Times are medians, but for the total.
 struct KernelSummary {
   std::string name, full_name, range;
+  std::string launched_by;  // the library function, if the user did not launch it
   Dimensions grid{}, block{};
   std::uint32_t shared_bytes = 0;
   std::size_t count = 0;

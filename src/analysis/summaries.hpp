@@ -18,9 +18,9 @@ void add_counts_and_notes(const Facts& facts, Results& results);
 
 inline std::optional<Time> median(std::vector<Time>& times) {
   if (times.empty()) return std::nullopt;
-  const auto middle = times.begin() + static_cast<std::ptrdiff_t>((times.size() - 1) / 2);
+  const auto middle = times.begin() + static_cast<std::ptrdiff_t>(times.size() / 2);
   std::ranges::nth_element(times, middle);
-  return *middle;
+  return times.size() % 2 == 1 ? *middle : (*std::max_element(times.begin(), middle) + *middle) / 2;
 }
 
 }  // namespace kerntime

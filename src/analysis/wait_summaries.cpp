@@ -11,12 +11,21 @@
 namespace kerntime {
 namespace {
 
+// Names the line on which the timer is written, not one inside a stopwatch's helper.
+std::string timer_edge_in_words(const Facts& facts, const JudgedWait& run) {
+  auto timer = std::ranges::find(facts.timers, run.because, &Timer::stop);
+  const bool stops = timer != facts.timers.end() && !timer->by_events();
+  if (!stops) timer = std::ranges::find(facts.timers, run.because, &Timer::start);
+  return fmt::format("that {} {} relies on it", stops ? "stops" : "starts",
+                     facts.sites.where(run.because, run.wait, timer->key_frame(facts.sites, run.because)));
+}
+
 std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
   const auto other = [&] { return facts.sites.name(run.because, run.wait); };
   switch (run.purpose) {
     case Purpose::redundant: return fmt::format("{} covers the same work", other());
     case Purpose::idle: return "nothing was running";
-    case Purpose::timer: return fmt::format("the timer relies on it ({})", other());
+    case Purpose::timer: return "the timer " + timer_edge_in_words(facts, run);
     case Purpose::event_read: return fmt::format("{} reads an event that it completes", other());
     case Purpose::query: return fmt::format("{} asks about its work", other());
     case Purpose::other_stream: return fmt::format("it is what puts {} after that work", other());
@@ -121,8 +130,12 @@ std::vector<WaitSummary> summarize_waits(const Facts& facts) {
                         .is_explicit = line.written != nullptr,
                         .count = line.count,
                         .blocked = line.blocked};
-    if (line.work)
-      summary.waits_for = facts.sites.site(line.work) == site ? "its own work" : facts.sites.what(line.work);
+    if (line.work && facts.sites.site(line.work) == site && facts.sites.is_placed(line.work)) {
+      summary.waits_for = "its own work";
+    } else if (line.work) {
+      summary.waits_for =
+          is_launch(trace.calls[line.work]) ? facts.sites.what(line.work) : facts.sites.name(line.work, line.example);
+    }
     if (line.written != nullptr) {
       judge_written(facts, *line.written, summary);
     } else {

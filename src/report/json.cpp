@@ -68,11 +68,17 @@ Json json_of(const WaitSummary& wait) {
 }
 
 Json json_of(const KernelSummary& kernel) {
-  return {{"name", known(kernel.name)},      {"signature", known(kernel.full_name)},
-          {"range", known(kernel.range)},    {"grid", kernel.grid},
-          {"block", kernel.block},           {"shared_bytes", kernel.shared_bytes},
-          {"count", kernel.count},           {"launch_ns", known(kernel.launch)},
-          {"queue_ns", known(kernel.queue)}, {"execution_ns", known(kernel.execution)},
+  return {{"name", known(kernel.name)},
+          {"signature", known(kernel.full_name)},
+          {"range", known(kernel.range)},
+          {"launched_by", known(kernel.launched_by)},
+          {"grid", kernel.grid},
+          {"block", kernel.block},
+          {"shared_bytes", kernel.shared_bytes},
+          {"count", kernel.count},
+          {"launch_ns", known(kernel.launch)},
+          {"queue_ns", known(kernel.queue)},
+          {"execution_ns", known(kernel.execution)},
           {"total_ns", known(kernel.total)}};
 }
 

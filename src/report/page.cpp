@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 namespace kerntime {
 namespace {
@@ -12,6 +13,13 @@ constexpr std::size_t kWidth = 100;
 std::size_t width_of(std::string_view text) {
   return static_cast<std::size_t>(
       std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; }));
+}
+
+// A number stays on one line with the word after it, which is its unit.
+std::size_t next_break(std::string_view text, std::size_t from) {
+  const std::size_t space = std::min(text.find(' ', from), text.size());
+  const bool after_number = space > from && std::isdigit(static_cast<unsigned char>(text[space - 1])) != 0;
+  return after_number && space < text.size() ? std::min(text.find(' ', space + 1), text.size()) : space;
 }
 
 }  // namespace
@@ -30,9 +38,9 @@ Page& Page::add(std::string_view text, Style style) {
 
 void Page::paragraph(std::string_view text, std::size_t indent, std::size_t hang) {
   for (std::size_t margin = indent; !text.empty(); margin = indent + hang) {
-    std::size_t length = std::min(text.find(' '), text.size());
+    std::size_t length = next_break(text, 0);
     while (length < text.size()) {
-      const std::size_t longer = std::min(text.find(' ', length + 1), text.size());
+      const std::size_t longer = next_break(text, length + 1);
       if (margin + width_of(text.substr(0, longer)) > kWidth) break;
       length = longer;
     }

@@ -125,13 +125,13 @@ class Terminal {
 
   void write_kernels() {
     if (results_.kernels.empty()) return;
-    constexpr std::size_t kLongestName = 60;
+
     std::vector<std::vector<std::string>> rows = {
         {"kernel", "grid", "block", "count", "launch", "queue", "execution", "total"}};
     for (const KernelSummary& kernel :
          std::span(results_.kernels).first(std::min(kMostRows, results_.kernels.size()))) {
       std::string name = kernel.name.empty() ? "(unnamed)" : kernel.name;
-      if (name.size() > kLongestName) name = name.substr(0, std::min(name.find('<'), kLongestName)) + "…";
+      if (!kernel.launched_by.empty()) name += fmt::format(" ({})", kernel.launched_by);
       if (!kernel.range.empty()) name += fmt::format(" in \"{}\"", kernel.range);
       rows.push_back({name, in_words(kernel.grid), in_words(kernel.block), with_commas(kernel.count),
                       or_unknown(kernel.launch), or_unknown(kernel.queue), or_unknown(kernel.execution),

@@ -53,6 +53,17 @@ bool is_internal_namespace(std::string_view part) {
          starts_with_any(part, {"THRUST_", "CUB_", "_V_", "__", "_GLOBAL__N"});
 }
 
+template <class Rewrite>
+std::string join_public_parts(std::string_view demangled, Rewrite rewrite) {
+  const std::vector<std::string_view> parts = split_outside_brackets(qualified_name(demangled), "::");
+  std::string name;
+  for (const std::string_view& part : parts) {
+    if (is_internal_namespace(part) && &part != &parts.back()) continue;
+    name.append(name.empty() ? "" : "::").append(rewrite(part));
+  }
+  return name;
+}
+
 }  // namespace
 
 std::string demangle(const std::string& name) {
@@ -73,17 +84,17 @@ std::string base_name(std::string_view demangled) {
   return std::string(without_template_arguments(split_outside_brackets(qualified_name(demangled), "::").back()));
 }
 
+std::string bare_name(std::string_view demangled) { return join_public_parts(demangled, without_template_arguments); }
+
 std::string short_name(std::string_view demangled) {
-  constexpr std::size_t kLongestPart = 40;
-  const std::vector<std::string_view> parts = split_outside_brackets(qualified_name(demangled), "::");
-  std::string name;
-  for (const std::string_view& part : parts) {
-    if (is_internal_namespace(part) && &part != &parts.back()) continue;
-    if (!name.empty()) name += "::";
+  constexpr std::size_t kLongestPart = 40, kLongestName = 64;
+  const std::string name = join_public_parts(demangled, [](std::string_view part) {
     const std::string_view bare = without_template_arguments(part);
-    name += part.size() <= kLongestPart || bare == part ? std::string(part) : std::string(bare) + "<…>";
-  }
-  return name;
+    return part.size() <= kLongestPart || bare == part ? std::string(part) : std::string(bare) + "<…>";
+  });
+  if (name.size() <= kLongestName) return name;
+  const std::string bare = bare_name(demangled);
+  return bare.size() <= kLongestName ? bare + "<…>" : bare.substr(0, kLongestName) + "…";
 }
 
 std::vector<std::string_view> parameter_types(std::string_view demangled) {

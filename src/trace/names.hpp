@@ -15,6 +15,9 @@ std::string demangle(const std::string& name);
 // "void ns::f<int>(int*) const" gives "ns::f<int>".
 std::string_view qualified_name(std::string_view demangled);
 
+// The same gives "ns::f", and leaves out internal namespaces.
+std::string bare_name(std::string_view demangled);
+
 // The same gives "f".
 std::string base_name(std::string_view demangled);
 

@@ -48,17 +48,18 @@ Findings underfilled_gpu(const Facts& facts) {
     const Device& device = trace.devices[usage.device];
     const double threads = product(shape.grid) * product(shape.block);
     const double room = 1.0 * device.multiprocessors * device.threads_per_multiprocessor;
+    if (room <= 0) continue;
     if (product(shape.grid) * 2 >= device.multiprocessors && threads > 64.0 * device.multiprocessors) continue;
     findings.push_back({
         .rule = {"underfilled-gpu", Severity::note},
         .place = facts.sites.place(usage.launch),
         .count = usage.count,
         .message = fmt::format("{} leaves most of the GPU empty", short_name(trace.text(shape.kernel))),
-        .detail =
-            fmt::format("Its {}×{} threads are {:.1f}% of the {:.0f} that this GPU's {} multiprocessors hold, and it "
-                        "takes {} of all kernel time.",
-                        product(shape.grid), product(shape.block), 100 * threads / room, room, device.multiprocessors,
-                        percent(usage.time, all)),
+        .detail = fmt::format("Its {}×{} threads are {:.1f}% of the {} that this GPU's {} multiprocessors hold, and it "
+                              "takes {} of all kernel time.",
+                              product(shape.grid), product(shape.block), 100 * threads / room,
+                              with_commas(static_cast<std::uint64_t>(room)), device.multiprocessors,
+                              percent(usage.time, all)),
         .fix = "if there is work for more threads, launch more blocks: cudaOccupancyMaxPotentialBlockSize() gives a "
                "full shape.",
     });

@@ -1,0 +1,13 @@
+find_program(KERNTIME_PYTEST NAMES pytest-3 pytest REQUIRED)
+
+# Runs a folder of Python tests against the build. pytest's own skips cover a missing GPU.
+function(kerntime_pytest name)
+  add_test(NAME ${name}
+    COMMAND ${KERNTIME_PYTEST} -q -p no:cacheprovider ${PROJECT_SOURCE_DIR}/tests/${name} --build-dir ${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
+endfunction()
+
+add_subdirectory(unit)
+if(KERNTIME_HAS_PROBE)
+  add_subdirectory(live)
+endif()
