@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(kerntime VERSION 0.1.0 DESCRIPTION "The honest stopwatch for CUDA" LANGUAGES C CXX)
 
 option(KERNTIME_TESTS "Build the tests" OFF)
-option(KERNTIME_WERROR "Treat warnings as errors" OFF)
+option(KERNTIME_WERROR "Treat warnings as errors" $ENV{KERNTIME_WERROR})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

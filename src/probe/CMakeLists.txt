@@ -2,11 +2,17 @@
 add_library(kerntime_probe MODULE
   activity_log.cpp clocks.cpp cupti_library.cpp describe.cpp device_printf.cpp driver.cpp entry_points.cpp gpu_records.cpp graphs.cpp
   kernels.cpp log_file.cpp lookup.cpp modules.cpp nvtx.cpp process.cpp recorder.cpp signature_check.cpp
-  stack_cache.cpp system.cpp thread_log.cpp threads.cpp)
+  stack_cache.cpp stopwatch.cpp system.cpp thread_log.cpp threads.cpp)
 target_include_directories(kerntime_probe PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(kerntime_probe SYSTEM PRIVATE ${KERNTIME_CUDA_INCLUDE_DIRS})
 target_compile_options(kerntime_probe PRIVATE
-  -fno-exceptions -fno-rtti -fasynchronous-unwind-tables -ftls-model=initial-exec -fno-lto)
+  -fno-exceptions -fno-rtti -fasynchronous-unwind-tables -ftls-model=initial-exec)
+# The driver evicts us from the caches between launches, so a launch's path through the probe must be short and close
+# together. One partition keeps the assembly stubs with the symbols that they name.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_compile_options(kerntime_probe PRIVATE -flto)
+  target_link_options(kerntime_probe PRIVATE -flto -flto-partition=one)
+endif()
 target_link_options(kerntime_probe PRIVATE
   -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map

@@ -136,7 +136,7 @@ KERNTIME_EXPORT double omp_get_wtime() {
     // must keep to one.
     static const auto real = next_omp_get_wtime.get();
     const Inside inside;
-    result = real != nullptr ? real() : static_cast<double>(now()) / kSecond;
+    result = real != nullptr ? real() : static_cast<double>(monotonic_now()) / kSecond;
     return std::optional(static_cast<std::int64_t>(result * kSecond));
   });
   return result;

@@ -16,7 +16,7 @@ class FixedMap {
  public:
   Value* find(std::uint64_t key) {
     const std::size_t slot = slot_of(key);
-    return keys_[slot] == 0 ? nullptr : &values_[slot];
+    return slots_[slot].key == 0 ? nullptr : &slots_[slot].value;
   }
 
   // The key must be absent.
@@ -24,25 +24,32 @@ class FixedMap {
     if (size_ >= kSlots / 2) clear();
     const std::size_t slot = slot_of(key);
     ++size_;
-    keys_[slot] = key;
-    return values_[slot] = Value{};
+    slots_[slot] = {key, Value{}};
+    return slots_[slot].value;
   }
 
-  void clear() {
-    if (size_ != 0) keys_.fill(0);
+  __attribute__((cold, noinline)) void clear() {
+    if (size_ == 0) return;
+    for (Slot& slot : slots_) {
+      if (slot.key != 0) slot.key = 0;  // reading an untouched page costs no memory
+    }
     size_ = 0;
   }
 
  private:
   [[nodiscard]] std::size_t slot_of(std::uint64_t key) const {
     std::size_t slot = (key * 0x9E3779B97F4A7C15ULL) >> (64 - std::countr_zero(kSlots));
-    while (keys_[slot] != 0 && keys_[slot] != key) slot = (slot + 1) % kSlots;
+    while (slots_[slot].key != 0 && slots_[slot].key != key) slot = (slot + 1) % kSlots;
     return slot;
   }
 
+  struct Slot {
+    std::uint64_t key;
+    Value value;
+  };
+
   std::size_t size_;
-  std::array<std::uint64_t, kSlots> keys_;
-  std::array<Value, kSlots> values_;
+  std::array<Slot, kSlots> slots_;
 };
 
 }  // namespace kerntime::probe

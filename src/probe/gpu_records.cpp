@@ -52,9 +52,9 @@ std::int64_t clock_offset() {
   std::int64_t narrowest = std::numeric_limits<std::int64_t>::max();
   for (int attempt = 0; attempt < 5; ++attempt) {
     std::uint64_t theirs = 0;
-    const std::int64_t before = now();
+    const std::int64_t before = monotonic_now();
     cupti.timestamp(&theirs);
-    const std::int64_t width = now() - before;
+    const std::int64_t width = monotonic_now() - before;
     if (width < narrowest) offset = before + width / 2 - static_cast<std::int64_t>(theirs);
     narrowest = std::min(narrowest, width);
   }
@@ -82,16 +82,20 @@ void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, 
 
 constexpr std::uint32_t kCallbackIds = 2048;
 
-void on_driver_call(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id, const void* data) {
-  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  if (call.callbackSite != CUPTI_API_ENTER) return;
-  if (Recorder* recorder = Recorder::active()) return recorder->correlate(call.correlationId);
-
+__attribute__((cold, noinline)) void report_missed_call(CUpti_CallbackId id, const char* name) {
   static constinit std::array<std::atomic<bool>, kCallbackIds> reported{};
   if (!observing() || reported[id % kCallbackIds].exchange(true)) return;
   const KeepErrno keep;
   const Inside inside;
-  notice(NoticeKind::missed_entry, call.functionName);
+  notice(NoticeKind::missed_entry, name);
+}
+
+__attribute__((hot)) void on_driver_call(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id,
+                                         const void* data) {
+  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  if (call.callbackSite != CUPTI_API_ENTER) return;
+  if (Recorder* recorder = Recorder::active()) return recorder->correlate(call.correlationId);
+  report_missed_call(id, call.functionName);
 }
 
 // Only calls that submit work get a callback: it is what joins a GPU record to its call.

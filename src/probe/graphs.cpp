@@ -55,7 +55,7 @@ bool touches_host(CUgraph graph) {
   return !for_each_node(graph, visit) || touches;
 }
 
-void log_graph_events(LogFile& log, CUgraph graph) {
+__attribute__((noinline)) void log_graph_events(LogFile& log, CUgraph graph) {
   auto visit = [&](CUgraphNode node, CUgraphNodeType type) {
     const bool records = type == CU_GRAPH_NODE_TYPE_EVENT_RECORD;
     if (!records && type != CU_GRAPH_NODE_TYPE_WAIT_EVENT) return;

@@ -10,7 +10,7 @@ namespace kerntime::probe {
 namespace {
 
 // A launch takes either a CUfunction or a CUkernel, and each kind of handle has its own queries.
-KnownKernel describe(ThreadLog& log, void* handle) {
+__attribute__((cold, noinline)) KnownKernel describe(ThreadLog& log, void* handle) {
   static constinit std::atomic<std::uint32_t> last_id{0};
   KnownKernel kernel{.id = ++last_id};
   const char* name = nullptr;

@@ -25,9 +25,11 @@ class LogFile {
     auto* stored = reinterpret_cast<Record*>(window_ + (used_ - window_start_));
     record.header = {};
     *stored = record;
-    if (!tail.empty()) std::memcpy(static_cast<void*>(stored + 1), tail.data(), tail.size());
+    copy(reinterpret_cast<std::byte*>(stored + 1), tail);
     std::atomic_ref(stored->header).store({Record::kTag, static_cast<std::uint16_t>(words)}, std::memory_order_release);
     used_ += words * wire::kWord;
+    // The driver's next fence would wait for a store that misses the cache.
+    __builtin_prefetch(reinterpret_cast<const char*>(stored) + kPrefetchAhead, 1);
     return stored;
   }
 
@@ -40,12 +42,24 @@ class LogFile {
   [[nodiscard]] std::size_t size() const { return used_; }
 
   // Maps a window with room for `bytes` more. On failure, recording stops.
-  bool slide(std::size_t bytes);
+  __attribute__((cold, noinline)) bool slide(std::size_t bytes);
 
   // Gives the window back. A later append maps another.
   void release();
 
  private:
+  // Most tails are a few whole words, which are not worth a call into the C library.
+  static void copy(std::byte* to, std::span<const std::byte> from) {
+    std::size_t at = 0;
+    for (; at + wire::kWord <= from.size(); at += wire::kWord) {
+      std::memcpy(to + at, &from[at], wire::kWord);
+      asm("");  // or the compiler makes the loop into that call
+    }
+    if (at < from.size()) std::memcpy(to + at, &from[at], from.size() - at);
+  }
+
+  static constexpr std::size_t kPrefetchAhead = 256;
+
   std::uint32_t thread_;
   std::byte* window_;
   std::size_t window_start_, window_end_, used_;

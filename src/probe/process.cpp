@@ -35,7 +35,7 @@ int rank_in_job() {
 void take_identity() {
   const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
   identity = {.pid = getpid(), .rank = rank_in_job(), .launch_blocking = blocking != nullptr && *blocking == '1'};
-  start_time = now();
+  start_time = monotonic_now();
 }
 
 void restart_in_child() {
@@ -70,7 +70,7 @@ void start_process() {
   detail::recording = true;
 }
 
-void stop_recording(int error) {
+__attribute__((cold, noinline)) void stop_recording(int error) {
   if (!detail::recording.exchange(false)) return;
   Path name;
   leave_marker((name << wire::kStoppedMarkerPrefix << error).view());
@@ -114,7 +114,7 @@ ProcessLog::ProcessLog() : lock_(log_lock) {
 LogFile* ProcessLog::operator->() const { return &process_log; }
 
 void notice(wire::NoticeKind kind, std::string_view text, std::uint64_t count) {
-  if (recording()) ProcessLog()->append_text(wire::Notice{.kind = kind, .time = now(), .count = count}, text);
+  if (recording()) ProcessLog()->append_text(wire::Notice{.kind = kind, .time = monotonic_now(), .count = count}, text);
 }
 
 }  // namespace kerntime::probe

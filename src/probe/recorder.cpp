@@ -15,13 +15,14 @@ namespace {
 
 using wire::Op;
 
-void start_cuda_once(ThreadLog& log) {
-  static constinit std::atomic<bool> started{false};
+constinit std::atomic<bool> started{false};
+
+__attribute__((cold, noinline)) void start_cuda_once(ThreadLog& log) {
   static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-  if (started.load(std::memory_order_acquire)) return;
   log.begin_slow();
   pthread_once(&once, [] {
     note_cuda_in_use();
+    trust_cycle_counter_if_kernel_does();
     start_gpu_records();
     started = true;
   });
@@ -49,10 +50,20 @@ void log_device_once(CUdevice device) {
   log_all_modules();
 }
 
-void log_current_context(ThreadLog& log) {
+// Asking for the context adds 60 ns to a launch. While the process has had only one, the answer is known.
+constinit std::atomic<std::uint64_t> first_context{0};
+constinit std::atomic<bool> several_contexts{false};
+
+void count_context(std::uint64_t context) {
+  std::uint64_t first = 0;
+  if (!first_context.compare_exchange_strong(first, context) && first != context) several_contexts = true;
+}
+
+__attribute__((noinline)) void log_current_context(ThreadLog& log) {
   CUcontext context = nullptr;
   if (!ask(driver().current_context, &context) || context == nullptr || !log.enter_context(as_number(context))) return;
   log.begin_slow();
+  count_context(as_number(context));
   CUdevice device = 0;
   if (!ask(driver().context_device, &device)) {  // current, but not yet initialised: ask again at the next call
     log.enter_context(0);
@@ -62,14 +73,16 @@ void log_current_context(ThreadLog& log) {
   log.file().append(wire::Context{.device = device, .handle = as_number(context)});
 }
 
-void read_answers(Call& call) {
+__attribute__((noinline)) void read_answers(Call& call) {
   wire::Operands& operands = call.operands;
   if (call.handle_out != nullptr) std::memcpy(&operands.handle, call.handle_out, sizeof operands.handle);
+  if (call.op == Op::start_up && operands.handle != 0) count_context(operands.handle);
   if (call.bytes_out != nullptr) operands.bytes *= *call.bytes_out;
   if (call.milliseconds_out != nullptr) {
     operands.bytes = static_cast<std::uint64_t>(static_cast<std::int64_t>(*call.milliseconds_out * 1e6));
   }
   if (call.op == Op::allocate && operands.memory == wire::Memory::unknown) operands.memory = memory_at(operands.handle);
+  if (call.op == Op::external_order) several_contexts = true;  // it may have made a green one
   if (call.op == Op::create_graph && touches_host(call.graph)) call.flags |= wire::flag::kTouchesHost;
 }
 
@@ -77,11 +90,13 @@ bool is_query(Op op) { return op == Op::query_event || op == Op::query_stream; }
 
 }  // namespace
 
-void Recorder::before(Call& call) {
+__attribute__((hot, noinline, flatten)) void Recorder::before(Call& call) {
   log_ = ThreadLog::get();
   if (log_ == nullptr) return;
-  start_cuda_once(*log_);
-  log_current_context(*log_);
+  if (!started.load(std::memory_order_acquire)) start_cuda_once(*log_);
+  if (call.op != Op::launch || !log_->has_context() || several_contexts.load(std::memory_order_relaxed)) {
+    log_current_context(*log_);
+  }
   wire::Call header{.op = call.op,
                     .flags = call.flags,
                     .name = log_->literal_id(call.name),
@@ -97,7 +112,7 @@ void Recorder::before(Call& call) {
   active_ = this;
 }
 
-void Recorder::after(Call& call) {
+__attribute__((hot, noinline, flatten)) void Recorder::after(Call& call) {
   active_ = nullptr;
   if (record_ == nullptr) return;
   const std::int64_t exit = now();

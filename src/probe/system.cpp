@@ -39,7 +39,7 @@ int real_clock_gettime(clockid_t clock, timespec* time) {
   return static_cast<int>(syscall(SYS_clock_gettime, clock, time));
 }
 
-std::int64_t now() {
+std::int64_t monotonic_now() {
   timespec time{};
   real_clock_gettime(CLOCK_MONOTONIC, &time);
   return nanoseconds(time);

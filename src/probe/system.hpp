@@ -48,7 +48,7 @@ void find_real_clock();
 int real_clock_gettime(clockid_t clock, timespec* time);
 
 constexpr std::int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
-std::int64_t now();
+std::int64_t monotonic_now();
 
 // Zeroed pages, or null. Unlike malloc, this is safe in a signal handler.
 void* map_pages(std::size_t bytes);
@@ -58,10 +58,16 @@ class KeepErrno {
   KeepErrno() = default;
   KeepErrno(const KeepErrno&) = delete;
   KeepErrno& operator=(const KeepErrno&) = delete;
-  ~KeepErrno() { errno = saved_; }
+  ~KeepErrno() { *location() = saved_; }
 
  private:
-  int saved_ = errno;
+  // Asking the C library for it each time would cost a launch two calls into a cold page.
+  static int* location() {
+    static constinit thread_local int* found = nullptr;
+    return found != nullptr ? found : found = &errno;
+  }
+
+  int saved_ = *location();
 };
 
 // A lock that a forked child can simply open, whoever held it in the parent.

@@ -72,8 +72,11 @@ KernelCache& ThreadLog::kernels() {
 
 std::uint32_t ThreadLog::stack_id(ReturnSlot innermost) {
   drop_unloaded_code();
-  if (const std::uint32_t id = stacks_.find(innermost)) return id;
+  const std::uint32_t id = stacks_.find(innermost);
+  return id != 0 ? id : learn_stack(innermost);
+}
 
+std::uint32_t ThreadLog::learn_stack(ReturnSlot innermost) {
   begin_slow();
   UnwoundStack stack = unwind(innermost);
   stacks_.remember(stack, ++last_id_);
@@ -84,12 +87,13 @@ std::uint32_t ThreadLog::stack_id(ReturnSlot innermost) {
 }
 
 std::uint32_t ThreadLog::literal_id(const char* text) {
-  if (const std::uint32_t* id = names_.find(as_number(text))) return *id;
-  const std::uint32_t id = text_id(text);
-  return names_.insert(as_number(text)) = id;
+  if (std::exchange(last_literal_, text) == text) return last_literal_id_;
+  if (const std::uint32_t* id = names_.find(as_number(text))) return last_literal_id_ = *id;
+  last_literal_id_ = text_id(text);
+  return names_.insert(as_number(text)) = last_literal_id_;
 }
 
-std::uint32_t ThreadLog::text_id(std::string_view text) {
+__attribute__((noinline)) std::uint32_t ThreadLog::text_id(std::string_view text) {
   const std::uint64_t key = std::hash<std::string_view>{}(text) | 1ULL << 63U;  // no address has that bit
   if (const std::uint32_t* id = names_.find(key)) return *id;
   file_.append_text(wire::Name{.id = ++last_id_}, text);
@@ -142,13 +146,13 @@ FullCall* ThreadLog::open_call(const wire::Call& call, const wire::Operands& ope
   return append(stamped, operands);
 }
 
-void ThreadLog::add_call(const FullCall& call) {
+__attribute__((noinline)) void ThreadLog::add_call(const FullCall& call) {
   flush_trailing_reads();
   append(call.call, call.operands);
   end_slow();
 }
 
-void ThreadLog::add_clock_read(const FullCall& read) {
+__attribute__((noinline)) void ThreadLog::add_clock_read(const FullCall& read) {
   if (reads_in_a_row_ < kLeadingReads) {
     append(read.call, read.operands);
   } else {
@@ -157,7 +161,7 @@ void ThreadLog::add_clock_read(const FullCall& read) {
   ++reads_in_a_row_;
 }
 
-void ThreadLog::add_failed_poll(const FullCall& poll) {
+__attribute__((noinline)) void ThreadLog::add_failed_poll(const FullCall& poll) {
   if (last_poll_ != nullptr && size_after_poll_ == file_.size() && last_poll_->call.stack == poll.call.stack &&
       last_poll_->call.stream == poll.call.stream && last_poll_->operands.handle == poll.operands.handle &&
       file_.has_room(0)) {

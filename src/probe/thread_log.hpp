@@ -7,6 +7,7 @@
 #include "probe/kernels.hpp"
 #include "probe/log_file.hpp"
 #include "probe/stack_cache.hpp"
+#include "probe/stopwatch.hpp"
 
 namespace kerntime::probe {
 
@@ -52,14 +53,16 @@ class ThreadLog {
 
   // Returns whether the context is new to this thread's log.
   bool enter_context(std::uint64_t context);
+  [[nodiscard]] bool has_context() const { return context_ != 0; }
 
  private:
   // A loop that only reads the clock could fill the disk. Of such a run, the first and last reads are kept.
   static constexpr std::uint32_t kLeadingReads = 4096, kTrailingReads = 64;
 
-  static ThreadLog* create();
+  __attribute__((cold, noinline)) static ThreadLog* create();
   static void destroy(void* log);
 
+  __attribute__((cold, noinline)) std::uint32_t learn_stack(ReturnSlot innermost);
   void drop_unloaded_code();
   void flush_trailing_reads();
   FullCall* append(wire::Call call, const wire::Operands& operands);
@@ -68,7 +71,8 @@ class ThreadLog {
   static inline constinit thread_local bool library_clock_ = false;
 
   LogFile file_;
-  std::uint32_t last_id_, generation_;
+  std::uint32_t last_id_, generation_, last_literal_id_;
+  const char* last_literal_;
   std::uint64_t context_;
   std::int64_t slow_since_;
   FullCall* last_poll_;

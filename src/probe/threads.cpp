@@ -10,6 +10,12 @@ namespace {
 constinit Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next_create("pthread_create");
 constinit Next<int(pthread_t, void**)> next_join("pthread_join");
 
+std::int64_t stamp() {
+  if (!observing()) return 0;
+  const Inside inside;
+  return now();
+}
+
 // Before the first record there is no timer and no CUDA, and a process that never has either leaves no log.
 void record(const char* name, wire::Op op, pthread_t thread, std::int64_t since) {
   if (!observing() || !has_logs()) return;
@@ -26,7 +32,7 @@ void record(const char* name, wire::Op op, pthread_t thread, std::int64_t since)
 
 KERNTIME_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
                                    void* argument) noexcept {
-  const std::int64_t since = now();
+  const std::int64_t since = stamp();
   const int result = next_create.get()(thread, attributes, start, argument);
   if (result == 0) record("pthread_create", wire::Op::create_thread, *thread, since);
   return result;
@@ -34,7 +40,7 @@ KERNTIME_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attr
 
 KERNTIME_EXPORT int pthread_join(pthread_t thread, void** value) {
   const int result = next_join.get()(thread, value);
-  if (result == 0) record("pthread_join", wire::Op::join_thread, thread, now());
+  if (result == 0) record("pthread_join", wire::Op::join_thread, thread, stamp());
   return result;
 }
 

@@ -1,0 +1,31 @@
+# Shared by the scripts beside it, which source it.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+[ -x /usr/local/cuda/bin/nvcc ] && ! command -v nvcc >/dev/null && PATH=/usr/local/cuda/bin:$PATH
+
+BUILD_PACKAGES=(g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev libsqlite3-dev libdw-dev)
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so make sure that you have the equivalents of: $*" >&2
+    return
+  fi
+  local missing=() package as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *'ok installed' ]] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing ${missing[*]}" >&2
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Configures build/ with the given CMake options, and builds it.
+build() {
+  cmake -S . -B build -G Ninja "$@"
+  cmake --build build -j "$(nproc)"
+}
+
+has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }

@@ -1,0 +1,109 @@
+"""The labelled programs and the examples: how to build them, and what kerntime must say of each."""
+
+import json
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+RECORDINGS = ROOT / "tests/recordings"
+CASE_FLAGS = ("-std=c++17", "-O2", "-g", "-lineinfo", "-arch=native", "-Xcompiler", "-fopenmp")
+
+# For each example, every finding: its rule, and a piece of the line that it must name.
+EXAMPLES = {
+    "q1_two_launches": [("redundant-sync", "  cudaDeviceSynchronize();")],
+    "q1_two_launches_fixed": [],
+    "q2_replace": [("timer-misses-gpu-work", "auto stop"), ("underfilled-gpu", "<<<30, 768>>>")],
+    "q2_replace_waited": [("underfilled-gpu", "<<<30, 768>>>")],
+    "q2_replace_fixed": [],
+    "q3_repeat": [("launch-bound", "    add<<<")],
+    "q3_repeat_fixed": [],
+    "q4_abort_flag": [("timer-includes-startup", "auto plain_start")],
+    "q4_abort_flag_fixed": [],
+    "q5_columns": [("timer-misses-gpu-work", "&stop")],
+    "q5_columns_late_wait": [("redundant-sync", "cudaDeviceSynchronize"), ("timer-misses-gpu-work", "&stop")],
+    "q5_columns_fixed": [],
+}
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    source: Path
+    flags: tuple
+
+    @property
+    def labels(self):
+        lines = enumerate(self.source.read_text().splitlines(), 1)
+        return sorted(
+            (rule, n) for n, line in lines for rule in re.findall(r"expect: ([\w-]+)", line) if rule != "clean"
+        )
+
+    @property
+    def options(self):
+        return re.findall(r"needs: (--[\w-]+)", self.source.read_text())
+
+    def __str__(self):
+        return self.name
+
+
+def programs_in(folder, flags, suffix=""):
+    return [Program(source.stem + suffix, source, flags) for source in sorted((ROOT / folder).glob("*.cu"))]
+
+
+CASES = programs_in("tests/cases", CASE_FLAGS)
+# As a beginner compiles them: no line tables, and no optimisation of host code.
+PLAIN_CASES = programs_in("tests/cases", ("-Xcompiler", "-fopenmp"), ".plain")
+EXAMPLES_WITH_LINES = programs_in("examples", ("-g",))
+PLAIN_EXAMPLES = programs_in("examples", (), ".plain")
+RECORDED = CASES + PLAIN_CASES + EXAMPLES_WITH_LINES + PLAIN_EXAMPLES
+
+
+def build(programs, folder):
+    """Compiles copies in `folder`, so that a recording holds no path of the checkout."""
+    for program in programs:
+        (folder / program.source.name).write_text(program.source.read_text())
+
+    def compile_one(program):
+        subprocess.run(["nvcc", program.source.name, *program.flags, "-o", program.name], cwd=folder, check=True)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(compile_one, programs))
+
+
+def report_on(kerntime, recording):
+    return json.loads(subprocess.check_output([kerntime, "report", recording, "--json", "-"]))
+
+
+def faults_in(report):
+    return [finding for finding in report["findings"] if finding["severity"] != "note"]
+
+
+def check_labels(program, report):
+    """A clock read in a helper may be labelled on any line of its stack. Without lines, the rules must agree."""
+    assert report["summary"]["kernels"] > 0
+    if "-g" not in program.flags:
+        assert sorted(finding["rule"] for finding in faults_in(report)) == [rule for rule, _ in program.labels]
+        return
+    found = []
+    for finding in faults_in(report):
+        assert Path(finding["file"]).name == program.source.name
+        frames = finding["stack"] if finding["rule"].startswith("timer-") else [finding]
+        named = [(finding["rule"], frame["line"]) for frame in frames]
+        found.append(next((label for label in named if label in program.labels), named[0]))
+    assert sorted(found) == program.labels
+
+
+def check_example(program, report):
+    findings = sorted(report["findings"], key=lambda finding: finding["rule"])
+    expected = EXAMPLES[program.source.stem]
+    assert [finding["rule"] for finding in findings] == [rule for rule, _ in expected]
+    assert report["summary"]["complete"]
+    for finding, (_, text) in zip(findings, expected, strict=True):
+        if "-g" in program.flags:
+            assert text in program.source.read_text().splitlines()[finding["line"] - 1]
+        else:
+            assert finding["line"] is None and " in main" in finding["place"]
+    assert any("-g" in note["message"] for note in report["notes"]) == ("-g" not in program.flags)

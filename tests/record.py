@@ -1,0 +1,39 @@
+#!/usr/bin/env python3
+"""Record the labelled programs and the examples again. Needs a GPU and nvcc.
+
+usage: record.py KERNTIME FOLDER [PATTERN]
+"""
+
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from fnmatch import fnmatch
+from pathlib import Path
+
+import programs
+
+# A recording names its program and sources, so they are built under a fixed name.
+WORKSHOP = Path("/tmp/kerntime-programs")
+
+
+def main(kerntime, folder, pattern="*"):
+    kerntime, folder = Path(kerntime).resolve(), Path(folder).resolve()
+    chosen = [program for program in programs.RECORDED if fnmatch(program.name, pattern)]
+    WORKSHOP.mkdir()
+    try:
+        programs.build(chosen, WORKSHOP)
+        for program in chosen:
+            recording = folder / f"{program.name}.kt"
+            command = [kerntime, "run", "-o", recording, *program.options, "--", f"./{program.name}"]
+            subprocess.run(command, cwd=WORKSHOP, check=True, capture_output=True)
+            # Most tables here are nearly empty, and each takes at least a page.
+            with closing(sqlite3.connect(recording)) as database:
+                database.executescript("PRAGMA page_size = 512; VACUUM")
+    finally:
+        shutil.rmtree(WORKSHOP)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

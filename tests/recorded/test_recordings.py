@@ -1,0 +1,85 @@
+"""Verdicts on recordings made on a real GPU."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import programs
+import pytest
+from programs import RECORDINGS
+
+
+@pytest.fixture
+def report(kerntime):
+    return lambda name: programs.report_on(kerntime, RECORDINGS / f"{name}.kt")
+
+
+def text_of(kerntime, name):
+    return " ".join(subprocess.check_output([kerntime, "report", RECORDINGS / f"{name}.kt"], text=True).split())
+
+
+@pytest.mark.parametrize("program", programs.CASES + programs.PLAIN_CASES, ids=str)
+def test_a_labelled_program_gets_exactly_its_labels(report, program):
+    programs.check_labels(program, report(program.name))
+
+
+@pytest.mark.parametrize("program", programs.EXAMPLES_WITH_LINES + programs.PLAIN_EXAMPLES, ids=str)
+def test_an_example_gets_its_verdicts_with_and_without_lines(report, program):
+    programs.check_example(program, report(program.name))
+
+
+@pytest.mark.parametrize("suffix", ["", ".plain"])
+class TestTheFiveQuestions:
+    def test_the_wait_between_two_launches_has_a_cost(self, report, suffix):
+        [finding] = report("q1_two_launches" + suffix)["findings"]
+        assert finding["cost_ns"] > 0 and finding["fix"].startswith("remove")
+
+    def test_the_wait_before_the_timer_stops_is_needed(self, report, suffix):
+        waits = [wait for wait in report("q2_replace_waited" + suffix)["waits"] if wait["explicit"]]
+        assert [(wait["verdict"], wait["waits_for"]) for wait in waits] == [("needed", "swap_value")] * 2
+
+    def test_the_timer_round_the_host_loop_measured_launching(self, report, suffix):
+        assert [timer["verdict"] for timer in report("q3_repeat" + suffix)["timers"]] == ["launching"]
+        assert [timer["verdict"] for timer in report("q3_repeat_fixed" + suffix)["timers"]] == ["right"]
+
+    def test_the_result_is_safe_because_the_copy_waits(self, report, suffix):
+        wait = report("q5_columns" + suffix)["waits"][-1]
+        assert (wait["call"], wait["waits_for"], wait["verdict"]) == ("cudaMemcpy", "column_gap", "implied")
+        assert "safe" in wait["message"]
+
+
+def test_without_lines_a_call_is_named_in_words(kerntime):
+    text = text_of(kerntime, "q1_two_launches.plain")
+    assert text.startswith("the first cudaDeviceSynchronize in main, after add_one: warning:")
+    assert "compile with -g" in text
+
+
+def test_a_finding_reads_like_a_compilers(kerntime):
+    assert text_of(kerntime, "q5_columns").startswith(
+        "q5_columns.cu:34: error: this timer stops before the GPU work it started has run [timer-misses-gpu-work] "
+        "34 | clock_gettime(CLOCK_MONOTONIC, &stop); It read"
+    )
+
+
+def test_the_summary_agrees_with_the_recordings_own_views(report):
+    with closing(sqlite3.connect(f"file:{RECORDINGS}/q3_repeat.kt?mode=ro", uri=True)) as database:
+        kernels = database.execute("SELECT count(*), sum(duration_ns) FROM kernel_list").fetchone()
+    summary = report("q3_repeat")["summary"]
+    assert (summary["kernels"], summary["kernel_ns"]) == kernels
+    assert (summary["kernels"], summary["copies"], summary["syncs"]) == (1001, 3, 1)
+
+
+def test_a_report_is_the_same_from_any_folder_and_locale(kerntime, tmp_path):
+    shutil.copy(RECORDINGS / "q2_replace.kt", tmp_path / "copy.kt")
+    elsewhere = subprocess.check_output([kerntime, "report", "copy.kt"], cwd=tmp_path, env={"LC_ALL": "de_DE.UTF-8"})
+    assert elsewhere == subprocess.check_output([kerntime, "report", RECORDINGS / "q2_replace.kt"])
+
+
+def test_equal_findings_of_several_recordings_are_merged(kerntime, tmp_path):
+    for name in ("a.kt", "b.kt"):
+        shutil.copy(RECORDINGS / "q1_two_launches.kt", tmp_path / name)
+    merged = json.loads(subprocess.check_output([kerntime, "report", tmp_path, "--json", "-"]))
+    assert [finding["count"] for finding in merged["findings"]] == [2]
+    assert merged["summary"]["kernels"] == 4
