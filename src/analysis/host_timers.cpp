@@ -96,19 +96,22 @@ class Measurer {
     }
 
     WorkTally tally(trace_, timeline_, timer);
-    bool only_submits = true;
+    bool sets_up = false;
+    bool waits = false;
     for (const CallId id : inside_) {
       const Call& call = trace_.calls[id];
       timer.failed_launch |= is_launch(call) && call.result != kSuccess;
-      only_submits &= call.kind != CallKind::allocate && call.kind != CallKind::start_up && !is_wait(trace_, call);
+      sets_up |= call.kind == CallKind::allocate || call.kind == CallKind::start_up;
+      waits |= is_wait(trace_, call);
       if (is_work(trace_, call)) tally.add(id, is_covered(timer, id));
       if (blocking_of(trace_, call) >= Blocking::earlier_work) add_earlier_work(timer, id);
     }
     tally.finish(stop.enter);
+    if (timer.evidence == Evidence::only_two) timer.evidence = sets_up ? Evidence::order : Evidence::strong;
     if (timer.evidence != Evidence::guess) return true;
     // A mere guess is believed only where it holds a launch and little else.
     timer.start_up = timer.waiting_for_earlier = {};
-    return timer.kernels > 0 && (only_submits || !timer.missed.work);
+    return timer.kernels > 0 && ((!sets_up && !waits) || !timer.missed.work);
   }
 
  private:

@@ -43,6 +43,7 @@ class Group {
   std::vector<ReadSite> pair() {
     for (Member& stop : members_) pair_by_source(stop);
     pair_by_names();
+    drop_deadline();
     std::map<std::pair<std::int32_t, std::size_t>, std::vector<Member*>> equally_often;
     for (Member& member : members_) {
       // time() is too coarse to time a kernel by, unless the source says so.
@@ -160,6 +161,15 @@ class Group {
     }
   }
 
+  // A read that repeats is compared with the one before it. If that one is the odd one out, it only set a deadline.
+  void drop_deadline() {
+    const auto is_candidate = [](const Member& member) { return is_free(member) && !member.site.repeats; };
+    if (std::ranges::count_if(members_, is_candidate) % 2 == 0) return;
+    const auto base = std::ranges::adjacent_find(
+        members_, [&](const Member& first, const Member& next) { return is_candidate(first) && next.site.repeats; });
+    if (base != members_.end()) base->view.role = ReadRole::stamp;
+  }
+
   static bool share_object(const Member& start, const Member& stop) {
     return std::ranges::any_of(stop.view.levels.front().statement, [&](const std::string& token) {
       const std::size_t dot = std::min(token.rfind('.'), token.rfind("->"));
@@ -196,7 +206,7 @@ class Group {
       all.cuda |= between.cuda;
     }
     const bool nested = gaps.kernels && !timed.kernels && timed.cuda;
-    const Evidence evidence = count == 2 ? Evidence::strong : Evidence::order;
+    const Evidence evidence = count == 2 ? Evidence::only_two : Evidence::order;
     if (nested) add({reads.front()}, *reads.back(), Evidence::guess);
     for (std::size_t at = nested ? 2 : 1; at < count; at += 2) add({reads[at - 1]}, *reads[at], evidence);
   }

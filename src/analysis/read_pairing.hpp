@@ -16,9 +16,10 @@
 namespace kerntime {
 
 enum class Evidence : std::uint8_t {
-  strong,  // the source, the names, or there being just these two
-  order,   // alternation among several
-  guess,   // neighbours in an odd number of reads: a lap, or a gap between timers
+  strong,    // the source, or the names
+  only_two,  // there are no others: strong, unless set-up code lies between them, as it would between two seeds
+  order,     // alternation among several
+  guess,     // neighbours in an odd number of reads: a lap, or a gap between timers
 };
 
 // Each time the read from `stop` runs, it ends a timer that began at the latest read from any of `starts`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,14 @@ struct Span {
 };
 
 inline Span span_of(const Call& call) { return {call.enter, call.exit}; }
+
+// Reorders `times`.
+inline std::optional<Time> median(std::vector<Time>& times) {
+  if (times.empty()) return std::nullopt;
+  const auto middle = times.begin() + static_cast<std::ptrdiff_t>(times.size() / 2);
+  std::ranges::nth_element(times, middle);
+  return times.size() % 2 == 1 ? *middle : (*std::max_element(times.begin(), middle) + *middle) / 2;
+}
 
 // A set of instants, built from spans in order of their start.
 class Spans {

@@ -1,7 +1,6 @@
 // The lists that follow the findings in a report, for one process.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "analysis/facts.hpp"
@@ -15,12 +14,5 @@ std::vector<KernelSummary> summarize_kernels(const Facts& facts);
 
 // Adds the process's counts to the results, and notes on what could not be judged.
 void add_counts_and_notes(const Facts& facts, Results& results);
-
-inline std::optional<Time> median(std::vector<Time>& times) {
-  if (times.empty()) return std::nullopt;
-  const auto middle = times.begin() + static_cast<std::ptrdiff_t>(times.size() / 2);
-  std::ranges::nth_element(times, middle);
-  return times.size() % 2 == 1 ? *middle : (*std::max_element(times.begin(), middle) + *middle) / 2;
-}
 
 }  // namespace kerntime

@@ -18,6 +18,9 @@ constexpr std::size_t kMostRows = 20, kMostWaits = 60;
 
 std::string or_unknown(const std::optional<Time>& time) { return time ? in_words(*time) : "?"; }
 
+// A place in words, for the middle of a sentence.
+std::string as_clause(const std::string& words) { return contains(words, ", after") ? words + "," : words; }
+
 class Terminal {
  public:
   Terminal(const Results& results, bool colour) : results_(results), page_(colour) {
@@ -98,7 +101,7 @@ class Terminal {
   void write_timer(const TimerSummary& timer) {
     const bool has_lines = timer.start.has_line() && timer.stop.has_line();
     std::string text = fmt::format("{} from {} to {}", timer.by_events ? "Events" : "Clock",
-                                   has_lines ? line_of(timer.start) : timer.start.words,
+                                   has_lines ? line_of(timer.start) : as_clause(timer.start.words),
                                    has_lines ? line_of(timer.stop) : timer.stop.words);
     if (!timer.range.empty()) text += fmt::format(", in \"{}\"", timer.range);
     if (timer.count > 1) text += fmt::format(", median of {}", counted(timer.count, "run"));
@@ -112,9 +115,8 @@ class Terminal {
 
   void write_wait(const WaitSummary& wait) {
     const Place& place = wait.place;
-    const std::string name = place.has_line()
-                                 ? fmt::format("{} at {}", place.call, line_of(place))
-                                 : capitalized(place.words) + (contains(place.words, ", after") ? "," : "");
+    const std::string name =
+        place.has_line() ? fmt::format("{} at {}", place.call, line_of(place)) : capitalized(as_clause(place.words));
     page_.paragraph(
         fmt::format("{} waits for {} ({}{}). {}", name, wait.waits_for.empty() ? "nothing" : wait.waits_for,
                     wait.count > 1 ? counted(wait.count, "time") + ", " : "", in_words(wait.blocked), wait.explanation),

@@ -19,7 +19,7 @@ VARIANTS = [
     Program("separate_compilation", LATE_WAIT, ("-g", "-rdc=true", "-arch=native")),
     Program("device_debug", LATE_WAIT, ("-g", "-G")),
 ]
-DRIVER_API = Program("driver_api", HERE / "driver_api.cu", ("-g", "-cudart", "none", "-lcuda"))
+DRIVER_API = Program("driver_api", HERE / "driver_api.cu", ("-g", "-lcuda"))
 ENDINGS = Program("endings", HERE / "endings.cu", ("-g", "-arch=native"))
 PROGRAMS = [*VARIANTS, DRIVER_API, ENDINGS]
 BOTH = ["redundant-sync", "timer-misses-gpu-work"]
