@@ -1,0 +1,177 @@
+// A CUPTI for the stand-in driver, with room for one client. With STAND_IN_CUPTI_TAKEN set, that room is taken.
+#include <cupti.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <deque>
+#include <mutex>
+#include <string_view>
+
+#include "driver.hpp"
+
+namespace {
+
+union Record {
+  CUpti_ActivityKernel8 kernel;
+  CUpti_ActivityMemcpy5 copy;
+};
+
+// An entry's callback id is its place here.
+constexpr std::array<std::string_view, 9> kEntries = {"",
+                                                      "cuLaunchKernel",
+                                                      "cuLaunchKernel_ptsz",
+                                                      "cuLaunchUnheardOf",
+                                                      "cuLaunchHostFunc",
+                                                      "cuGraphLaunch",
+                                                      "cuMemcpyDtoH_v2",
+                                                      "cuMemcpyDtoH_v2_ptds",
+                                                      "cuCtxSynchronize"};
+
+std::atomic<CUpti_CallbackFunc> client;
+void* client_data = nullptr;
+std::array<std::atomic<bool>, kEntries.size()> enabled_callbacks;
+std::array<std::atomic<bool>, CUPTI_ACTIVITY_KIND_COUNT> enabled_kinds;
+CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
+CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
+std::mutex records_lock;
+std::deque<Record> records;
+
+// Far from the monotonic clock, as the real one's default is.
+std::uint64_t timestamp() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return static_cast<std::uint64_t>((time.tv_sec + 1'000'000'000) * 1'000'000'000 + time.tv_nsec);
+}
+
+std::uint32_t enter(const char* entry) {
+  static std::atomic<std::uint32_t> last_correlation;
+  CUpti_CallbackData call{};
+  call.functionName = entry;
+  call.correlationId = ++last_correlation;
+  const auto id = static_cast<CUpti_CallbackId>(std::ranges::find(kEntries, entry) - kEntries.begin());
+  const CUpti_CallbackFunc callback = client;
+  if (callback == nullptr || id == kEntries.size() || !enabled_callbacks[id]) return call.correlationId;
+  for (const CUpti_ApiCallbackSite site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
+    call.callbackSite = site;
+    callback(client_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
+  }
+  return call.correlationId;
+}
+
+template <class Work>
+Work work(CUpti_ActivityKind kind, std::uint32_t correlation, int device) {
+  Work record{};
+  record.kind = kind;
+  record.correlationId = correlation;
+  record.deviceId = static_cast<std::uint32_t>(device);
+  record.start = timestamp();
+  record.end = record.start + 1;
+  return record;
+}
+
+void keep(const Record& record) {
+  const std::lock_guard lock(records_lock);
+  if (enabled_kinds[record.kernel.kind]) records.push_back(record);
+}
+
+void ran(std::uint32_t correlation, int device, const stand_in::Kernel& kernel) {
+  auto record = work<CUpti_ActivityKernel8>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, correlation, device);
+  record.name = kernel.name;
+  record.gridX = static_cast<int>(kernel.grid[0]);
+  record.gridY = static_cast<int>(kernel.grid[1]);
+  record.gridZ = static_cast<int>(kernel.grid[2]);
+  record.blockX = static_cast<int>(kernel.block[0]);
+  record.blockY = static_cast<int>(kernel.block[1]);
+  record.blockZ = static_cast<int>(kernel.block[2]);
+  keep({.kernel = record});
+}
+
+void copied(std::uint32_t correlation, int device) {
+  keep({.copy = work<CUpti_ActivityMemcpy5>(CUPTI_ACTIVITY_KIND_MEMCPY, correlation, device)});
+}
+
+constexpr stand_in::Observer kObserver = {enter, ran, copied};
+
+template <class Out, class Value>
+CUptiResult answer(Out* out, Value value) {
+  *out = value;
+  return CUPTI_SUCCESS;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): cupti.h names them in another style
+
+CUptiResult cuptiGetVersion(std::uint32_t* version) { return answer(version, CUPTI_API_VERSION); }
+
+CUptiResult cuptiGetTimestamp(std::uint64_t* time) { return answer(time, timestamp()); }
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
+  const bool taken = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  return answer(text, taken ? "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED" : "CUPTI_ERROR_UNKNOWN");
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t id, const char** name) {
+  return id < kEntries.size() ? answer(name, kEntries[id].data()) : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFunc callback, void* data) {
+  if (client != nullptr || std::getenv("STAND_IN_CUPTI_TAKEN") != nullptr) {
+    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  }
+  client_data = data;
+  client = callback;
+  stand_in::observe(&kObserver);
+  return answer(subscriber, reinterpret_cast<CUpti_SubscriberHandle>(&client));
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
+  for (auto& enabled : enabled_callbacks) enabled = false;
+  return answer(&client, nullptr);
+}
+
+CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle /*subscriber*/,
+                                CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id) {
+  return answer(&enabled_callbacks.at(id), enable != 0);
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
+  request_buffer = request;
+  return answer(&complete_buffer, complete);
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { return answer(&enabled_kinds.at(kind), true); }
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { return answer(&enabled_kinds.at(kind), false); }
+
+CUptiResult cuptiActivityFlushAll(std::uint32_t /*flags*/) {
+  const std::lock_guard lock(records_lock);
+  while (!records.empty()) {
+    std::uint8_t* buffer = nullptr;
+    std::size_t size = 0;
+    std::size_t most_records = 0;
+    request_buffer(&buffer, &size, &most_records);
+    std::size_t used = 0;
+    for (; !records.empty() && used + sizeof(Record) <= size; used += sizeof(Record)) {
+      std::memcpy(buffer + used, &records.front(), sizeof(Record));
+      records.pop_front();
+    }
+    complete_buffer(nullptr, 0, buffer, size, used);
+  }
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t used, CUpti_Activity** record) {
+  std::uint8_t* next = *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + sizeof(Record);
+  return next < buffer + used ? answer(record, reinterpret_cast<CUpti_Activity*>(next)) : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, std::uint32_t /*stream*/, std::size_t* dropped) {
+  return answer(dropped, 0U);
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

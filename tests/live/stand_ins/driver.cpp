@@ -1,0 +1,248 @@
+// A libcuda.so.1 with two devices, on which all work finishes at once. With STAND_IN_NO_DEVICE set, it finds none.
+#include "driver.hpp"
+
+#include <cuda.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <list>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+struct CUctx_st {
+  CUdevice device;
+};
+struct CUfunc_st {
+  std::string name;
+};
+struct CUgraph_st {
+  std::vector<stand_in::Kernel> kernels;
+};
+struct CUstream_st {
+  CUgraph capture = nullptr;
+};
+
+namespace {
+
+constexpr CUdeviceptr kDeviceMemory = 1ULL << 60U;  // above every host address
+
+std::array<CUctx_st, 2> contexts = {{{0}, {1}}};
+std::atomic<const stand_in::Observer*> observer;
+std::atomic<int> unprinted_lines;
+thread_local CUcontext current = nullptr;
+thread_local const char* last_entry = "";
+
+template <class Object>
+Object* make(Object object = {}) {
+  static std::mutex lock;
+  static auto& all = *new std::list<Object>;  // GPU records name kernels even after static destructors have run
+  const std::lock_guard guard(lock);
+  return &all.emplace_back(std::move(object));
+}
+
+template <class Out, class Value>
+CUresult answer(Out* out, Value value) {
+  *out = value;
+  return CUDA_SUCCESS;
+}
+
+CUgraph capture_of(CUstream stream) {
+  const bool built_in = stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+  return built_in ? nullptr : stream->capture;
+}
+
+std::uint32_t enter(const char* entry) {
+  last_entry = entry;
+  return observer != nullptr ? observer.load()->enter(entry) : 0;
+}
+
+// A kernel called "greet" uses printf.
+void run(std::uint32_t correlation, const stand_in::Kernel& kernel) {
+  if (std::strcmp(kernel.name, "greet") == 0) ++unprinted_lines;
+  if (observer != nullptr) observer.load()->ran(correlation, current->device, kernel);
+}
+
+CUresult launch(const char* entry, const stand_in::Kernel& kernel, CUstream stream) {
+  constexpr unsigned kLargestBlock = 1024;
+  const std::uint32_t correlation = enter(entry);
+  if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  if (kernel.block[0] * kernel.block[1] * kernel.block[2] > kLargestBlock) return CUDA_ERROR_INVALID_VALUE;
+  if (CUgraph graph = capture_of(stream)) {
+    graph->kernels.push_back(kernel);
+  } else {
+    run(correlation, kernel);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult download(const char* entry, void* to, std::size_t bytes) {
+  const std::uint32_t correlation = enter(entry);
+  std::memset(to, 0, bytes);
+  if (observer != nullptr) observer.load()->copied(correlation, current->device);
+  return CUDA_SUCCESS;
+}
+
+CUresult wait_for_work(const char* entry) {
+  enter(entry);
+  for (int lines = unprinted_lines.exchange(0); lines > 0; --lines) {
+    std::puts("hello from the GPU");
+    std::fflush(stdout);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult future_stream_synchronize(CUstream /*stream*/, int* version) {
+  *version = stand_in::kFutureVersion;
+  return wait_for_work(__func__);
+}
+
+}  // namespace
+
+void stand_in::observe(const Observer* new_observer) { observer = new_observer; }
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): cuda.h names them in another style
+extern "C" {
+
+const char* stand_in_last_entry() { return last_entry; }
+
+CUresult cuInit(unsigned /*flags*/) {
+  return std::getenv("STAND_IN_NO_DEVICE") != nullptr ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* version) { return answer(version, CUDA_VERSION); }
+
+CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
+  std::snprintf(name, static_cast<std::size_t>(length), "Stand-in %d", device);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
+  switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(value, 9);
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return answer(value, 0);
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(value, 4);
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return answer(value, 2048);
+    default: return CUDA_ERROR_INVALID_VALUE;
+  }
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return answer(context, &contexts.at(device)); }
+CUresult cuCtxSetCurrent(CUcontext context) { return answer(&current, context); }
+CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, current); }
+CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, current->device); }
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
+  return answer(function, make(CUfunc_st{name}));
+}
+
+CUresult cuFuncGetName(const char** name, CUfunction function) { return answer(name, function->name.c_str()); }
+
+CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
+  static std::atomic<CUdeviceptr> next = kDeviceMemory;
+  return answer(address, next.fetch_add(bytes));
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr address) {
+  for (unsigned i = 0; i < count; ++i) {
+    const bool is_device = attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && address >= kDeviceMemory;
+    *static_cast<unsigned*>(values[i]) = is_device ? CU_MEMORYTYPE_DEVICE : 0;
+  }
+  return CUDA_SUCCESS;
+}
+
+#define IN_BOTH_FORMS(name, per_thread_name, parameters, result) \
+  CUresult name parameters { return result; }                    \
+  CUresult per_thread_name parameters { return result; }
+
+IN_BOTH_FORMS(cuLaunchKernel, cuLaunchKernel_ptsz,
+              (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
+               unsigned /*shared*/, CUstream stream, void** /*parameters*/, void** /*extra*/),
+              launch(__func__, {function->name.c_str(), {gx, gy, gz}, {bx, by, bz}}, stream))
+IN_BOTH_FORMS(cuMemcpyDtoH_v2, cuMemcpyDtoH_v2_ptds, (void* to, CUdeviceptr /*from*/, std::size_t bytes),
+              download(__func__, to, bytes))
+IN_BOTH_FORMS(cuStreamSynchronize, cuStreamSynchronize_ptsz, (CUstream /*stream*/), wait_for_work(__func__))
+
+CUresult cuCtxSynchronize() { return wait_for_work(__func__); }
+
+// A launch that the probe has no wrapper for.
+CUresult cuLaunchUnheardOf(CUfunction function) {
+  return launch(__func__, {function->name.c_str(), {1, 1, 1}, {1, 1, 1}}, nullptr);
+}
+
+CUresult cuLaunchHostFunc(CUstream /*stream*/, CUhostFn function, void* data) {
+  enter(__func__);
+  std::thread(function, data).join();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return answer(stream, make<CUstream_st>()); }
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
+  return answer(&stream->capture, make<CUgraph_st>());
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  return answer(status,
+                capture_of(stream) != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  *graph = stream->capture;
+  return answer(&stream->capture, nullptr);
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
+  return answer(executable, reinterpret_cast<CUgraphExec>(graph));
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream /*stream*/) {
+  const std::uint32_t correlation = enter(__func__);
+  for (const stand_in::Kernel& kernel : reinterpret_cast<CUgraph>(executable)->kernels) run(correlation, kernel);
+  return CUDA_SUCCESS;
+}
+
+#undef cuGetProcAddress
+CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint64_t flags) {
+  return cuGetProcAddress_v2(name, function, version, flags, nullptr);
+}
+
+CUresult cuGetProcAddress_v2(const char* name, void** function, int version, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult* status) {
+  struct Row {
+    std::string_view name;
+    int since;
+    void* function;
+    bool per_thread = false;
+  };
+  const auto address = [](auto* entry) { return reinterpret_cast<void*>(entry); };
+  const std::initializer_list<Row> oldest_first = {
+      {"cuGetProcAddress", 11030, address(cuGetProcAddress)},
+      {"cuGetProcAddress", 12000, address(cuGetProcAddress_v2)},
+      {"cuInit", 2000, address(cuInit)},
+      {"cuDevicePrimaryCtxRetain", 7000, address(cuDevicePrimaryCtxRetain)},
+      {"cuCtxSetCurrent", 4000, address(cuCtxSetCurrent)},
+      {"cuModuleGetFunction", 2000, address(cuModuleGetFunction)},
+      {"cuLaunchKernel", 4000, address(cuLaunchKernel)},
+      {"cuLaunchKernel", 7000, address(cuLaunchKernel_ptsz), true},
+      {"cuStreamSynchronize", 2000, address(cuStreamSynchronize)},
+      {"cuStreamSynchronize", 7000, address(cuStreamSynchronize_ptsz), true},
+      {"cuStreamSynchronize", stand_in::kFutureVersion, address(future_stream_synchronize)},
+  };
+  const bool per_thread = (flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) != 0;
+  *function = nullptr;
+  for (const Row& row : oldest_first) {
+    if (row.name == name && row.since <= version && (per_thread || !row.per_thread)) *function = row.function;
+  }
+  if (status != nullptr) {
+    *status = *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  }
+  return CUDA_SUCCESS;
+}
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

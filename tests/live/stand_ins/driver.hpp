@@ -1,0 +1,29 @@
+// What the stand-in driver offers beyond CUDA's own interface.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace stand_in {
+
+struct Kernel {
+  const char* name;
+  std::array<unsigned, 3> grid, block;
+};
+
+// How the stand-in CUPTI learns what the driver does.
+struct Observer {
+  std::uint32_t (*enter)(const char* entry);  // gives the call's correlation id
+  void (*ran)(std::uint32_t correlation, int device, const Kernel& kernel);
+  void (*copied)(std::uint32_t correlation, int device);
+};
+
+void observe(const Observer* observer);
+
+// A CUDA version that no table knows, in which cuStreamSynchronize has a second parameter: an int* that gets this.
+inline constexpr int kFutureVersion = 99000;
+
+}  // namespace stand_in
+
+// The symbol of the last launch, copy or wait that this thread reached.
+extern "C" const char* stand_in_last_entry();
