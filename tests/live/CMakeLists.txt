@@ -1,0 +1,58 @@
+# Whole runs of kerntime with no GPU: small driver-API programs on top of a stand-in driver and a stand-in CUPTI.
+set(CMAKE_SKIP_BUILD_RPATH ON)  # each test decides, through LD_LIBRARY_PATH, whether there is a driver
+include_directories(SYSTEM ${KERNTIME_CUDA_INCLUDE_DIRS})
+add_compile_options(-O0 -g)
+link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
+add_custom_target(live_programs)
+
+function(live_library name file source)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET file STEM stem)
+  add_library(live_${name} SHARED ${source})
+  target_link_libraries(live_${name} PRIVATE ${ARGN})
+  set_target_properties(live_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${stem} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  add_dependencies(live_programs live_${name})
+endfunction()
+
+function(live_program name source)
+  cmake_parse_arguments(PARSE_ARGV 2 the "" "" "FLAGS;LINK")
+  add_executable(live_${name} programs/${source}.cpp)
+  target_compile_options(live_${name} PRIVATE ${the_FLAGS})
+  target_link_libraries(live_${name} PRIVATE ${the_LINK})
+  set_target_properties(live_${name} PROPERTIES OUTPUT_NAME ${name})
+  if(NOT name STREQUAL source)
+    set_target_properties(live_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # lint each source once
+  endif()
+  add_dependencies(live_programs live_${name})
+endfunction()
+
+live_library(driver driver/libcuda.so stand_ins/driver.cpp)
+set_target_properties(live_driver PROPERTIES SOVERSION 1)
+target_link_options(live_driver PRIVATE LINKER:-Bsymbolic)  # like the real one, it hands out its own addresses
+live_library(cupti cupti/libcupti.so stand_ins/cupti.cpp live_driver)
+
+live_library(own_plugin plugins/libown.so programs/plugin.cpp live_driver)
+live_library(installed_plugin site-packages/libinstalled.so programs/plugin.cpp live_driver)
+live_library(interposer plugins/libinterposer.so programs/interposer.cpp)
+
+live_program(timed timed LINK live_driver)
+live_program(timed_per_thread timed FLAGS -DCUDA_API_PER_THREAD_DEFAULT_STREAM LINK live_driver)
+live_program(timed_without_lines timed FLAGS -g0 LINK live_driver)
+live_program(timed_stripped timed LINK live_driver -s)
+live_program(timed_asan timed FLAGS -fsanitize=address LINK live_driver -fsanitize=address)
+live_program(lookup lookup)
+live_program(clocks clocks LINK live_driver gomp)
+live_program(stacks stacks FLAGS -O1 -fno-optimize-sibling-calls LINK live_driver)
+live_program(work work LINK live_driver)
+live_program(profiler profiler LINK live_driver)
+live_program(process process LINK live_driver)
+live_program(loading loading LINK live_driver)
+set_target_properties(live_loading PROPERTIES SKIP_BUILD_RPATH OFF BUILD_RPATH $ORIGIN/plugins)
+live_program(endings endings LINK live_driver)
+
+# What the tests of the entry-point table compare it with.
+file(GENERATE OUTPUT toolkit.json CONTENT
+  "{\"include\": \"${CUDAToolkit_INCLUDE_DIRS}\", \"driver\": \"${CUDA_cuda_driver_LIBRARY}\"}\n")
+
+kerntime_pytest(live)

@@ -1,0 +1,51 @@
+// One small program, right and wrong, to be built in several ways.
+#include <ctime>
+
+#include "../stand_ins/driver.hpp"
+#include "gpu.hpp"
+
+namespace {
+
+void download() {
+  CUdeviceptr result = 0;
+  int value = 0;
+  check(cuMemAlloc(&result, sizeof value));
+  check(cuMemcpyDtoH(&value, result, sizeof value));
+  std::puts(stand_in_last_entry());
+}
+
+void right() {
+  CUfunction scale = start_with("scale");
+  timespec start{};
+  timespec stop{};
+  clock_gettime(CLOCK_MONOTONIC, &start);
+  launch(scale);
+  check(cuStreamSynchronize(nullptr));
+  clock_gettime(CLOCK_MONOTONIC, &stop);
+  download();
+}
+
+void timer_without_wait() {
+  CUfunction scale = start_with("scale");
+  timespec start{};
+  timespec stop{};
+  clock_gettime(CLOCK_MONOTONIC, &start);
+  launch(scale);
+  clock_gettime(CLOCK_MONOTONIC, &stop);  // @early_stop
+  download();
+}
+
+void needless_wait() {
+  CUfunction scale = start_with("scale");
+  launch(scale);
+  check(cuCtxSynchronize());  // @needless_wait
+  launch(scale);
+  download();
+}
+
+}  // namespace
+
+int main(int /*count*/, char** arguments) {
+  return play(arguments,
+              {{"right", right}, {"timer_without_wait", timer_without_wait}, {"needless_wait", needless_wait}});
+}
