@@ -1,0 +1,15 @@
+import pytest
+
+pytest.register_assert_rewrite("live_harness")
+
+from live_harness import Lab  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def built(build_dir):
+    return build_dir / "tests/live"
+
+
+@pytest.fixture
+def lab(kerntime, built, tmp_path):
+    return Lab(kerntime, built, tmp_path)

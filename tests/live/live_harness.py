@@ -1,0 +1,133 @@
+"""Runs programs under kerntime, on the stand-in driver, and reads what comes out."""
+
+import json
+import os
+import re
+import sqlite3
+import subprocess
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+PROGRAMS = Path(__file__).parent / "programs"
+PROBE_SOURCES = Path(__file__).parents[2] / "src/probe"
+PROBE = "lib/kerntime/libkerntime_probe.so"
+TIMEOUT = 60
+
+
+def marked(program, mark):
+    """The file and line that carry the comment `// @mark`."""
+    path = PROGRAMS / f"{program}.cpp"
+    (line,) = (n for n, text in enumerate(path.read_text().splitlines(), 1) if text.endswith(f"// @{mark}"))
+    return path.name, line
+
+
+def place(row):
+    return Path(row["file"]).name, row["line"]
+
+
+def entry_point_rows():
+    """(name, symbol, since, per-thread suffix) for each form in the probe's table."""
+    text = (PROBE_SOURCES / "entry_points.def").read_text()
+    rows = []
+    for macro, arguments in re.findall(r"^(PLAIN|STREAMED)\((.*)", text, re.MULTILINE):
+        name, tail, since, *rest = (word.strip() for word in arguments.split(","))
+        rows.append((name, name + tail, int(since), ""))
+        if macro == "STREAMED":
+            rows.append((name, name + tail + rest[0], int(rest[1]), rest[0]))
+    return rows
+
+
+def exported_symbols(library):
+    listing = subprocess.check_output(["nm", "--dynamic", "--defined-only", library], text=True)
+    return {line.split()[-1].split("@")[0] for line in listing.splitlines()}
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    text: str
+    report: dict
+    recording: Path
+
+    @property
+    def summary(self):
+        return self.report["summary"]
+
+    @property
+    def findings(self):
+        return self.report["findings"]
+
+    @property
+    def notes(self):
+        return {note["kind"]: note["message"] for note in self.report["notes"]}
+
+    @property
+    def kernel_counts(self):
+        return {kernel["name"]: kernel["count"] for kernel in self.report["kernels"]}
+
+    def places(self, rule):
+        return [place(finding) for finding in self.findings if finding["rule"] == rule]
+
+    def wait_at(self, where):
+        (wait,) = (wait for wait in self.report["waits"] if place(wait) == where)
+        return wait
+
+    def query(self, sql, *parameters):
+        with closing(sqlite3.connect(self.recording)) as database:
+            return database.execute(sql, parameters).fetchall()
+
+    def count_calls(self, kind):
+        return self.query("SELECT count(*) FROM call_list WHERE kind = ?", kind)[0][0]
+
+
+class Lab:
+    """A working folder, and an environment that has the stand-ins and nothing of the caller's but its PATH."""
+
+    def __init__(self, kerntime, built, folder):
+        self.executable = kerntime
+        self.built = built
+        self.folder = folder / "work"
+        self.logs = folder / "logs"
+        self.folder.mkdir()
+        self.logs.mkdir()
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "TMPDIR": str(self.logs),
+            "LD_LIBRARY_PATH": str(built / "driver"),
+            "KERNTIME_CUPTI": str(built / "cupti/libcupti.so"),
+            "OWN_PLUGIN": str(built / "plugins/libown.so"),
+            "INSTALLED_PLUGIN": str(built / "site-packages/libinstalled.so"),
+        }
+
+    def command(self, program, scenario):
+        return [str(self.built / program), scenario]
+
+    def execute(self, command, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.run(
+            command, cwd=self.folder, env=self.environment, encoding="utf-8", timeout=TIMEOUT, **(pipes | options)
+        )
+
+    def kerntime(self, *arguments, **options):
+        return self.execute([self.executable, *arguments], **options)
+
+    def record(self, *command, **options):
+        done = self.kerntime("run", "-o", "run.kt", "--json", "run.json", "--", *command, **options)
+        assert (self.folder / "run.json").exists(), done.stderr
+        report = json.loads((self.folder / "run.json").read_text())
+        return Run(done.returncode, done.stdout, done.stderr, report, self.folder / "run.kt")
+
+    def run(self, program, scenario, status=0):
+        run = self.record(*self.command(program, scenario))
+        assert run.status == status, run.stdout + run.text
+        return run
+
+    def run_unharmed(self, program, scenario):
+        """Runs it alone and under kerntime: both must succeed and print the same."""
+        alone = self.execute(self.command(program, scenario))
+        assert alone.returncode == 0, f"it fails even without kerntime: {alone.stdout}{alone.stderr}"
+        run = self.run(program, scenario)
+        assert run.stdout == alone.stdout
+        return run

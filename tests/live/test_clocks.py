@@ -1,0 +1,47 @@
+"""The program's own clock reads make timers. A library's do not."""
+
+import time
+
+import pytest
+from live_harness import marked
+
+CLOCKS = ["clock_gettime", "gettimeofday", "clock", "timespec_get", "steady_clock", "system_clock", "omp_get_wtime"]
+
+
+@pytest.mark.parametrize("clock", CLOCKS)
+def test_each_clock_makes_a_timer_that_reads_what_the_program_read(lab, clock):
+    run = lab.run("clocks", clock)
+    start, stop = map(int, run.stdout.split())
+    (timer,) = run.report["timers"]
+    assert timer["reading_ns"] == stop - start
+    assert run.count_calls("clock_read") == 2
+    assert run.places("timer-misses-gpu-work") == [marked("clocks", clock)]
+
+
+@pytest.mark.parametrize(
+    ("clock", "now"),
+    [
+        ("clock_gettime", time.monotonic_ns),
+        ("steady_clock", time.monotonic_ns),
+        ("gettimeofday", time.time_ns),
+        ("timespec_get", time.time_ns),
+        ("system_clock", time.time_ns),
+    ],
+)
+def test_the_program_still_gets_the_true_time(lab, clock, now):
+    before = now()
+    start, stop = map(int, lab.run("clocks", clock).stdout.split())
+    assert before <= start <= stop <= now()
+
+
+def test_reads_in_the_programs_own_library_count(lab):
+    run = lab.run("clocks", "own_library")
+    assert run.places("timer-misses-gpu-work") == [marked("plugin", "plugin_read")]
+
+
+def test_reads_in_an_installed_library_do_not_count(lab):
+    run = lab.run("clocks", "installed_library")
+    assert run.count_calls("launch") == 1
+    assert run.count_calls("clock_read") == 0
+    assert run.report["timers"] == []
+    assert run.findings == []
