@@ -1,0 +1,59 @@
+"""The table of entry points agrees with the toolkit. A missing row would pair a function with a wrong signature."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from live_harness import PROBE_SOURCES, entry_point_rows, exported_symbols
+
+ROWS = entry_point_rows()
+FORMS = {(name, since, form) for name, _, since, form in ROWS}
+
+
+@pytest.fixture(scope="module")
+def toolkit(built):
+    return json.loads((built / "toolkit.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def headers(toolkit):
+    return next(folder for folder in map(Path, toolkit["include"].split(";")) if (folder / "cuda.h").exists())
+
+
+@pytest.fixture(scope="module")
+def toolkit_version(headers):
+    return int(re.search(r"#define CUDA_VERSION (\d+)", (headers / "cuda.h").read_text())[1])
+
+
+@pytest.fixture(scope="module")
+def typedefs(headers):
+    found = re.findall(r"\*\s*PFN_(cu\w+?)_v(\d{4,})(_pt[sd][zs])?\)", (headers / "cudaTypedefs.h").read_text())
+    assert ("cuLaunchKernel", "7000", "_ptsz") in found
+    return {(name, int(since), form) for name, since, form in found}
+
+
+def test_from_its_oldest_row_on_every_version_and_form_of_a_name_has_a_row(typedefs):
+    newest = int(re.search(r"kNewestKnownVersion = (\d+)", (PROBE_SOURCES / "entry_points.hpp").read_text())[1])
+    oldest = {name: since for name, since, _ in sorted(FORMS, reverse=True)}
+    wanted = {
+        (name, since, form) for name, since, form in typedefs if name in oldest and oldest[name] <= since <= newest
+    }
+    assert wanted - FORMS == set()
+
+
+def test_every_row_has_a_typedef_of_its_version(typedefs, toolkit_version):
+    assert {(name, since, form) for name, since, form in FORMS if since <= toolkit_version} - typedefs == set()
+
+
+def test_no_two_rows_claim_the_same_version_and_form():
+    claims = Counter((name, since, form) for name, _, since, form in ROWS)
+    assert set(claims.values()) == {1}
+
+
+def test_every_symbol_is_in_the_toolkits_driver_stub(toolkit, toolkit_version):
+    if not Path(toolkit["driver"]).exists():
+        pytest.skip("this toolkit has no stub of libcuda.so")
+    symbols = {symbol for _, symbol, since, _ in ROWS if since <= toolkit_version}
+    assert symbols - exported_symbols(toolkit["driver"]) == set()

@@ -1,0 +1,47 @@
+"""The probe enters programs that we know nothing about, so it may bring and show very little."""
+
+import re
+import subprocess
+from fnmatch import fnmatchcase
+
+import pytest
+from live_harness import PROBE, PROBE_SOURCES, entry_point_rows, exported_symbols
+
+GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "ld-linux-x86-64.so.2"}
+
+
+@pytest.fixture(scope="module")
+def exports(build_dir):
+    return exported_symbols(build_dir / PROBE)
+
+
+@pytest.fixture(scope="module")
+def patterns():
+    (listed,) = re.findall(r"global:(.*)local:", (PROBE_SOURCES / "exports.map").read_text(), re.DOTALL)
+    return listed.replace(";", " ").split()
+
+
+def test_the_probe_needs_only_glibc(build_dir):
+    dynamic = subprocess.check_output(["readelf", "--dynamic", build_dir / PROBE], text=True)
+    needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic))
+    assert "libc.so.6" in needed
+    assert needed <= GLIBC
+
+
+def test_the_probe_exports_only_what_its_map_lists(exports, patterns):
+    assert {symbol for symbol in exports if not any(fnmatchcase(symbol, pattern) for pattern in patterns)} == set()
+
+
+def test_the_probe_exports_all_that_its_map_lists(exports, patterns):
+    assert [pattern for pattern in patterns if not any(fnmatchcase(symbol, pattern) for symbol in exports)] == []
+
+
+def test_the_probe_exports_neither_an_unwinder_nor_a_cpp_runtime(exports):
+    assert {
+        symbol for symbol in exports if re.match(r"_Unwind|backtrace|__cxa|__gxx|_Z(?!.*clock3now)", symbol)
+    } == set()
+
+
+def test_the_probes_driver_symbols_are_those_of_its_table(exports):
+    table = {symbol for _, symbol, _, _ in entry_point_rows()} | {"cuGetProcAddress", "cuGetProcAddress_v2"}
+    assert {symbol for symbol in exports if re.match("cu[A-Z]", symbol)} == table
