@@ -17,7 +17,7 @@ kerntime_library(trace)
 kerntime_library(formats kerntime_trace fmt::fmt SQLite::SQLite3)
 kerntime_library(analysis kerntime_trace fmt::fmt)
 kerntime_library(report kerntime_analysis nlohmann_json::nlohmann_json)
-kerntime_library(runner kerntime_trace fmt::fmt PkgConfig::libdw)
+kerntime_library(runner kerntime_trace fmt::fmt PkgConfig::libdw Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(kerntime_runner PUBLIC KERNTIME_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

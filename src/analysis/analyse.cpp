@@ -74,7 +74,8 @@ void note_ending(const Recording& recording, Results& results) {
     gap("ended-early",
         fmt::format("The program was {}. This report covers what it did until then.", signal_name(recording.signal)));
   } else if (recording.exit_status != 0) {
-    results.notes.push_back({"failed", fmt::format("The program exited with status {}.", recording.exit_status)});
+    gap("failed",
+        fmt::format("The program exited with status {}, so it may not have done all its work.", recording.exit_status));
   }
   if (!recording.stopped.empty()) {
     gap("recording-stopped",

@@ -46,7 +46,7 @@ bool is_stamp(const ReadView::Level& level) {
   }
   const bool calls_logger =
       statement.size() > 1 && statement[1] == "(" && role_by_words(source::words_in(statement[0])) == ReadRole::stamp;
-  return calls_logger || has_any(words, {"seed", "srand", "rng", "deadline", "engine"});
+  return calls_logger || has_any(words, {"seed", "srand", "rng", "deadline", "engine", "cout", "cerr", "clog"});
 }
 
 // The statement on a line, with its ends if it is broken over several.

@@ -43,8 +43,8 @@ std::optional<Reason> HostExposure::doubt_about(CallId wait, const Frontier& wor
   // Another thread may be told that this wait is over, and act on that however late.
   for (const ThreadId thread : ids(lives_)) {
     const Life& life = lives_[thread];
-    if (thread != trace_.calls[wait].thread && life.last_call && life.last_call > wait &&
-        (!life.born || life.born < wait)) {
+    if (thread != trace_.calls[wait].thread && life.last_call &&
+        trace_.calls[life.last_call].exit > trace_.calls[wait].enter && (!life.born || life.born < wait)) {
       return Reason{Purpose::other_threads, life.last_call};
     }
   }

@@ -87,6 +87,7 @@ class Measurer {
     inside_.clear();
     gather(timeline_.next(timer.start), timer.stop);
     if (!std::ranges::is_sorted(inside_)) std::ranges::sort(inside_);
+    if (std::ranges::none_of(inside_, [&](CallId id) { return is_cuda_call(trace_.calls[id]); })) timer.start_up = {};
     possible_wait_ = polled_ = {};
     for (const CallId id : inside_) {
       if (trace_.calls[id].kind == CallKind::launch && is_work(trace_, trace_.calls[id]) &&
@@ -174,7 +175,13 @@ class Measurer {
     // A poll blocks nothing, but the loop round it does.
     const Call& call = trace_.calls[wait];
     const Time from = is_proof(call) ? first_poll(timer, wait) : call.enter;
-    timer.waiting_for_earlier += timeline_.gpu_busy().within({from, std::min(call.exit, end)});
+    // Earlier work delays nothing while the timer's own work, which outlasts it, runs beside it.
+    Time until = std::min(call.exit, end);
+    for (const CallId work : covered->second) {
+      const std::optional<Span> gpu = timeline_.on_gpu(work);
+      if (work > timer.start && gpu && gpu->end >= end) until = std::min(until, gpu->start);
+    }
+    timer.waiting_for_earlier += timeline_.gpu_busy().within({from, until});
     timer.earlier_work = latest;
   }
 

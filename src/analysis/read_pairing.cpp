@@ -96,8 +96,8 @@ class Group {
     for (Member& start : members_) {
       const auto named =
           std::ranges::find_if(start.view.levels, [](const auto& level) { return !level.target.empty(); });
-      if (named == start.view.levels.end() || start.holds_difference || clock_of(start) != clock_of(stop) ||
-          sites_.path(start.site.first) == sites_.path(stop.site.first)) {
+      if (named == start.view.levels.end() || start.holds_difference || start.view.role == ReadRole::stamp ||
+          clock_of(start) != clock_of(stop) || sites_.path(start.site.first) == sites_.path(stop.site.first)) {
         continue;
       }
       // Each object has its own members, and pair_by_names tells objects apart.

@@ -129,7 +129,8 @@ std::string Sites::where(CallId call, CallId from, std::size_t key_frame) const 
 
 std::string Sites::name(CallId call, CallId from) const {
   if (is_launch(trace_.calls[call]) && (origin(call).direct || !is_placed(call))) {
-    return fmt::format("{} (launched {})", what(call), where(call, from));
+    const bool known = is_placed(call) && trace_.frames[origin(call).frames.front()].function;
+    return known ? fmt::format("{} (launched {})", what(call), where(call, from)) : what(call);
   }
   if (is_placed(call) && !trace_.frames[origin(call).frames.front()].file) return call_in_words(call, 0);
   return fmt::format("{} {}", what(call), where(call, from));

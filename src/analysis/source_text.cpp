@@ -15,7 +15,8 @@ std::size_t length_of_name(std::string_view code) {
   std::size_t at = 0;
   while (at < code.size()) {
     const std::string_view rest = code.substr(at);
-    if (is_letter(rest.front()) || rest.front() == '.') {
+    if (is_letter(rest.front()) || rest.front() == '.' ||
+        (rest.front() == '\'' && std::isdigit(static_cast<unsigned char>(code.front())) != 0)) {
       ++at;
     } else if (rest.starts_with("->") || rest.starts_with("::")) {
       at += 2;

@@ -32,7 +32,7 @@ std::optional<Ending> last_ending_in(const std::vector<Ending>& endings, const T
   auto ending = std::ranges::upper_bound(endings, call.exit + kClockTolerance, {}, &Ending::time);
   while (ending != endings.begin() && (--ending)->time >= call.enter + kShortestStall) {
     const bool own_copy = !is_launch(trace.calls[ending->work]) && sites.site(ending->work) == sites.site(id);
-    if (ending->work < id && !own_copy) return *ending;
+    if (ending->work < id && !own_copy && trace.calls[ending->work].context == call.context) return *ending;
   }
   return std::nullopt;
 }

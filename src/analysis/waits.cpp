@@ -110,6 +110,15 @@ class Judge {
     }
   }
 
+  // A wait takes over only once it has returned. Until then, another thread still relies on the earlier one.
+  [[nodiscard]] CallId read_during(CallId wait) const {
+    for (const CallId id : between(wait, trace_.calls.end_id())) {
+      if (trace_.calls[id].enter >= trace_.calls[wait].exit) break;
+      if (is_own_read(trace_, sites_, id) || trace_.calls[id].kind == CallKind::host_access) return id;
+    }
+    return {};
+  }
+
   void add_wait(CallId id) {
     const Call& call = trace_.calls[id];
     Frontier work = streams_.finished_by(id);
@@ -117,6 +126,7 @@ class Judge {
       constexpr std::size_t kMostPending = 256;  // or a wait for each of many streams would take quadratic time
       if (verdicts_.size() - wait.verdict > kMostPending) return Reason{Purpose::unknown_order};
       if (wait.thread != call.thread || !is_within(wait, work)) return std::nullopt;
+      if (const CallId read = read_during(id)) return Reason{Purpose::clock_read, read};
       return wait.doubt.value_or(Reason{Purpose::redundant, id});
     });
     if (!is_explicit_wait(call) || !sites_.origin(id).direct) return streams_.settle(work);
@@ -126,7 +136,7 @@ class Judge {
     if (call.result != kSuccess || call.has(CallFlag::printed)) {
       verdicts_.back().purpose = call.result != kSuccess ? Purpose::error_report : Purpose::printf_order;
       streams_.settle(work);
-    } else if (!any_work_) {
+    } else if (!any_work_ && work.empty()) {
       verdicts_.back().purpose = Purpose::idle;  // a way to start CUDA
     } else {
       const std::optional<Reason> doubt = exposure_.doubt_about(id, work, streams_);

@@ -19,7 +19,10 @@ void Database::execute(const std::string& sql) {
   if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
 }
 
-void Database::fail() const { throw Error(sqlite3_errmsg(handle())); }
+void Database::fail() const {
+  const std::string message = sqlite3_errmsg(handle());
+  throw Error(message.substr(0, message.find('\n')));
+}
 
 Statement::Statement(Database& database, const std::string& sql) : database_(database) {
   sqlite3_stmt* prepared = nullptr;

@@ -35,6 +35,7 @@ struct Call {
   const void* handle_out;
   const std::size_t* bytes_out;  // multiplies operands.bytes
   const float* milliseconds_out;
+  std::size_t spare_bytes;  // for a size that the program did not ask for
 
   CUresult result;
 };

@@ -154,9 +154,10 @@ void allocate_pitched(Call& call, Pointer address_out, const Size* pitch_out, Si
   call.bytes_out = pitch_out;
 }
 
-void find_variable(Call& call, Pointer address_out, const Size* bytes_out, Pointer /*module*/, Pointer /*name*/) {
+void find_variable(Call& call, Pointer address_out, const Size*& bytes_out, Pointer /*module*/, Pointer /*name*/) {
   if (address_out == nullptr) return;
   allocate<Memory::unknown>(call, address_out, 1);  // __managed__ or __device__: the driver will say which
+  if (bytes_out == nullptr) bytes_out = &call.spare_bytes;
   call.bytes_out = bytes_out;
 }
 

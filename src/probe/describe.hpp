@@ -129,7 +129,7 @@ void adopt(Call& call, Pointer address, Size bytes, Ignored... /*arguments*/) {
 
 void allocate_pitched(Call& call, Pointer address_out, const Size* pitch_out, Size width, Size height,
                       unsigned element);
-void find_variable(Call& call, Pointer address_out, const Size* bytes_out, Pointer module, Pointer name);
+void find_variable(Call& call, Pointer address_out, const Size*& bytes_out, Pointer module, Pointer name);
 
 template <class... Ignored>
 void create_stream(Call& call, Pointer stream_out, unsigned flags, Ignored... /*arguments*/) {

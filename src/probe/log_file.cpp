@@ -29,6 +29,7 @@ int reserve(int file, std::size_t start, std::size_t end) {
 }  // namespace
 
 bool LogFile::slide(std::size_t bytes) {
+  const NoCancel no_cancel;
   release();
   Path path;
   if (!log_path(thread_, path)) return false;

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <link.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -94,6 +93,20 @@ void read_build_id(const dl_phdr_info& module, wire::Module& record) {
   }
 }
 
+// A library opened by a relative path may be used after a change of directory. The loader remembers where it was.
+void find_path(const dl_phdr_info& module, Path& path) {
+  const std::string_view name = module.dlpi_name;
+  if (!name.starts_with('/') && name.find('/') != std::string_view::npos) {
+    std::array<char, PATH_MAX> folder{};
+    for (link_map* map = _r_debug.r_map; map != nullptr; map = map->l_next) {
+      if (map->l_name == module.dlpi_name && dlinfo(map, RTLD_DI_ORIGIN, folder.data()) == 0) {
+        path << folder.data() << "/" << file_name(name);
+      }
+    }
+  }
+  if (path.empty()) path << (name.empty() ? executable_path() : name);
+}
+
 std::uint16_t id_of(const dl_phdr_info& module) {
   const std::lock_guard lock(ids_lock);
   if (const std::uint16_t* id = id_by_module.find(as_number(module.dlpi_phdr))) return *id;
@@ -103,11 +116,8 @@ std::uint16_t id_of(const dl_phdr_info& module) {
   wire::Module record{.id = last_id, .owner = owner_by_path(name)};
   read_build_id(module, record);
   Path path;
-  if (!name.starts_with('/') && name.find('/') != std::string_view::npos) {
-    std::array<char, PATH_MAX> folder{};
-    if (getcwd(folder.data(), folder.size()) != nullptr) path << folder.data() << "/";
-  }
-  ProcessLog()->append_text(record, (path << (name.empty() ? executable_path() : name)).view());
+  find_path(module, path);
+  ProcessLog()->append_text(record, path.view());
   return id_by_module.insert(as_number(module.dlpi_phdr)) = record.id;
 }
 

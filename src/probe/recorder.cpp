@@ -19,6 +19,7 @@ constinit std::atomic<bool> started{false};
 
 __attribute__((cold, noinline)) void start_cuda_once(ThreadLog& log) {
   static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  const NoCancel no_cancel;
   log.begin_slow();
   pthread_once(&once, [] {
     note_cuda_in_use();

@@ -6,6 +6,21 @@
 
 namespace kerntime::probe {
 
+UnwoundStack unwind_interrupted() {
+  UnwoundStack found{};
+  const auto step = [](_Unwind_Context* frame, void* state) {
+    auto& stack = *static_cast<UnwoundStack*>(state);
+    int interrupted = 0;
+    const std::uintptr_t address = _Unwind_GetIPInfo(frame, &interrupted);
+    if (stack.depth == 0 && interrupted == 0) return _URC_NO_REASON;  // still in the handler
+    if (address == 0) return _URC_END_OF_STACK;
+    stack.addresses[stack.depth] = address + (interrupted != 0 ? 1 : 0);  // like a return address, just past its start
+    return ++stack.depth == UnwoundStack::kDeepest ? _URC_END_OF_STACK : _URC_NO_REASON;
+  };
+  _Unwind_Backtrace(step, &found);
+  return found;
+}
+
 UnwoundStack unwind(ReturnSlot innermost) {
   struct Walk {
     ReturnSlot innermost;

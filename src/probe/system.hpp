@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sched.h>
 
 #include <atomic>
@@ -68,6 +69,18 @@ class KeepErrno {
   }
 
   int saved_ = *location();
+};
+
+// open and close are cancellation points, and a thread must not be cancelled where the program has none.
+class NoCancel {
+ public:
+  NoCancel() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &previous_); }
+  NoCancel(const NoCancel&) = delete;
+  NoCancel& operator=(const NoCancel&) = delete;
+  ~NoCancel() { pthread_setcancelstate(previous_, nullptr); }
+
+ private:
+  int previous_ = 0;
 };
 
 // A lock that a forked child can simply open, whoever held it in the parent.

@@ -30,7 +30,9 @@ Page& Page::add(std::string_view text, Style style) {
   if (styled) text_ += kCodes.at(static_cast<std::size_t>(style));
   for (const char c : text) {
     const bool control = static_cast<unsigned char>(c) < ' ' || c == '\x7f';
-    text_ += control ? ' ' : c;
+    const bool c1 = text_.ends_with('\xc2') && (static_cast<unsigned char>(c) & 0xE0U) == 0x80U;
+    if (c1) text_.pop_back();
+    text_ += control || c1 ? ' ' : c;
   }
   if (styled) text_ += "\x1b[0m";
   return *this;

@@ -108,8 +108,8 @@ class Terminal {
     text += timer.reading ? ": read " + in_words(*timer.reading) : ": gave no time";
     if (timer.reading && timer.probe_time * 5 > *timer.reading)
       text += fmt::format(" ({} of it kerntime's)", in_words(timer.probe_time));
+    if (timer.kernels > 0) text += fmt::format(" round {}", counted(timer.kernels, "launch"));
     if (timer.gpu_time > Time(0)) text += fmt::format(", and the GPU worked for {}", in_words(*timer.gpu_time));
-    if (timer.kernels > 0) text += fmt::format(" ({})", counted(timer.kernels, "launch"));
     page_.paragraph(fmt::format("{}. {}", text, timer.explanation.empty() ? "It is right." : timer.explanation), 2, 2);
   }
 

@@ -126,8 +126,7 @@ void decode_activities(Decoding& in, LogReader&& log) {
 }
 
 bool uses_cuda(const Trace& trace) {
-  return std::ranges::any_of(trace.calls,
-                             [](const Call& call) { return call.kind == CallKind::start_up || call.context; });
+  return std::ranges::any_of(trace.calls, [](const Call& call) { return call.kind < CallKind::clock_read; });
 }
 
 Trace decode_process(const fs::path& folder, Time start, ElfFiles& files) {

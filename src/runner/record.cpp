@@ -1,5 +1,6 @@
 #include "runner/record.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -100,6 +101,23 @@ std::string quoted(const std::vector<std::string>& command) {
   return text;
 }
 
+// The runtime asks for the driver's version first, and gives up there if it is too old.
+bool runtime_gave_up(const Trace& trace) {
+  const auto has_frame = [&](std::string_view name) {
+    return std::ranges::any_of(trace.frames, [&](const Frame& frame) {
+      return contains(trace.text(frame.function), name) ||
+             (frame.module && contains(trace.text(trace.modules[frame.module].path), name));
+    });
+  };
+  return std::ranges::count(trace.calls, CallKind::start_up, &Call::kind) == 0 && has_frame("libcudart") &&
+         !has_frame("cudaDriverGetVersion") && !has_frame("cudaRuntimeGetVersion");
+}
+
+bool driver_loads() {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+  return driver != nullptr && dlclose(driver) == 0;
+}
+
 // Why no process got as far as a context, if that is so and the program tried.
 std::optional<std::string> why_no_gpu(const Recording& recording, bool driver_wanted) {
   std::optional<std::int32_t> failure;
@@ -110,8 +128,11 @@ std::optional<std::string> why_no_gpu(const Recording& recording, bool driver_wa
     }
   }
   if (failure) return fmt::format("CUDA could not start: {}", describe_cuda_error(*failure));
-  if (!driver_wanted || !recording.processes.empty() || !recording.stopped.empty()) return std::nullopt;
-  return "no NVIDIA driver (libcuda.so.1) that suits it could be loaded";
+  if (!recording.stopped.empty()) return std::nullopt;
+  if (std::ranges::any_of(recording.processes, runtime_gave_up))
+    return "its CUDA runtime refused the NVIDIA driver, which may be too old";
+  if (!driver_wanted || !recording.processes.empty() || driver_loads()) return std::nullopt;
+  return "no NVIDIA driver (libcuda.so.1) could be loaded";
 }
 
 }  // namespace

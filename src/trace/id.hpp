@@ -19,7 +19,7 @@ class Id {
   [[nodiscard]] constexpr std::uint32_t index() const { return index_; }
   constexpr explicit operator bool() const { return index_ != kNone; }
   [[nodiscard]] constexpr Id next() const { return Id(index_ + 1); }
-  constexpr auto operator<=>(const Id&) const = default;
+  constexpr auto operator<=>(const Id&) const = default;  // NOLINT(modernize-use-nullptr): the 0 that it is compared to
 
  private:
   static constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();

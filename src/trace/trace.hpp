@@ -125,7 +125,7 @@ struct Shape {
   TextId kernel;  // demangled; none where the driver could not say
   Dimensions grid{}, block{};
   std::uint32_t shared_bytes = 0;
-  auto operator<=>(const Shape&) const = default;
+  auto operator<=>(const Shape&) const = default;  // NOLINT(modernize-use-nullptr): the 0 that it is compared to
 };
 using ShapeId = Id<Shape>;
 

@@ -58,6 +58,9 @@ std::optional<Finding> starvation_on(const Facts& facts, ThreadId thread) {
     for (const Span& run : gap.runs)
       idle += facts.timeline.idle({std::max(run.start, loop.start), std::min(run.end, loop.end)});
   }
+  Time longest{};
+  for (const Span& run : std::span(worst.runs).subspan(1)) longest = std::max(longest, facts.timeline.idle(run));
+  if (longest * 2 > idle) return std::nullopt;  // one pause is no steady state
   // A loop that only polls, with no work to give, starves nothing.
   if (loop.length() < kShortestLoop || idle * 5 < loop.length() || facts.timeline.gpu_busy().within(loop) == Time(0) ||
       !facts.sites.is_placed(worst.after)) {

@@ -31,7 +31,9 @@ Findings timer_misses_gpu_work(const Facts& facts) {
     // If the timer did wait for another stream, this one may have been left running on purpose.
     bool other_stream = false;
     for (CallId id = worst.start; id < worst.stop; id = facts.timeline.next(id)) {
-      other_stream |= id > worst.missed.work && is_explicit_wait(facts.trace.calls[id]) && worst.missed.some_covered;
+      const Call& call = facts.trace.calls[id];
+      const bool elsewhere = id > worst.missed.work || (call.stream && call.stream != work.stream);
+      other_stream |= worst.missed.some_covered && is_wait(facts.trace, call) && elsewhere;
     }
     Finding finding{.rule = {"timer-misses-gpu-work", Severity::error},
                     .certain = worst.evidence == Evidence::strong && !other_stream,

@@ -33,7 +33,7 @@ Findings underfilled_gpu(const Facts& facts) {
     all += activity.end - activity.start;
   }
   // Small kernels that run side by side may fill the GPU between them.
-  if (trace.devices.size() == 1 && facts.timeline.gpu_busy().total() < all * 3 / 4) return {};
+  if (facts.timeline.gpu_busy().total() * static_cast<Time::rep>(trace.devices.size()) < all * 3 / 4) return {};
 
   Findings findings;
   for (const ShapeId id : ids(usages)) {
