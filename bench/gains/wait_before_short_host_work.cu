@@ -1,0 +1,20 @@
+// redundant-sync: the wait keeps 50 µs of host work from overlapping a kernel of 100 µs.
+#include "workload.hpp"
+
+int main() {
+  unsigned* state = zeros(kThreads);
+  warm_up(state);
+
+  const auto start = Clock::now();
+  unsigned input = 1;
+  for (int step = 0; step < 300; ++step) {
+    input = host_work(input, 50);
+    advance<<<1, kThreads>>>(state, input, 100);
+#ifndef FIXED
+    cudaDeviceSynchronize();
+#endif
+  }
+  const unsigned result = download(state);
+  const auto stop = Clock::now();
+  return report(stop - start, result);
+}

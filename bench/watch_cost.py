@@ -1,0 +1,51 @@
+#!/usr/bin/env python3
+"""Measure what --watch-memory adds to each iteration of a launch loop. Needs a GPU and nvcc.
+
+Exits with status 1 if a program with no host-visible memory pays for it.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from run import HERE, added_costs
+
+LOOPS = {
+    "none": ("no host-visible memory", 40_000),
+    "idle": ("idle pinned memory", 40_000),
+    "round_trip": ("a pinned round trip each iteration", 3_000),
+}
+NOISE_NS = 150  # about a twentieth of a launch
+RECORDED = '"gpu_records"'
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kerntime", help="the kerntime command to measure")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each way (default: 5)")
+    options = parser.parse_args()
+    record = [options.kerntime, "run", "--json", "-"]
+    extra: dict[str, float] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        program = str(Path(scratch, "watch_cost"))
+        subprocess.run(["nvcc", "-O2", "-g", "-arch=native", HERE / "watch_cost.cu", "-o", program], check=True)
+        for memory, (title, iterations) in LOOPS.items():
+            print(f"\n== {title}", flush=True)
+            loop = [program, memory, str(iterations)]
+            ways = {
+                "untraced": (loop, ""),
+                "kerntime": ([*record, "--", *loop], RECORDED),
+                "kerntime --watch-memory": ([*record, "--watch-memory", "--", *loop], RECORDED),
+            }
+            added = added_costs(ways, options.rounds)
+            extra[memory] = added["kerntime --watch-memory"] - added["kerntime"]
+            print(f"watching adds {extra[memory]:.0f} ns")
+    met = extra["none"] <= NOISE_NS
+    print(f"\n{'met   ' if met else 'MISSED'} with no host-visible memory, watching adds at most {NOISE_NS} ns")
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
