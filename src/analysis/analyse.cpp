@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <utility>
 
 #include "analysis/rules/rules.hpp"
 #include "analysis/summaries.hpp"
+#include "analysis/what_if.hpp"
 
 namespace kerntime {
 namespace {
@@ -15,13 +17,18 @@ void append(std::vector<Row>& all, std::vector<Row> more) {
   all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
 
+void add(std::optional<Time>& sum, std::optional<Time> more) {
+  if (more) sum = sum.value_or(Time(0)) + *more;
+}
+
+bool same_line(const SourceFrame& a, const SourceFrame& b) { return a.file == b.file && a.line == b.line; }
+
+bool same_line(const Place& a, const Place& b) {
+  return a.has_line() && b.has_line() ? same_line(a.stack[a.key_frame], b.stack[b.key_frame]) : a.words == b.words;
+}
+
 bool same_mistake(const Finding& a, const Finding& b) {
-  const auto same_line = [](const SourceFrame& x, const SourceFrame& y) {
-    return x.file == y.file && x.line == y.line;
-  };
-  return a.rule.name == b.rule.name && a.message == b.message &&
-         (a.place.has_line() || a.place.words == b.place.words) &&
-         std::ranges::equal(a.place.stack, b.place.stack, same_line);
+  return a.rule.name == b.rule.name && a.message == b.message && same_line(a.place, b.place);
 }
 
 // Several processes of one program make the same mistakes.
@@ -36,18 +43,51 @@ void merge(std::vector<Finding>& all, std::vector<Finding> more) {
     }
     same->count += finding.count;
     same->certain &= finding.certain;
-    if (finding.cost) same->cost = same->cost.value_or(Time(0)) + *finding.cost;
+    add(same->cost, finding.cost);
+    add(same->predicted_gain, finding.predicted_gain);
   }
 }
 
-void analyse_process(const Trace& trace, Results& results) {
+// Moves to `to` the findings for which `goes` holds.
+template <class Goes>
+void move_if(std::vector<Finding>& from, std::vector<Finding>& to, Goes goes) {
+  const auto moved = std::ranges::stable_partition(from, [&](const Finding& finding) { return !goes(finding); });
+  std::ranges::move(moved, std::back_inserter(to));
+  from.erase(moved.begin(), moved.end());
+}
+
+// Returns the gain of all the fixes together.
+std::optional<Time> predict_gains(const Facts& facts, std::vector<Finding>& findings) {
+  constexpr std::size_t kMostCallsReplayed = 200'000'000;  // a few seconds
+  std::vector<Finding*> fixable;
+  std::vector<const Edit*> edits;
+  for (Finding& finding : findings) {
+    if (!finding.edit.saves_time()) continue;
+    fixable.push_back(&finding);
+    edits.push_back(&finding.edit);
+  }
+  if (edits.empty()) return std::nullopt;
+  const WhatIf what_if(facts);
+  std::ranges::stable_sort(fixable, std::greater(), &Finding::cost);
+  fixable.resize(std::min(fixable.size(), kMostCallsReplayed / facts.trace.calls.size() + 1));
+  for (Finding* finding : fixable) finding->predicted_gain = what_if.gain(std::array{&std::as_const(finding->edit)});
+  return edits.size() == 1 ? fixable.front()->predicted_gain : what_if.gain(edits);
+}
+
+void analyse_process(const Trace& trace, std::span<const Suppression> suppressions, Results& results) {
   const Facts facts(trace);
   const bool order_is_known = facts.order_is_known();
-  for (const auto rule : rules::kAll) {
-    std::vector<Finding> findings = rule(facts);
-    for (Finding& finding : findings) finding.certain &= order_is_known;
-    merge(results.findings, std::move(findings));
-  }
+  std::vector<Finding> findings;
+  for (const auto rule : rules::kAll) append(findings, rule(facts));
+  for (Finding& finding : findings) finding.certain &= order_is_known;
+  std::vector<Finding> suppressed;
+  move_if(findings, suppressed, [&](const Finding& finding) {
+    return is_suppressed_in_source(finding) ||
+           std::ranges::any_of(suppressions, [&](const Suppression& each) { return suppresses(each, finding); });
+  });
+  add(results.predicted_gain, predict_gains(facts, findings));
+  merge(results.findings, std::move(findings));
+  merge(results.suppressed, std::move(suppressed));
   append(results.timers, summarize_timers(facts));
   append(results.waits, summarize_waits(facts));
   append(results.kernels, summarize_kernels(facts));
@@ -99,21 +139,40 @@ bool comes_first(const Finding& a, const Finding& b) {
 
 }  // namespace
 
-Results analyse(std::span<const Recording> recordings) {
+Results analyse(std::span<const Recording> recordings, std::span<const Suppression> suppressions) {
   Results results;
   for (const Recording& recording : recordings) {
     if (results.command.empty()) results.command = recording.command;
     if (results.exit_status == 0) results.exit_status = recording.exit_status;
     note_ending(recording, results);
-    for (const Trace& trace : recording.processes) analyse_process(trace, results);
+    for (const Trace& trace : recording.processes) analyse_process(trace, suppressions, results);
   }
   if (results.summary.processes != 0 && results.summary.kernels == 0) {
     results.summary.complete = false;
     results.notes.push_back({"no-kernels", "No kernel was seen to run."});
   }
+  for (const Suppression& suppression : suppressions) {
+    if (std::ranges::none_of(results.suppressed,
+                             [&](const Finding& finding) { return suppresses(suppression, finding); })) {
+      results.notes.push_back({"unused-suppression", suppression.source + " suppresses nothing in this run."});
+    }
+  }
   std::ranges::stable_sort(results.findings, comes_first);
   std::ranges::stable_sort(results.kernels, std::greater(), &KernelSummary::total);
   return results;
+}
+
+void withdraw_marked_findings(Results& results) {
+  move_if(results.findings, results.withdrawn,
+          [](const Finding& finding) { return !finding.withdrawn_because.empty(); });
+  if (!results.withdrawn.empty()) results.predicted_gain.reset();
+  for (const Finding& finding : results.withdrawn) {
+    for (WaitSummary& wait : results.waits) {
+      if (wait.verdict != "redundant" || !same_line(wait.place, finding.place)) continue;
+      wait.verdict = "needed";
+      wait.explanation = fmt::format("Needed: without it, {}.", finding.withdrawn_because);
+    }
+  }
 }
 
 }  // namespace kerntime

@@ -3,11 +3,15 @@
 #include <span>
 
 #include "analysis/results.hpp"
+#include "analysis/suppressions.hpp"
 #include "trace/trace.hpp"
 
 namespace kerntime {
 
 // Depends on nothing but the recordings, so the results are the same on any machine.
-Results analyse(std::span<const Recording> recordings);
+Results analyse(std::span<const Recording> recordings, std::span<const Suppression> suppressions = {});
+
+// Moves the findings that a trial has marked to results.withdrawn, and mends what was said on their account.
+void withdraw_marked_findings(Results& results);
 
 }  // namespace kerntime

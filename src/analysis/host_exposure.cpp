@@ -1,12 +1,18 @@
 #include "analysis/host_exposure.hpp"
 
+#include <algorithm>
+
 #include "analysis/semantics.hpp"
 #include "trace/names.hpp"
 
 namespace kerntime {
 
 HostExposure::HostExposure(const Trace& trace)
-    : trace_(trace), exposed_(trace.streams.size()), lives_(trace.threads.size()) {
+    : trace_(trace),
+      watched_(trace.allocations.size(), trace.covers(Aspect::host_accesses)),
+      watched_work_(trace.streams.size()),
+      exposed_(trace.streams.size()),
+      lives_(trace.threads.size()) {
   for (const Module& module : trace.modules) {
     if (starts_with_any(file_name(trace.text(module.path)), {"libmpi", "libnvshmem", "libucp"}))
       everywhere_ = {Purpose::other_processes};
@@ -16,6 +22,9 @@ HostExposure::HostExposure(const Trace& trace)
     if (call.kind == CallKind::share) everywhere_ = {Purpose::other_processes, id};
     if (call.kind == CallKind::external_order) everywhere_ = {Purpose::unknown_order, id};
     if (call.kind == CallKind::create_thread && call.subject) lives_[call.about<Thread>()].born = id;
+    if (call.kind == CallKind::host_access && call.has(CallFlag::for_good)) {
+      if (const AllocationId memory = trace.transfers[call.about<Transfer>()].to.allocation) watched_[memory] = false;
+    }
     if (is_cuda_call(call)) lives_[call.thread].last_call = id;
   }
   if (trace.notice(NoticeKind::missed_entry) != nullptr) everywhere_ = {Purpose::unknown_order};
@@ -24,7 +33,7 @@ HostExposure::HostExposure(const Trace& trace)
 void HostExposure::follow(CallId id) {
   const Call& call = trace_.calls[id];
   if ((call.kind == CallKind::allocate || call.kind == CallKind::free) && call.subject &&
-      is_host_visible(trace_.allocations[call.about<Allocation>()].memory)) {
+      is_host_visible(trace_.allocations[call.about<Allocation>()].memory) && !watched_[call.about<Allocation>()]) {
     if (call.kind == CallKind::allocate) {
       visible_.try_emplace(call.about<Allocation>(), id);
     } else {
@@ -33,6 +42,44 @@ void HostExposure::follow(CallId id) {
   }
   if (!is_submission(trace_, call)) return;
   if (const std::optional<Reason> reason = exposure_of(call, id)) exposed_[call.stream] = {id, *reason};
+  if (!trace_.covers(Aspect::host_accesses)) return;
+  if (is_launch(call)) watched_work_[call.stream].last_launch = id;
+  if (call.kind == CallKind::copy || call.kind == CallKind::memset) watched_work_[call.stream].transfers.push_back(id);
+}
+
+std::optional<Reason> HostExposure::reliance_of(CallId access, const Frontier& work, const StreamOrder& streams) const {
+  const Call& call = trace_.calls[access];
+  if (call.has(CallFlag::for_good)) return std::nullopt;
+  const Transfer& touched = trace_.transfers[call.about<Transfer>()];
+  const bool known = !call.has(CallFlag::unwatched);
+  std::optional<Reason> reason;
+  // The first address is known. The rest of what the access opened may have been touched unseen.
+  const auto weigh = [&](const Location& end, const Call& transfer, bool conflicts) {
+    if (!conflicts || !is_host_visible(end.memory)) return;
+    const std::uint64_t bytes = trace_.transfers[transfer.about<Transfer>()].bytes;
+    const bool opened = transfer.has(CallFlag::strided) || (end.address < touched.from.address + touched.bytes &&
+                                                            touched.from.address < end.address + bytes);
+    if (known && (touched.to.address - end.address < bytes || (opened && call.has(CallFlag::whole_range)))) {
+      reason = {Purpose::host_access, access};
+    } else if (opened && !reason) {
+      reason = {Purpose::unwatched, access};
+    }
+  };
+
+  for (const Mark mark : work) {
+    const Watched& stream = watched_work_[mark.stream];
+    if (streams.is_settled(mark)) continue;
+    if (stream.last_launch && !streams.is_settled({mark.stream, stream.last_launch})) {
+      return Reason{known ? Purpose::host_access : Purpose::unwatched, access};
+    }
+    for (auto id = std::ranges::lower_bound(stream.transfers, streams.first_unsettled(mark.stream));
+         id != stream.transfers.end() && *id <= mark.call; ++id) {
+      const Call& transfer = trace_.calls[*id];
+      weigh(trace_.transfers[transfer.about<Transfer>()].to, transfer, true);
+      weigh(trace_.transfers[transfer.about<Transfer>()].from, transfer, !known || call.has(CallFlag::writes));
+    }
+  }
+  return reason;
 }
 
 std::optional<Reason> HostExposure::doubt_about(CallId wait, const Frontier& work, const StreamOrder& streams) const {
@@ -56,9 +103,9 @@ std::optional<Reason> HostExposure::exposure_of(const Call& call, CallId id) con
   if (call.kind == CallKind::copy || call.kind == CallKind::memset) {
     const Transfer& transfer = trace_.transfers[call.about<Transfer>()];
     const bool reads_host = call.kind == CallKind::copy && transfer.from.memory != Memory::device &&
-                            blocking_of(trace_, call) != Blocking::earlier_work;
-    return reads_host || transfer.to.memory != Memory::device ? std::optional(Reason{Purpose::host_copy, id})
-                                                              : std::nullopt;
+                            !is_watched(transfer.from) && blocking_of(trace_, call) != Blocking::earlier_work;
+    const bool writes_host = transfer.to.memory != Memory::device && !is_watched(transfer.to);
+    return reads_host || writes_host ? std::optional(Reason{Purpose::host_copy, id}) : std::nullopt;
   }
   if (!is_launch(call)) return std::nullopt;
   if (call.kind == CallKind::launch_graph && trace_.graphs[call.about<Graph>()].touches_host)

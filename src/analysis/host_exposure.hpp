@@ -23,7 +23,15 @@ class HostExposure {
 
   [[nodiscard]] std::optional<Reason> doubt_about(CallId wait, const Frontier& work, const StreamOrder& streams) const;
 
+  // Whether a watched host access may touch what the work uses.
+  [[nodiscard]] std::optional<Reason> reliance_of(CallId access, const Frontier& work,
+                                                  const StreamOrder& streams) const;
+
  private:
+  struct Watched {
+    CallId last_launch;
+    std::vector<CallId> transfers;
+  };
   struct Exposed {
     CallId call;
     Reason reason;
@@ -34,9 +42,15 @@ class HostExposure {
 
   [[nodiscard]] std::optional<Reason> exposure_of(const Call& call, CallId id) const;
 
+  [[nodiscard]] bool is_watched(const Location& location) const {
+    return location.allocation && watched_[location.allocation];
+  }
+
   const Trace& trace_;
-  std::map<AllocationId, CallId> visible_;
-  Table<Stream, Exposed> exposed_;  // each stream's latest such submission
+  Table<Allocation, bool> watched_;
+  Table<Stream, Watched> watched_work_;
+  std::map<AllocationId, CallId> visible_;  // live, host-visible and not watched
+  Table<Stream, Exposed> exposed_;          // each stream's latest such submission
   Table<Thread, Life> lives_;
   std::optional<Reason> everywhere_;
 };

@@ -60,6 +60,7 @@ std::vector<LaunchRun> find_launch_bound_runs(const Trace& trace, const Sites& s
     }
     if (call.kind == CallKind::launch && is_work(trace, call)) {
       run.span = {run.kernels++ == 0 ? call.enter : run.span.start, call.exit};
+      run.first = std::min(run.first, run.last = id);
       run.launching += call.exit - call.enter;
       if (const std::optional<Span> gpu = timeline.on_gpu(id)) current.durations.push_back(gpu->length());
       ++current.sites.try_emplace(sites.site(id), 0, id).first->second.first;

@@ -10,6 +10,7 @@ namespace kerntime {
 struct LaunchRun {
   Span span;
   CallId usual;  // a launch from the run's most frequent site
+  CallId first, last;
   std::size_t kernels = 0;
   Time launching{}, gpu_busy{}, lost{};
 };

@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/self_check.hpp"
 #include "analysis/semantics.hpp"
 #include "analysis/summaries.hpp"
 #include "analysis/words.hpp"
@@ -30,6 +31,7 @@ void add_gap(Results& results, std::string_view kind, std::string message) {
 std::size_t add_counts(const Facts& facts, Summary& summary) {
   const Trace& trace = facts.trace;
   ++summary.processes;
+  summary.order_contradictions += count_order_contradictions(facts);
   for (const Activity& activity : trace.activities) {
     summary.gpu_records += activity.on_gpu() ? 1 : 0;
     summary.copies += activity.kind == ActivityKind::copy ? 1 : 0;
@@ -130,8 +132,14 @@ void note_host_memory(const Facts& facts, Results& results) {
   if (!facts.trace.covers(Aspect::host_accesses) &&
       std::ranges::any_of(facts.trace.allocations, is_host_visible, &Allocation::memory)) {
     add_note(results, "unwatched-memory",
-             "The program has pinned or managed memory. kerntime does not see the host use it, so a host access that "
-             "comes too early would go unnoticed.");
+             "The program has pinned or managed memory. Run with --watch-memory to catch host accesses that come too "
+             "early, and to judge the waits that may protect it.");
+  }
+  for (const CallId id : ids(facts.trace.calls)) {
+    if (!facts.trace.calls[id].has(CallFlag::for_good)) continue;
+    add_gap(results, "unguarded-memory",
+            "Some pinned memory could not be watched in full, so no wait is judged while it exists. Registered memory "
+            "must be whole pages, writable, and not on the stack.");
   }
 }
 

@@ -67,9 +67,9 @@ bool Order::finished_before(CallId submission, CallId call) const {
 bool Order::before(CallId first, CallId second) const {
   if (first >= second) return false;
   const StreamId stream = trace_.calls[first].stream;
-  const Node& node = nodes_[second];
+
   return stream == trace_.calls[second].stream || finished_before(first, second) ||
-         reaches(std::span(marks_).subspan(node.first_mark, node.marks), {stream, first});
+         reaches(follows(second), {stream, first});
 }
 
 }  // namespace kerntime

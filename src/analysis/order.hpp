@@ -15,6 +15,11 @@ class Order {
   // The first call whose return proves that this submission has finished, or none.
   [[nodiscard]] CallId waited_by(CallId submission) const { return nodes_[submission].waited_by; }
 
+  // The work of other streams that a submission follows, less what the host had already waited for.
+  [[nodiscard]] std::span<const Mark> follows(CallId submission) const {
+    return std::span(marks_).subspan(nodes_[submission].first_mark, nodes_[submission].marks);
+  }
+
   // Whether the host knew that the submission had finished when it made `call`.
   [[nodiscard]] bool finished_before(CallId submission, CallId call) const;
 

@@ -12,6 +12,7 @@ namespace kerntime {
 struct SourceFrame {
   std::string file, function, text;  // each empty if unknown
   std::uint32_t line = 0;
+  std::string text_above;
 };
 
 // Where the user made a call.
@@ -31,6 +32,21 @@ struct Rule {
   Severity severity;
 };
 
+// A fix, as changes to the calls of the finding's process.
+struct Edit {
+  std::vector<CallId> skipped_waits;
+  std::vector<CallId> unblocked;                   // made asynchronous, or moved out of the loop
+  std::vector<std::pair<CallId, CallId>> graphed;  // the first and last launch of each run
+  std::vector<CallId> waited_reads;                // clock reads that need a wait before them
+
+  [[nodiscard]] bool saves_time() const { return !skipped_waits.empty() || !unblocked.empty() || !graphed.empty(); }
+};
+
+// With its 95% interval.
+struct Estimate {
+  Time value{}, low{}, high{};
+};
+
 struct Finding {
   Rule rule;
   bool certain = true;
@@ -38,6 +54,27 @@ struct Finding {
   std::size_t count = 1;
   std::optional<Time> cost;
   std::string message, detail, fix;
+  Edit edit;
+  std::optional<Time> would_read;  // a wrong timer, once mended
+  std::optional<Time> predicted_gain;
+  std::optional<Estimate> measured_gain;
+  std::string withdrawn_because;
+};
+
+// A line in which the program prints a time.
+struct TimingLine {
+  std::string before, after;
+};
+
+// The reruns with every fix that was not withdrawn, beside the plain ones.
+struct Trial {
+  std::optional<bool> same_output;
+  std::string difference;
+  std::optional<Time> before, after;
+  std::optional<Estimate> gain;
+  std::size_t rounds = 0;
+  std::uint64_t skipped = 0, inserted = 0;
+  std::vector<TimingLine> lines;
 };
 
 // All the runs of one timer. Times are medians.
@@ -79,7 +116,7 @@ struct Note {
 };
 
 struct Summary {
-  std::size_t kernels = 0, copies = 0, syncs = 0, gpu_records = 0, processes = 0;
+  std::size_t kernels = 0, copies = 0, syncs = 0, gpu_records = 0, processes = 0, order_contradictions = 0;
   std::optional<Time> kernel_time;
   std::vector<std::string> devices;
   bool complete = true;  // every rule had all that it needs
@@ -90,6 +127,9 @@ struct Results {
   std::int32_t exit_status = 0;
   Summary summary;
   std::vector<Finding> findings;  // costliest first
+  std::vector<Finding> suppressed, withdrawn;
+  std::optional<Time> predicted_gain;  // of all the fixes together
+  std::optional<Trial> trial;
   std::vector<TimerSummary> timers;
   std::vector<WaitSummary> waits;
   std::vector<KernelSummary> kernels;

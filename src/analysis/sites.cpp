@@ -85,6 +85,7 @@ std::string Sites::what(CallId call) const {
 
 std::string Sites::callee(CallId call, std::size_t frame) const {
   const Origin& from = origin(call);
+  if (frame == 0 && trace_.calls[call].kind == CallKind::host_access) return "memory access";
   if (frame > 0) return "call to " + short_name(trace_.text(trace_.frames[from.frames[frame - 1]].function));
   if (trace_.calls[call].kind == CallKind::launch && from.direct) return "launch of " + what(call);
   return from.api.empty() ? what(call) : from.api;
@@ -111,7 +112,8 @@ Place Sites::place(CallId call, std::size_t key_frame) const {
   for (const FrameId id : at.origin.frames) {
     const Frame& frame = trace_.frames[id];
     place.stack.push_back({std::string(trace_.text(frame.file)), short_name(trace_.text(frame.function)),
-                           std::string(source(frame.file, frame.line)), frame.file ? frame.line : 0});
+                           std::string(source(frame.file, frame.line)), frame.file ? frame.line : 0,
+                           std::string(source(frame.file, frame.line - 1))});
   }
   return place;
 }

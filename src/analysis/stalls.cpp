@@ -64,6 +64,7 @@ CallId after_the_line(const Trace& trace, const Sites& sites, const Timeline& ti
 CallId timer_from(const Trace& trace, const Sites& sites, const Timeline& timeline,
                   const std::unordered_set<CallId>& timer_events, CallId first, SiteId line) {
   for (CallId id = first; id && !is_work(trace, trace.calls[id]) && sites.site(id) != line; id = timeline.next(id)) {
+    if (is_wait(trace, trace.calls[id])) break;  // the timer has a wait of its own
     if (is_own_read(trace, sites, id) || timer_events.contains(id)) return id;
   }
   return {};

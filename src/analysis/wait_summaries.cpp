@@ -29,6 +29,10 @@ std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
     case Purpose::event_read: return fmt::format("{} reads an event that it completes", other());
     case Purpose::query: return fmt::format("{} asks about its work", other());
     case Purpose::other_stream: return fmt::format("it is what puts {} after that work", other());
+    case Purpose::host_access:
+      return fmt::format("the host then uses memory that the work can reach, {}",
+                         facts.sites.where(run.because, run.wait));
+    case Purpose::unwatched: return "the host may then use memory that could not be watched";
     case Purpose::free: return fmt::format("{} releases what that work may use", other());
     case Purpose::range: return "an NVTX range begins or ends after it";
     case Purpose::printf_order: return "it brings out a kernel's printf output";

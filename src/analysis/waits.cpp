@@ -96,6 +96,7 @@ class Judge {
       case CallKind::free: return call.has(CallFlag::async) ? std::nullopt : because(Purpose::free);
       case CallKind::unload_code:
       case CallKind::end_context: return because(sites_.is_placed(id) ? Purpose::free : Purpose::last_wait);
+      case CallKind::host_access: return exposure_.reliance_of(id, wait.work, streams_);
       case CallKind::query_event:
       case CallKind::query_stream: return because(Purpose::query);
       case CallKind::open_range:

@@ -11,6 +11,7 @@ namespace kerntime {
 struct RunOptions {
   std::vector<std::string> command;
   std::string recording;
+  bool watch_memory = false, try_fixes = false;
   OutputOptions outputs;
 };
 int run_command(const RunOptions& options);

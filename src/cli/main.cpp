@@ -12,6 +12,9 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
   command.add_option("--fail-on", options.fail_on, "Exit with status 3 on a finding of this severity or worse")
       ->check(CLI::IsMember({"error", "warning"}))
       ->option_text("error|warning");
+  command
+      .add_option("--suppress", options.suppress, "Leave out the findings that this file lists, as RULE PLACE lines")
+      ->type_name("FILE");
 }
 
 int dispatch(std::vector<std::string> arguments) {
@@ -23,6 +26,9 @@ int dispatch(std::vector<std::string> arguments) {
   CLI::App& run_app = *app.add_subcommand("run", "Run a program, unmodified, and report on it");
   run_app.add_option("-o,--output", run.recording, "Keep the recording in this file, or in a new file in this folder")
       ->type_name("FILE.kt|DIR");
+  run_app.add_flag("--watch-memory", run.watch_memory,
+                   "Catch host accesses to pinned and managed memory that come too early");
+  run_app.add_flag("--try-fixes", run.try_fixes, "Test the fixes by running the program several more times");
   add_output_options(run_app, run.outputs);
   run_app.add_option("PROGRAM", run.command, "The program and its arguments, after --")->type_name("");
   run_app.positionals_at_end();
@@ -65,9 +71,9 @@ int main(int argc, char** argv) {
   try {
     return kerntime::dispatch({argv + 1, argv + argc});
   } catch (const std::bad_alloc&) {
-    kerntime::print_error("out of memory");
+    kerntime::print_line("out of memory");
   } catch (const std::exception& error) {
-    kerntime::print_error(error.what());
+    kerntime::print_line(error.what());
   }
   return kerntime::kBadInput;
 }

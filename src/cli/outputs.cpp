@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <sstream>
 
 #include "report/json.hpp"
 #include "report/page.hpp"
@@ -26,6 +28,13 @@ bool wants_colour(std::FILE* stream) {
 
 Outputs::Outputs(OutputOptions options, std::FILE* stream) : options_(std::move(options)), stream_(stream) {
   if (!options_.json.empty() && options_.json != "-") json_.emplace(options_.json);
+  if (options_.suppress.empty()) return;
+  std::ifstream file(options_.suppress, std::ios::binary);
+  std::error_code ignored;
+  if (!file || std::filesystem::is_directory(options_.suppress, ignored)) {
+    throw Error(fmt::format("cannot read {}: {}", options_.suppress, std::strerror(file ? EISDIR : errno)));
+  }
+  suppressions_ = parse_suppressions((std::ostringstream() << file.rdbuf()).str(), options_.suppress);
 }
 
 int Outputs::write(const Results& results) const {
@@ -41,7 +50,7 @@ int Outputs::write(const Results& results) const {
   return std::ranges::any_of(results.findings, fails) ? kFailOnMet : 0;
 }
 
-void print_error(std::string_view message) {
+void print_line(std::string_view message) {
   Page line(false);
   line.add("kerntime: ").add(message).end_line();
   std::fputs(line.text().c_str(), stderr);

@@ -29,12 +29,13 @@ std::vector<fs::path> files_in(const fs::path& input) {
 
 int report_command(const ReportOptions& options) {
   refuse_to_overwrite({options.outputs.json}, options.inputs);
+  refuse_to_overwrite({options.outputs.json}, {options.outputs.suppress});
   const Outputs outputs(options.outputs, stdout);
   std::vector<Recording> recordings;
   for (const std::string& input : options.inputs) {
     for (const fs::path& file : files_in(input)) recordings.push_back(read_kt(file));
   }
-  return outputs.write(analyse(recordings));
+  return outputs.write(analyse(recordings, outputs.suppressions()));
 }
 
 }  // namespace kerntime

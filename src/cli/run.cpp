@@ -7,8 +7,10 @@
 #include "analysis/analyse.hpp"
 #include "cli/commands.hpp"
 #include "formats/kt.hpp"
+#include "runner/child.hpp"
 #include "runner/collect.hpp"
 #include "runner/record.hpp"
+#include "runner/try_fixes.hpp"
 #include "trace/error.hpp"
 
 namespace kerntime {
@@ -29,29 +31,43 @@ std::optional<OutputFile> recording_file(const std::string& name) {
 }  // namespace
 
 int run_command(const RunOptions& options) {
-  refuse_to_overwrite({options.recording, options.outputs.json}, {options.command.front()});
+  refuse_to_overwrite({options.recording, options.outputs.json}, {options.command.front(), options.outputs.suppress});
   const Outputs outputs(options.outputs, stderr);
   const std::optional<OutputFile> file = recording_file(options.recording);
 
-  const RecordedRun run = record(options.command);
+  std::optional<InputReplay> input;
+  if (options.try_fixes) {
+    refuse_trial_in_job();
+    find_program(options.command.front());
+    if (options.outputs.json != "-") print_line(kTrialWarning);
+    input.emplace();
+  }
+
+  const RecordedRun run = record(options.command, {options.watch_memory, input ? input->for_first_run() : -1});
+  if (input) input->end_first_run();
   const int own_status = run.started ? run.recording.exit_status : 0;
   if (run.no_gpu) {
-    print_error(*run.no_gpu);
+    print_line(*run.no_gpu);
     return own_status != 0 ? own_status : kBadInput;
   }
 
-  // A closed pipe or a file size limit must end in an error, with nothing half written.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
   int status = 0;
   try {
+    std::optional<Results> results;
+    if (input) {  // first, so that the reruns have the machine to themselves and inherit no ignored signal
+      results = analyse({&run.recording, 1}, outputs.suppressions());
+      try_fixes(options.command, run, *input, *results);
+    }
+    // A closed pipe or a file size limit must end in an error, with nothing half written.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
     auto saved = std::async(std::launch::async, [&] {
       if (file) file->replace([&](const fs::path& path) { write_kt(run.recording, path); });
     });
-    status = outputs.write(analyse({&run.recording, 1}));
+    status = outputs.write(results ? *results : analyse({&run.recording, 1}, outputs.suppressions()));
     saved.get();
   } catch (const Error& error) {
-    print_error(error.what());
+    print_line(error.what());
     status = kBadInput;
   }
   return own_status != 0 ? own_status : status;

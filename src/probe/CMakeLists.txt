@@ -1,27 +1,32 @@
 # Loaded into programs that we know nothing about, so it needs only the C library and exports only what it wraps.
-add_library(kerntime_probe MODULE
-  activity_log.cpp clocks.cpp cupti_library.cpp describe.cpp device_printf.cpp driver.cpp entry_points.cpp gpu_records.cpp graphs.cpp
-  kernels.cpp log_file.cpp lookup.cpp modules.cpp nvtx.cpp process.cpp recorder.cpp signature_check.cpp
-  stack_cache.cpp stopwatch.cpp system.cpp thread_log.cpp threads.cpp)
-target_include_directories(kerntime_probe PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(kerntime_probe SYSTEM PRIVATE ${KERNTIME_CUDA_INCLUDE_DIRS})
-target_compile_options(kerntime_probe PRIVATE
-  -fno-exceptions -fno-rtti -fasynchronous-unwind-tables -ftls-model=initial-exec)
+# The extended probe also wraps signals, input and output. Only --watch-memory and --try-fixes load it.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+set(extension ${CMAKE_CURRENT_SOURCE_DIR}/io_hooks.cpp ${CMAKE_CURRENT_SOURCE_DIR}/signal_hooks.cpp)
+list(REMOVE_ITEM sources ${extension})
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_SKIP_BUILD_RPATH ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kerntime)
+include_directories(${PROJECT_SOURCE_DIR}/src)
+include_directories(SYSTEM ${KERNTIME_CUDA_INCLUDE_DIRS})
+add_compile_options(-fno-exceptions -fno-rtti -fasynchronous-unwind-tables -ftls-model=initial-exec)
+add_link_options(-static-libstdc++ -static-libgcc
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:-Bsymbolic,--no-undefined,--gc-sections,--as-needed,-z,now,-z,nodelete)
 # The driver evicts us from the caches between launches, so a launch's path through the probe must be short and close
 # together. One partition keeps the assembly stubs with the symbols that they name.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  target_compile_options(kerntime_probe PRIVATE -flto)
-  target_link_options(kerntime_probe PRIVATE -flto -flto-partition=one)
+  add_compile_options(-flto)
+  add_link_options(-flto -flto-partition=one)
 endif()
-target_link_options(kerntime_probe PRIVATE
-  -static-libstdc++ -static-libgcc
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  LINKER:-Bsymbolic,--no-undefined,--gc-sections,--as-needed,-z,now,-z,nodelete)
-target_link_libraries(kerntime_probe PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(kerntime_probe PROPERTIES
-  CXX_VISIBILITY_PRESET hidden
-  VISIBILITY_INLINES_HIDDEN ON
-  SKIP_BUILD_RPATH ON
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kerntime)
-install(TARGETS kerntime_probe LIBRARY DESTINATION lib/kerntime)
+
+add_library(kerntime_probe_objects OBJECT ${sources})
+add_library(kerntime_probe MODULE)
+add_library(kerntime_probe_extended MODULE ${extension})
+foreach(probe kerntime_probe kerntime_probe_extended)
+  target_link_libraries(${probe} PRIVATE kerntime_probe_objects Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${probe} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  install(TARGETS ${probe} LIBRARY DESTINATION lib/kerntime)
+endforeach()

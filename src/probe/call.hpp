@@ -24,6 +24,8 @@ struct Call {
   ReturnSlot caller;
   bool per_thread_form;  // stream 0 means this thread's stream
 
+  bool special_memory;  // registered memory that is not simply readable and writable
+
   wire::Op op;
   std::uint16_t flags;
   std::uint64_t stream;

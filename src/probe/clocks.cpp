@@ -8,6 +8,7 @@
 #include "probe/modules.hpp"
 #include "probe/process.hpp"
 #include "probe/thread_log.hpp"
+#include "probe/trial.hpp"
 
 namespace kerntime::probe {
 namespace {
@@ -38,6 +39,7 @@ __attribute__((noinline)) void record_read(const char* name, clockid_t clock, Re
     time = now();
   };
 
+  if (in_trial()) trial::before_clock_read(caller);
   if (stopping) take_reading();
   ThreadLog* log = ThreadLog::get();
   FullCall record{.call = {.op = wire::Op::clock_read}, .operands = {.handle = static_cast<std::uint32_t>(clock)}};

@@ -57,6 +57,8 @@ struct Announced {
 
 void count_capture(int change) { open_captures += change; }
 
+bool is_any_capture_open() { return open_captures != 0; }
+
 void on(Call& call, Op op, CUstream stream) {
   call.op = op;
   call.stream = as_number(stream);
@@ -146,6 +148,11 @@ void copy_3d_peer(Call& call, const CUDA_MEMCPY3D_PEER* copy) {
 void fill(Call& call, Pointer to, Size bytes) {
   on(call, Op::memset, nullptr);
   call.operands = {.handle = as_number(to), .bytes = bytes, .memory = memory_at(as_number(to))};
+}
+
+void register_memory(Call& call, Pointer address, Size bytes, unsigned flags) {
+  adopt<Memory::pinned>(call, address, bytes);
+  call.special_memory = (flags & (CU_MEMHOSTREGISTER_IOMEMORY | CU_MEMHOSTREGISTER_READ_ONLY)) != 0;
 }
 
 void allocate_pitched(Call& call, Pointer address_out, const Size* pitch_out, Size /*width*/, Size height,

@@ -20,6 +20,7 @@ using Size = std::size_t;
 void on(Call& call, Op op, CUstream stream);
 
 void count_capture(int change);
+bool is_any_capture_open();
 
 // A call whose arguments do not matter.
 template <Op kOp, class... Ignored>
@@ -127,6 +128,7 @@ void adopt(Call& call, Pointer address, Size bytes, Ignored... /*arguments*/) {
   call.operands = {.handle = reinterpret_cast<std::uintptr_t>(address), .bytes = bytes, .memory = kMemory};
 }
 
+void register_memory(Call& call, Pointer address, Size bytes, unsigned flags);
 void allocate_pitched(Call& call, Pointer address_out, const Size* pitch_out, Size width, Size height,
                       unsigned element);
 void find_variable(Call& call, Pointer address_out, const Size*& bytes_out, Pointer module, Pointer name);

@@ -18,6 +18,7 @@ void fill_table() {
   find(table.version, "cuDriverGetVersion");
   find(table.current_context, "cuCtxGetCurrent");
   find(table.context_device, "cuCtxGetDevice");
+  find(table.synchronize, "cuCtxSynchronize");
   find(table.device_name, "cuDeviceGetName");
   find(table.device_attribute, "cuDeviceGetAttribute");
   find(table.is_capturing, "cuStreamIsCapturing");

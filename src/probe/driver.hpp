@@ -1,4 +1,4 @@
-// The driver as the probe itself uses it: unwrapped, and only to ask questions.
+// The driver as the probe itself uses it:  unwrapped.
 #pragma once
 
 #include <cuda.h>
@@ -12,6 +12,7 @@ struct Driver {
   CUresult (*version)(int*);
   CUresult (*current_context)(CUcontext*);
   CUresult (*context_device)(CUdevice*);
+  CUresult (*synchronize)();
   CUresult (*device_name)(char*, int, CUdevice);
   CUresult (*device_attribute)(int*, CUdevice_attribute, CUdevice);
   CUresult (*is_capturing)(CUstream, CUstreamCaptureStatus*);

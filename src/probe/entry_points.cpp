@@ -6,8 +6,10 @@
 
 #include "probe/describe.hpp"
 #include "probe/driver.hpp"
+#include "probe/guard.hpp"
 #include "probe/process.hpp"
 #include "probe/recorder.hpp"
+#include "probe/trial.hpp"
 
 namespace kerntime::probe {
 
@@ -23,15 +25,20 @@ namespace describe {
 template <class Invoke>
 CUresult observe(Call& call, Invoke invoke) {
   Recorder recorder;
+  bool skip = false;
   {
     const KeepErrno keep;
+    if (watching_memory()) guard::before(call);
+    if (in_trial()) skip = trial::before(call);
     recorder.before(call);
   }
-  call.result = invoke();
+  call.result = skip ? CUDA_SUCCESS : invoke();
   const KeepErrno keep;
   if (call.op == Op::begin_capture && call.result == CUDA_SUCCESS) count_capture(1);
   if (call.op == Op::end_capture && call.result == CUDA_SUCCESS) count_capture(-1);
   recorder.after(call);
+  if (in_trial()) trial::after(call);
+  if (watching_memory()) guard::after(call);
   return call.result;
 }
 

@@ -4,13 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstdlib>
 #include <limits>
 
 #include "probe/activity_log.hpp"
 #include "probe/cupti_library.hpp"
-#include "probe/modules.hpp"
+#include "probe/fault_handler.hpp"
 #include "probe/process.hpp"
 #include "probe/recorder.hpp"
 
@@ -122,13 +121,9 @@ void* flush_periodically(void* /*unused*/) {
 }
 
 void start_flushing_thread() {
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);  // the program's signals are not for our thread
+  const BlockedSignals blocked;  // the program's signals are not for our thread
   pthread_t thread{};
   if (pthread_create(&thread, nullptr, flush_periodically, nullptr) == 0) pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 void flush_at_exit() {

@@ -7,12 +7,16 @@
 
 #include <cstdlib>
 
+#include "probe/guard.hpp"
 #include "probe/modules.hpp"
 #include "probe/thread_log.hpp"
+#include "probe/trial.hpp"
+#include "wire/plan.hpp"
 
 namespace kerntime::probe {
 
 constinit std::atomic<bool> detail::recording{false};
+constinit bool detail::watching_memory = false, detail::in_trial = false;
 
 namespace {
 
@@ -34,7 +38,10 @@ int rank_in_job() {
 
 void take_identity() {
   const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
-  identity = {.pid = getpid(), .rank = rank_in_job(), .launch_blocking = blocking != nullptr && *blocking == '1'};
+  identity = {.pid = getpid(),
+              .rank = rank_in_job(),
+              .launch_blocking = blocking != nullptr && *blocking == '1',
+              .watches_memory = watching_memory()};
   start_time = monotonic_now();
 }
 
@@ -46,6 +53,7 @@ void restart_in_child() {
   process_log = {};
   logged = false;
   take_identity();
+  guard::open_all_in_child();
   forget_modules_in_child();
   ThreadLog::forget_in_child();
 }
@@ -61,6 +69,12 @@ void start_process() {
   const char* folder = std::getenv(wire::kLogDirVariable);
   if (folder == nullptr || *folder != '/') return;
   root << folder << "/";
+  if (const char* plan = std::getenv(wire::kPlanVariable)) {
+    if (!trial::start(plan)) return;
+    detail::in_trial = true;
+  } else {
+    detail::watching_memory = std::getenv(wire::kWatchVariable) != nullptr;
+  }
 
   std::array<char, PATH_MAX> target{};
   if (readlink("/proc/self/exe", target.data(), target.size() - 1) > 0) executable << target.data();
@@ -87,7 +101,7 @@ void leave_marker(std::string_view name) {
 }
 
 bool log_path(std::uint32_t thread, Path& path) {
-  if (!recording()) return false;
+  if (!recording() || in_trial()) return false;
   path << root.view() << start_time << "." << identity.pid;
   if (!logged) {
     if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) {

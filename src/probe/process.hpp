@@ -13,7 +13,13 @@ namespace kerntime::probe {
 
 namespace detail {
 extern constinit std::atomic<bool> recording;
-}
+extern constinit bool watching_memory, in_trial;
+}  // namespace detail
+
+inline bool watching_memory() { return detail::watching_memory; }
+
+// A trial observes calls as a recording does, but logs nothing.
+inline bool in_trial() { return detail::in_trial; }
 
 inline bool recording() { return detail::recording.load(std::memory_order_relaxed); }
 

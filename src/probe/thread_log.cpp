@@ -17,6 +17,8 @@ namespace {
 
 static_assert(std::is_trivial_v<ThreadLog>, "it lives in zeroed pages, touched only as they are needed");
 
+constexpr std::uint64_t kNoAddress = 1ULL << 63U;  // tells a hash from an address among the keys
+
 constinit std::atomic<std::uint32_t> thread_count{0};
 constinit pthread_key_t exit_key{};
 constinit pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
@@ -27,6 +29,7 @@ constinit thread_local LogFile closed_file{};
 }  // namespace
 
 ThreadLog* ThreadLog::create() {
+  if (in_trial()) return nullptr;
   const std::int64_t start = now();
   auto* log = static_cast<ThreadLog*>(map_pages(sizeof(ThreadLog)));
   if (log == nullptr) {
@@ -79,10 +82,23 @@ std::uint32_t ThreadLog::stack_id(ReturnSlot innermost) {
 std::uint32_t ThreadLog::learn_stack(ReturnSlot innermost) {
   begin_slow();
   UnwoundStack stack = unwind(innermost);
-  stacks_.remember(stack, ++last_id_);
+  stacks_.remember(stack, last_id_ + 1);
+  return log_stack(stack);
+}
+
+std::uint32_t ThreadLog::interrupted_stack_id() {
+  UnwoundStack stack = unwind_interrupted();
+  const std::string_view bytes(reinterpret_cast<const char*>(stack.addresses.data()),
+                               stack.depth * sizeof(std::uintptr_t));
+  const std::uint64_t key = (std::hash<std::string_view>{}(bytes) + code_generation()) | kNoAddress;
+  if (const std::uint32_t* id = names_.find(key)) return *id;
+  return names_.insert(key) = log_stack(stack);
+}
+
+std::uint32_t ThreadLog::log_stack(UnwoundStack& stack) {
   const std::span addresses(stack.addresses.data(), stack.depth);
   for (std::uintptr_t& address : addresses) address = locate(address);
-  file_.append(wire::Stack{.id = last_id_, .depth = stack.depth}, std::as_bytes(addresses));
+  file_.append(wire::Stack{.id = ++last_id_, .depth = stack.depth}, std::as_bytes(addresses));
   return last_id_;
 }
 
@@ -94,7 +110,7 @@ std::uint32_t ThreadLog::literal_id(const char* text) {
 }
 
 __attribute__((noinline)) std::uint32_t ThreadLog::text_id(std::string_view text) {
-  const std::uint64_t key = std::hash<std::string_view>{}(text) | 1ULL << 63U;  // no address has that bit
+  const std::uint64_t key = std::hash<std::string_view>{}(text) | kNoAddress;
   if (const std::uint32_t* id = names_.find(key)) return *id;
   file_.append_text(wire::Name{.id = ++last_id_}, text);
   return names_.insert(key) = last_id_;
@@ -120,7 +136,7 @@ void ThreadLog::prepare() {
 bool ThreadLog::enter_context(std::uint64_t context) { return std::exchange(context_, context) != context; }
 
 FullCall* ThreadLog::append(wire::Call call, const wire::Operands& operands) {
-  if (call.op != wire::Op::clock_read && std::exchange(library_clock_, false)) {
+  if (call.op < wire::Op::clock_read && std::exchange(library_clock_, false)) {
     call.flags |= wire::flag::kAfterLibraryClock;
   }
   const auto tail = std::as_bytes(std::span(&operands, call.op == wire::Op::launch ? 0 : 1));

@@ -28,6 +28,7 @@ class ThreadLog {
   static void note_library_clock() { library_clock_ = true; }
 
   std::uint32_t stack_id(ReturnSlot innermost);
+  std::uint32_t interrupted_stack_id();        // from a signal handler
   std::uint32_t literal_id(const char* text);  // for text that never moves
   std::uint32_t text_id(std::string_view text);
 
@@ -63,6 +64,7 @@ class ThreadLog {
   static void destroy(void* log);
 
   __attribute__((cold, noinline)) std::uint32_t learn_stack(ReturnSlot innermost);
+  std::uint32_t log_stack(UnwoundStack& stack);
   void drop_unloaded_code();
   void flush_trailing_reads();
   FullCall* append(wire::Call call, const wire::Operands& operands);

@@ -10,6 +10,11 @@ using Json = nlohmann::ordered_json;
 Json known(const std::optional<Time>& time) { return time ? Json(time->count()) : Json(); }
 Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+Json value_of(const std::optional<Estimate>& estimate) { return estimate ? Json(estimate->value.count()) : Json(); }
+Json interval_of(const std::optional<Estimate>& estimate) {
+  return estimate ? Json::array({estimate->low.count(), estimate->high.count()}) : Json();
+}
+
 Json frame_json(const SourceFrame& frame) {
   return {{"file", known(frame.file)},
           {"line", frame.line != 0 ? Json(frame.line) : Json()},
@@ -34,11 +39,14 @@ Json json_of(const Finding& finding) {
   json.update(place_json(finding.place));
   json.update({{"count", finding.count},
                {"cost_ns", known(finding.cost)},
-               {"predicted_gain_ns", nullptr},
-               {"measured_gain_ns", nullptr},
+               {"predicted_gain_ns", known(finding.predicted_gain)},
+               {"measured_gain_ns", value_of(finding.measured_gain)},
+               {"measured_gain_ci_ns", interval_of(finding.measured_gain)},
+               {"would_read_ns", known(finding.would_read)},
                {"message", finding.message},
                {"detail", finding.detail},
                {"fix", finding.fix}});
+  if (!finding.withdrawn_because.empty()) json["withdrawn_because"] = finding.withdrawn_because;
   return json;
 }
 
@@ -84,11 +92,27 @@ Json json_of(const KernelSummary& kernel) {
 
 Json json_of(const Note& note) { return {{"kind", note.kind}, {"message", note.message}}; }
 
+Json json_of(const TimingLine& line) { return {{"before", line.before}, {"after", line.after}}; }
+
 template <class Row>
 Json list(const std::vector<Row>& rows) {
   Json json = Json::array();
   for (const Row& row : rows) json.push_back(json_of(row));
   return json;
+}
+
+Json json_of(const Trial& trial, const std::vector<Finding>& withdrawn) {
+  return {{"same_output", trial.same_output ? Json(*trial.same_output) : Json()},
+          {"difference", known(trial.difference)},
+          {"before_ns", known(trial.before)},
+          {"after_ns", known(trial.after)},
+          {"gain_ns", value_of(trial.gain)},
+          {"gain_ci_ns", interval_of(trial.gain)},
+          {"rounds", trial.rounds},
+          {"waits_skipped", trial.skipped},
+          {"waits_inserted", trial.inserted},
+          {"lines", list(trial.lines)},
+          {"withdrawn", list(withdrawn)}};
 }
 
 }  // namespace
@@ -100,23 +124,27 @@ const char* name_of(Severity severity) {
 
 std::string to_json(const Results& results) {
   const Summary& summary = results.summary;
-  const Json json = {{"schema", 1},
-                     {"command", results.command},
-                     {"exit_status", results.exit_status},
-                     {"summary",
-                      {{"kernels", summary.kernels},
-                       {"kernel_ns", known(summary.kernel_time)},
-                       {"copies", summary.copies},
-                       {"syncs", summary.syncs},
-                       {"gpu_records", summary.gpu_records},
-                       {"processes", summary.processes},
-                       {"devices", summary.devices},
-                       {"complete", summary.complete}}},
-                     {"findings", list(results.findings)},
-                     {"timers", list(results.timers)},
-                     {"waits", list(results.waits)},
-                     {"kernels", list(results.kernels)},
-                     {"notes", list(results.notes)}};
+  Json json = {{"schema", 1},
+               {"command", results.command},
+               {"exit_status", results.exit_status},
+               {"summary",
+                {{"kernels", summary.kernels},
+                 {"kernel_ns", known(summary.kernel_time)},
+                 {"copies", summary.copies},
+                 {"syncs", summary.syncs},
+                 {"gpu_records", summary.gpu_records},
+                 {"processes", summary.processes},
+                 {"devices", summary.devices},
+                 {"order_contradictions", summary.order_contradictions},
+                 {"complete", summary.complete}}},
+               {"predicted_gain_ns", known(results.predicted_gain)},
+               {"findings", list(results.findings)},
+               {"suppressed", list(results.suppressed)},
+               {"timers", list(results.timers)},
+               {"waits", list(results.waits)},
+               {"kernels", list(results.kernels)},
+               {"notes", list(results.notes)}};
+  if (results.trial) json["trial"] = json_of(*results.trial, results.withdrawn);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";  // source files need not be UTF-8
 }
 

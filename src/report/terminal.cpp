@@ -18,6 +18,27 @@ constexpr std::size_t kMostRows = 20, kMostWaits = 60;
 
 std::string or_unknown(const std::optional<Time>& time) { return time ? in_words(*time) : "?"; }
 
+std::string with_interval(const Estimate& estimate) {
+  return fmt::format("{} (95% interval: {} to {})", in_words(estimate.value), in_words(estimate.low),
+                     in_words(estimate.high));
+}
+
+std::string effect_of_fix(const Finding& finding) {
+  std::string text;
+  if (finding.would_read) text += fmt::format(" It would then read about {}.", in_words(*finding.would_read));
+  if (finding.predicted_gain) text += fmt::format(" Predicted gain: {}.", in_words(*finding.predicted_gain));
+  if (finding.measured_gain) text += fmt::format(" Measured gain: {}.", with_interval(*finding.measured_gain));
+  return text;
+}
+
+std::string outputs_in_words(const Trial& trial) {
+  if (trial.same_output == true) return "The output was the same. On one input, that is evidence and not proof.";
+  if (trial.same_output) return fmt::format("The output changed: {}.", trial.difference);
+  if (trial.skipped + trial.inserted == 0)
+    return "The reruns took another course than the recorded one, so nothing was tested.";
+  return "Plain runs agree on nothing that could be compared, so this says nothing about safety.";
+}
+
 // A place in words, for the middle of a sentence.
 std::string as_clause(const std::string& words) { return contains(words, ", after") ? words + "," : words; }
 
@@ -31,11 +52,14 @@ class Terminal {
     };
     for (const Finding& finding : results.findings) learn(finding.place);
     for (const TimerSummary& timer : results.timers) learn(timer.start), learn(timer.stop);
+    for (const Finding& finding : results.withdrawn) learn(finding.place);
     for (const WaitSummary& wait : results.waits) learn(wait.place);
   }
 
   std::string write() {
     for (const Finding& finding : results_.findings) write_finding(finding);
+    write_joint_gain();
+    write_trial();
     section("Timers", std::span(results_.timers), kMostWaits, &Terminal::write_timer);
     section("Waits", std::span(results_.waits), kMostWaits, &Terminal::write_wait);
     write_kernels();
@@ -80,8 +104,47 @@ class Terminal {
     }
     if (!finding.certain) detail += " This is likely, not certain.";
     page_.paragraph(detail, 2);
-    page_.paragraph("fix: " + finding.fix, 2, 5);
+    page_.paragraph("fix: " + finding.fix + effect_of_fix(finding), 2, 5);
     page_.end_line();
+  }
+
+  void write_joint_gain() {
+    const auto gains = std::ranges::count_if(results_.findings,
+                                             [](const Finding& finding) { return finding.predicted_gain.has_value(); });
+    if (gains < 2 || !results_.predicted_gain) return;
+    page_.paragraph(fmt::format("Gains overlap. All the fixes together are predicted to gain {}.",
+                                in_words(*results_.predicted_gain)),
+                    0);
+    page_.end_line();
+  }
+
+  void write_trial() {
+    if (!results_.trial || results_.trial->rounds == 0) return;
+    const Trial& trial = *results_.trial;
+    page_.add("Trial", Style::bold).end_line();
+    for (const Finding& finding : results_.withdrawn) {
+      page_.paragraph(fmt::format("Keep {}. It looked redundant, but without it {}.", name_of_call(finding.place),
+                                  finding.withdrawn_because),
+                      2, 2);
+    }
+    page_.paragraph(
+        fmt::format("{} with {} skipped and {} inserted, in turn with plain ones. {}", counted(trial.rounds, "run"),
+                    counted(trial.skipped, "wait"), with_commas(trial.inserted), outputs_in_words(trial)),
+        2, 2);
+    if (trial.before && trial.after && trial.gain) {
+      page_.paragraph(fmt::format("From the first GPU work to the last wait: {} before, {} after. Gain: {}.",
+                                  in_words(*trial.before), in_words(*trial.after), with_interval(*trial.gain)),
+                      2, 2);
+    }
+    for (const TimingLine& line : std::span(trial.lines).first(std::min(kMostRows, trial.lines.size()))) {
+      page_.add("  before | ").add(line.before).end_line();
+      page_.add("  after  | ").add(line.after).end_line();
+    }
+    write_rest(trial.lines.size(), kMostRows);
+  }
+
+  [[nodiscard]] std::string name_of_call(const Place& place) const {
+    return place.has_line() ? fmt::format("{} at {}", place.call, line_of(place)) : place.words;
   }
 
   template <class Row>
@@ -114,9 +177,7 @@ class Terminal {
   }
 
   void write_wait(const WaitSummary& wait) {
-    const Place& place = wait.place;
-    const std::string name =
-        place.has_line() ? fmt::format("{} at {}", place.call, line_of(place)) : capitalized(as_clause(place.words));
+    const std::string name = capitalized(as_clause(name_of_call(wait.place)));
     page_.paragraph(
         fmt::format("{} waits for {} ({}{}). {}", name, wait.waits_for.empty() ? "nothing" : wait.waits_for,
                     wait.count > 1 ? counted(wait.count, "time") + ", " : "", in_words(wait.blocked), wait.explanation),
@@ -160,6 +221,7 @@ class Terminal {
     } else if (counts.empty()) {
       page_.add("no problems found", Style::good);
     }
+    if (!results_.suppressed.empty()) page_.add(fmt::format(" ({} suppressed)", results_.suppressed.size()));
     page_.add(fmt::format(". {}{}, {}, {}{}{}.", counted(summary.kernels, "kernel"),
                           summary.kernel_time ? fmt::format(" ({})", in_words(*summary.kernel_time)) : "",
                           counted(summary.copies, "copy"), counted(summary.syncs, "wait"),

@@ -14,46 +14,9 @@ Memory memory_of(wire::Memory memory) {
   return memory <= wire::Memory::device ? static_cast<Memory>(memory) : Memory::unknown;
 }
 
-CallKind kind_of(Op op) {
-#define SAME(name) \
-  case Op::name: return CallKind::name
-  switch (op) {
-    SAME(start_up);
-    SAME(load_code);
-    SAME(unload_code);
-    SAME(end_context);
-    SAME(launch);
-    SAME(launch_graph);
-    SAME(copy);
-    SAME(memset);
-    SAME(prefetch);
-    SAME(host_function);
-    SAME(host_function_start);
-    SAME(record_event);
-    SAME(await_event);
-    SAME(wait_device);
-    SAME(wait_stream);
-    SAME(wait_event);
-    SAME(query_stream);
-    SAME(query_event);
-    SAME(elapsed_time);
-    SAME(allocate);
-    SAME(free);
-    SAME(share);
-    SAME(external_order);
-    SAME(clock_read);
-    SAME(create_thread);
-    SAME(join_thread);
-    SAME(open_range);
-    SAME(close_range);
-    default: return CallKind::other;
-  }
-#undef SAME
-}
-
 void copy_flags(const wire::Call& record, Call& call) {
   using namespace wire::flag;  // NOLINT(google-build-using-namespace)
-  constexpr std::array<std::pair<std::uint16_t, CallFlag>, 8> kFlags = {{
+  constexpr std::array<std::pair<std::uint16_t, CallFlag>, 12> kFlags = {{
       {kAsync, CallFlag::async},
       {kCaptured, CallFlag::captured},
       {kStrided, CallFlag::strided},
@@ -62,6 +25,10 @@ void copy_flags(const wire::Call& record, Call& call) {
       {kAfterLibraryClock, CallFlag::after_library_clock},
       {kAfterSkippedReads, CallFlag::after_skipped_reads},
       {kPrinted, CallFlag::printed},
+      {kWrites, CallFlag::writes},
+      {kWholeRange, CallFlag::whole_range},
+      {kUnwatched, CallFlag::unwatched},
+      {kForGood, CallFlag::for_good},
   }};
   for (const auto& [theirs, ours] : kFlags) {
     if ((record.flags & theirs) != 0) call.set(ours);
@@ -208,6 +175,7 @@ class CallDecoder {
       case CallKind::launch_graph: return call.set_subject(handles.graph(operands.handle));
       case CallKind::copy:
       case CallKind::memset:
+      case CallKind::host_access:
         return call.set_subject(trace_.transfers.add(
             {{operands.handle, memory_of(operands.memory), handles.allocation_at(operands.handle)},
              {operands.other, memory_of(operands.other_memory), handles.allocation_at(operands.other)},
@@ -308,6 +276,44 @@ class CallDecoder {
 };
 
 }  // namespace
+
+CallKind kind_of(Op op) {
+#define SAME(name) \
+  case Op::name: return CallKind::name
+  switch (op) {
+    SAME(start_up);
+    SAME(load_code);
+    SAME(unload_code);
+    SAME(end_context);
+    SAME(launch);
+    SAME(launch_graph);
+    SAME(copy);
+    SAME(memset);
+    SAME(prefetch);
+    SAME(host_function);
+    SAME(host_function_start);
+    SAME(record_event);
+    SAME(await_event);
+    SAME(wait_device);
+    SAME(wait_stream);
+    SAME(wait_event);
+    SAME(query_stream);
+    SAME(query_event);
+    SAME(elapsed_time);
+    SAME(allocate);
+    SAME(free);
+    SAME(share);
+    SAME(external_order);
+    SAME(clock_read);
+    SAME(create_thread);
+    SAME(join_thread);
+    SAME(open_range);
+    SAME(close_range);
+    SAME(host_access);
+    default: return CallKind::other;
+  }
+#undef SAME
+}
 
 void decode_calls(Decoding& decoding, std::deque<LogReader>& thread_logs) { CallDecoder(decoding).decode(thread_logs); }
 

@@ -27,6 +27,8 @@ struct Decoding {
   std::vector<std::pair<std::uint32_t, CallId>> correlations;  // CUPTI's id for each submission
 };
 
+CallKind kind_of(wire::Op op);
+
 // Merges the threads' logs into the trace's calls, in order of entry.
 void decode_calls(Decoding& decoding, std::deque<LogReader>& thread_logs);
 

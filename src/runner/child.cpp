@@ -51,9 +51,11 @@ class HeldSignals {
     sigprocmask(SIG_SETMASK, &previous_, nullptr);
   }
 
+  // No signal at all, if none comes for a moment.
   [[nodiscard]] siginfo_t next() const {
+    const timespec moment{.tv_nsec = 200'000'000};
     siginfo_t info{};
-    sigwaitinfo(&held_, &info);
+    sigtimedwait(&held_, &info, &moment);
     return info;
   }
 
@@ -63,15 +65,19 @@ class HeldSignals {
 };
 
 // Returns the child, or throws with exec's own error, which comes back through a pipe.
-pid_t start(const fs::path& program, std::vector<std::string> arguments,
-            const std::map<std::string, std::string>& variables, const HeldSignals& signals) {
+pid_t start(const fs::path& program, std::vector<std::string> arguments, const ChildOptions& options,
+            const HeldSignals& signals) {
   std::array<int, 2> pipe{};
   const pid_t child = pipe2(pipe.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0) cannot_run(arguments.front(), std::strerror(errno));
   int error = 0;
   if (child == 0) {
     signals.restore();
-    for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+    for (const auto& [name, value] : options.variables) setenv(name.c_str(), value.c_str(), 1);
+    for (int number = 0; const int replacement : {options.input, options.output, options.error}) {
+      if (replacement >= 0) dup2(replacement, number);
+      ++number;
+    }
     std::vector<char*> pointers(arguments.size() + 1);
     std::ranges::transform(arguments, pointers.begin(), [](std::string& argument) { return argument.data(); });
     execv(program.c_str(), pointers.data());
@@ -103,20 +109,26 @@ fs::path find_program(const std::string& name) {
   cannot_run(name, is_runnable(name) ? fmt::format("it is not on the PATH: write ./{}", name) : "no such program");
 }
 
-Ending run_child(const fs::path& program, const std::vector<std::string>& arguments,
-                 const std::map<std::string, std::string>& variables) {
+Ending run_child(const std::vector<std::string>& command, const ChildOptions& options) {
   const HeldSignals signals;
-  const pid_t child = start(program, arguments, variables, signals);
+  const auto started = std::chrono::steady_clock::now();
+  const pid_t child = start(find_program(command.front()), command, options, signals);
+  Ending ending;
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     const siginfo_t signal = signals.next();
+    const bool from_outside = signal.si_signo > 0 && signal.si_signo != SIGCHLD && signal.si_pid != child;
+    ending.interrupted |= from_outside && signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2;
     // The terminal signals the whole group, the program included. What a process sends us is passed on.
-    if (signal.si_signo > 0 && signal.si_signo != SIGCHLD && signal.si_code <= 0 && signal.si_pid != child) {
-      kill(child, signal.si_signo);
+    if (from_outside && signal.si_code <= 0) kill(child, signal.si_signo);
+    if (options.time_limit && std::chrono::steady_clock::now() - started > *options.time_limit) {
+      ending.timed_out = true;
+      kill(child, SIGKILL);
     }
   }
-  if (WIFSIGNALED(status)) return {128 + WTERMSIG(status), WTERMSIG(status)};
-  return {WEXITSTATUS(status)};
+  ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  ending.status = ending.signal != 0 ? 128 + ending.signal : WEXITSTATUS(status);
+  return ending;
 }
 
 }  // namespace kerntime

@@ -1,23 +1,32 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
-#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "runner/log_folder.hpp"
+
 namespace kerntime {
+
+struct ChildOptions {
+  Variables variables;                      // added to our own environment
+  int input = -1, output = -1, error = -1;  // descriptors, or -1 for our own
+  std::optional<std::chrono::nanoseconds> time_limit;
+};
 
 struct Ending {
   int status = 0;  // as a shell gives it: 128 + N after signal N
   int signal = 0;
+  bool timed_out = false;
+  bool interrupted = false;  // the user asked us to stop
 };
 
 // The file that a shell would run for `name`. Throws an Error if there is none.
 std::filesystem::path find_program(const std::string& name);
 
-// Runs a program on our own stdin, stdout and stderr, with `variables` added to our environment, and waits for it.
-// A signal meant to end the run goes to the program, so that we live to report.
-Ending run_child(const std::filesystem::path& program, const std::vector<std::string>& arguments,
-                 const std::map<std::string, std::string>& variables);
+// Runs a command and waits for it. A signal meant to end the run goes to the program, so that we live to report.
+Ending run_child(const std::vector<std::string>& command, const ChildOptions& options);
 
 }  // namespace kerntime

@@ -54,6 +54,7 @@ void decode_facts(Decoding& in, LogReader&& log) {
       trace.pid = record.pid;
       trace.executable = log.text<wire::Process>();
       if (record.rank >= 0) trace.rank = record.rank;
+      if (record.watches_memory) trace.coverage.add({Aspect::host_accesses});
       if (record.launch_blocking) trace.notices.add({.kind = NoticeKind::launch_blocking});
     }
     if (tag == Tag::device) {

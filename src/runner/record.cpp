@@ -4,93 +4,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 
 #include "runner/child.hpp"
 #include "runner/collect.hpp"
 #include "runner/elf_file.hpp"
 #include "trace/cuda_errors.hpp"
-#include "trace/error.hpp"
 #include "trace/names.hpp"
 #include "wire/log.hpp"
 
 namespace kerntime {
 namespace {
-
-namespace fs = std::filesystem;
-
-std::string variable(const char* name) { return std::getenv(name) != nullptr ? std::getenv(name) : ""; }
-
-// A private folder for the probe's logs, removed with them.
-class LogFolder {
- public:
-  LogFolder() {
-    const fs::path parent = fs::absolute(variable("TMPDIR").empty() ? "/tmp" : variable("TMPDIR"));
-    std::string name = parent / "kerntime-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) {
-      throw Error(
-          fmt::format("cannot make a folder in {}: {}. Set TMPDIR to another", parent.string(), std::strerror(errno)));
-    }
-    path_ = name;
-  }
-  LogFolder(const LogFolder&) = delete;
-  LogFolder& operator=(const LogFolder&) = delete;
-  ~LogFolder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
-
-fs::path find_probe(const LogFolder& logs) {
-  fs::path probe = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/kerntime/libkerntime_probe.so";
-  if (!exists(probe)) {
-    throw Error(
-        fmt::format("{} is missing. To run programs, build kerntime with the CUDA toolkit (12.0 or later) installed",
-                    probe.string()));
-  }
-  if (!contains_any(probe.native(), {" ", ":"})) return probe;
-  create_symlink(probe, logs.path() / probe.filename());  // LD_PRELOAD has no way to quote those
-  return logs.path() / probe.filename();
-}
-
-// Where CUPTI lies if the dynamic loader does not know.
-std::string cupti_folders() {
-  std::vector<fs::path> toolkits = {variable("CUDA_HOME"), variable("CUDA_PATH")};
-  try {
-    toolkits.push_back(canonical(find_program("nvcc")).parent_path().parent_path());
-  } catch (const Error&) {  // no compiler here
-  }
-  toolkits.emplace_back("/usr/local/cuda");
-  toolkits.emplace_back("/opt/cuda");
-
-  std::vector<std::string> folders;
-  for (const fs::path& toolkit : toolkits) {
-    if (toolkit.empty()) continue;
-    for (const char* part : {"extras/CUPTI/lib64", "lib64", "lib"}) folders.push_back(toolkit / part);
-  }
-  return fmt::format("{}", fmt::join(folders, ":"));
-}
-
-std::map<std::string, std::string> probe_variables(const LogFolder& logs) {
-  const std::string probe = find_probe(logs);
-  const auto before_existing = [](const std::string& ours, const char* name) {
-    return std::pair(name, variable(name).empty() ? ours : ours + ":" + variable(name));
-  };
-  std::map<std::string, std::string> variables = {
-      {wire::kLogDirVariable, logs.path()},
-      before_existing(probe, "LD_PRELOAD"),
-      before_existing(cupti_folders(), wire::kCuptiDirsVariable),
-      before_existing("verify_asan_link_order=0", "ASAN_OPTIONS"),  // ASan otherwise insists on being loaded first
-  };
-  if (variable("NVTX_INJECTION64_PATH").empty()) variables["NVTX_INJECTION64_PATH"] = probe;
-  return variables;
-}
 
 std::string quoted(const std::vector<std::string>& command) {
   std::string text;
@@ -137,15 +60,17 @@ std::optional<std::string> why_no_gpu(const Recording& recording, bool driver_wa
 
 }  // namespace
 
-RecordedRun record(const std::vector<std::string>& command) {
-  const fs::path program = find_program(command.front());
+RecordedRun record(const std::vector<std::string>& command, const RecordOptions& options) {
+  const std::filesystem::path program = find_program(command.front());
   const LogFolder logs;
-  const auto variables = probe_variables(logs);
+  ChildOptions child{.variables = logs.probe_variables(options.watch_memory), .input = options.input};
+  if (options.watch_memory) child.variables[wire::kWatchVariable] = "1";
 
   RecordedRun run{
       .recording = {.command = quoted(command), .recorder = KERNTIME_VERSION, .started_at = std::time(nullptr)}};
   const Time start = std::chrono::steady_clock::now().time_since_epoch();
-  const Ending ending = run_child(program, command, variables);
+  const Ending ending = run_child(command, child);
+  run.wall_time = std::chrono::steady_clock::now().time_since_epoch() - start;
   run.recording.exit_status = ending.status;
   run.recording.signal = ending.signal;
   collect(logs.path(), start, run.recording);

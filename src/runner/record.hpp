@@ -8,14 +8,20 @@
 
 namespace kerntime {
 
+struct RecordOptions {
+  bool watch_memory = false;
+  int input = -1;  // a descriptor for the standard input, or -1 for our own
+};
+
 struct RecordedRun {
   Recording recording;
+  Time wall_time{};
   // Set if the program asked for CUDA and the machine could not give it: one line that says what is missing.
   std::optional<std::string> no_gpu;
   bool started = true;  // false if the program could not even be loaded without the driver
 };
 
 // Runs a command under the probe. Throws an Error if it cannot be started.
-RecordedRun record(const std::vector<std::string>& command);
+RecordedRun record(const std::vector<std::string>& command, const RecordOptions& options);
 
 }  // namespace kerntime

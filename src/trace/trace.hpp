@@ -129,6 +129,9 @@ struct Shape {
 };
 using ShapeId = Id<Shape>;
 
+inline double product(const Dimensions& sizes) { return 1.0 * sizes[0] * sizes[1] * sizes[2]; }
+inline double threads_in(const Shape& shape) { return product(shape.grid) * product(shape.block); }
+
 // What the kernel's signature says of a pointer. An extern "C" kernel's says nothing, and a volatile one is polled.
 enum class Access : std::uint8_t { untyped, read_only, writable, polled };
 
@@ -189,7 +192,7 @@ enum class CallKind : std::uint8_t {
   join_thread,    // threads, or none
   open_range,     // ranges
   close_range,    // ranges
-  host_access,    // transfers
+  host_access,    // transfers: `to` is the address touched; `from` and `bytes` are what is unwatched from then on
 };
 
 enum class CallFlag : std::uint16_t {
@@ -203,6 +206,11 @@ enum class CallFlag : std::uint16_t {
   printed = 1U << 7U,              // the driver wrote device printf output during the call
   unfinished = 1U << 8U,           // the program ended inside it
   in_graph = 1U << 9U,             // a node of the graph launched next to it
+  // Of a host access.
+  writes = 1U << 10U,
+  whole_range = 1U << 11U,  // a system call used all of `from` and `bytes`
+  unwatched = 1U << 12U,    // no access is known, but one would not have been seen
+  for_good = 1U << 13U,     // and that stays so until the memory is freed
 };
 
 // CUDA's result codes, where one has a meaning of its own here.

@@ -14,6 +14,7 @@ namespace kerntime::wire {
 inline constexpr const char* kLogDirVariable = "KERNTIME_LOG_DIR";
 inline constexpr const char* kCuptiVariable = "KERNTIME_CUPTI";             // a path, or "none"
 inline constexpr const char* kCuptiDirsVariable = "KERNTIME_CUPTI_SEARCH";  // folders, separated by colons
+inline constexpr const char* kWatchVariable = "KERNTIME_WATCH_MEMORY";
 inline constexpr const char* kProcessLog = "process.log";
 inline constexpr const char* kThreadLogPrefix = "thread.";
 
@@ -57,7 +58,7 @@ struct alignas(kWord) Process {
   Header header;
   std::int32_t pid;
   std::int32_t rank;  // -1 outside a multi-rank job
-  bool launch_blocking;
+  bool launch_blocking, watches_memory;
 };
 
 // Who reads the clock from a module.
@@ -183,7 +184,14 @@ enum class Op : std::uint8_t {
   join_thread,
   open_range,  // handle: 0 for a pushed range, else its id. other: the id of its name
   close_range,
+  host_access,  // handle: the address. other and bytes: what is open from now on, or with kWholeRange, what was used
 };
+
+// The calls by which a rerun recognises the situation of a wait. See plan.hpp.
+constexpr bool shapes_situation(Op op) {
+  return op == Op::launch || op == Op::launch_graph || op == Op::copy || op == Op::memset || op == Op::host_function ||
+         op == Op::record_event || op == Op::await_event || op == Op::free;
+}
 
 enum class Memory : std::uint8_t { unknown, pageable, pinned, managed, device };
 
@@ -198,6 +206,10 @@ inline constexpr std::uint16_t kTouchesHost = 1U << 6U;  // a graph with host fu
 inline constexpr std::uint16_t kAfterLibraryClock = 1U << 7U;
 inline constexpr std::uint16_t kAfterSkippedReads = 1U << 8U;
 inline constexpr std::uint16_t kPrinted = 1U << 9U;  // the driver wrote device printf output during the call
+inline constexpr std::uint16_t kWrites = 1U << 10U;
+inline constexpr std::uint16_t kWholeRange = 1U << 11U;
+inline constexpr std::uint16_t kUnwatched = 1U << 12U;  // no access is known, but one would not be seen
+inline constexpr std::uint16_t kForGood = 1U << 13U;    // and that is so until the memory is freed
 }  // namespace flag
 
 // Stream handles as the driver defines them. Handle 0 is logged as one of the two, so 0 means "no stream".

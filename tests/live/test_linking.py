@@ -10,19 +10,28 @@ from live_harness import PROBE, PROBE_SOURCES, entry_point_rows, exported_symbol
 GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "ld-linux-x86-64.so.2"}
 
 
-@pytest.fixture(scope="module")
-def exports(build_dir):
-    return exported_symbols(build_dir / PROBE)
+EXTENDED = PROBE.replace(".so", "_extended.so")
+
+
+@pytest.fixture(scope="module", params=[PROBE, EXTENDED])
+def probe(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def patterns():
+def exports(build_dir, probe):
+    return exported_symbols(build_dir / probe)
+
+
+@pytest.fixture(scope="module")
+def patterns(probe):
     (listed,) = re.findall(r"global:(.*)local:", (PROBE_SOURCES / "exports.map").read_text(), re.DOTALL)
-    return listed.replace(";", " ").split()
+    common, extension = re.split(r"/\*.*\*/", listed)
+    return (common + extension if probe == EXTENDED else common).replace(";", " ").split()
 
 
-def test_the_probe_needs_only_glibc(build_dir):
-    dynamic = subprocess.check_output(["readelf", "--dynamic", build_dir / PROBE], text=True)
+def test_the_probe_needs_only_glibc(build_dir, probe):
+    dynamic = subprocess.check_output(["readelf", "--dynamic", build_dir / probe], text=True)
     needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic))
     assert "libc.so.6" in needed
     assert needed <= GLIBC

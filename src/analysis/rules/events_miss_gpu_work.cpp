@@ -39,10 +39,11 @@ Findings events_miss_gpu_work(const Facts& facts) {
   Findings findings;
   for (const TimerRuns& runs : facts.timer_faults.wrong_events) {
     const Timer& worst = **std::ranges::max_element(runs, {}, error_of);
-    Finding finding{.rule = {"events-miss-gpu-work", Severity::error},
+    Finding finding{.rule = kEventsMissGpuWork,
                     .place = facts.sites.place(worst.elapsed),
                     .count = runs.size(),
-                    .cost = total(runs, error_of)};
+                    .cost = total(runs, error_of),
+                    .would_read = worst.gpu_time};
     if (!worst.stop) {
       finding.message = "one of these events was never recorded";
       finding.detail = "The call failed, and gave no time.";

@@ -68,7 +68,7 @@ std::optional<Finding> starvation_on(const Facts& facts, ThreadId thread) {
   }
   const bool one_call = facts.sites.path(worst.before) == facts.sites.path(worst.after);
   return Finding{
-      .rule = {"gpu-starved", Severity::warning},
+      .rule = kGpuStarved,
       .place = facts.sites.place(worst.after),
       .count = worst.runs.size(),
       .cost = idle,

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/rules/rules.hpp"
+#include "analysis/semantics.hpp"
 #include "analysis/words.hpp"
 
 namespace kerntime::rules {
@@ -24,6 +25,23 @@ std::string remedy(const Facts& facts, CallId id) {
   }
 }
 
+// Every call of the line that can wait. A free that leaves the loop takes its allocation with it.
+Edit unblock(const Facts& facts, CallId example) {
+  const Trace& trace = facts.trace;
+  Edit edit;
+  Table<Allocation, CallId> allocated_by(trace.allocations.size());
+  for (const CallId id : ids(trace.calls)) {
+    const Call& call = trace.calls[id];
+    if (call.kind == CallKind::allocate) allocated_by[call.about<Allocation>()] = id;
+    if (facts.sites.site(id) != facts.sites.site(example) || blocking_of(trace, call) == Blocking::never) continue;
+    edit.unblocked.push_back(id);
+    if (call.kind == CallKind::free && call.subject && allocated_by[call.about<Allocation>()]) {
+      edit.unblocked.push_back(allocated_by[call.about<Allocation>()]);
+    }
+  }
+  return edit;
+}
+
 }  // namespace
 
 bool is_hidden_sync(const StallLine& line) {
@@ -38,7 +56,7 @@ Findings hidden_sync(const Facts& facts) {
     const bool own_work = facts.sites.site(longest.work) == facts.sites.site(longest.call);
     const std::size_t count = std::min(line.stalls.size(), line.runs);
     findings.push_back({
-        .rule = {"hidden-sync", Severity::warning},
+        .rule = kHiddenSync,
         .place = facts.sites.place(longest.call),
         .count = count,
         .cost =
@@ -50,6 +68,7 @@ Findings hidden_sync(const Facts& facts) {
                               in_words(*total(line.stalls, [](const Stall& stall) { return stall.blocked; })),
                               own_work ? "its own kernel" : facts.sites.name(longest.work, longest.call)),
         .fix = remedy(facts, longest.call),
+        .edit = unblock(facts, longest.call),
     });
   }
   return findings;

@@ -9,6 +9,7 @@ namespace kerntime::rules {
 
 Findings launch_bound(const Facts& facts) {
   std::map<SiteId, LaunchRun> by_site;
+  std::map<SiteId, Edit> edits;
   for (const LaunchRun& run : facts.launch_bound_runs) {
     if (!facts.sites.is_placed(run.usual)) continue;
     LaunchRun& all = by_site.try_emplace(facts.sites.site(run.usual), LaunchRun{.usual = run.usual}).first->second;
@@ -17,13 +18,14 @@ Findings launch_bound(const Facts& facts) {
     all.launching += run.launching;
     all.gpu_busy += run.gpu_busy;
     all.lost += run.lost;
+    edits[facts.sites.site(run.usual)].graphed.emplace_back(run.first, run.last);
   }
 
   Findings findings;
   for (const auto& [site, all] : by_site) {
     const auto each = [&count = all.kernels](Time time) { return in_words(time / static_cast<Time::rep>(count)); };
     findings.push_back({
-        .rule = {"launch-bound", Severity::warning},
+        .rule = kLaunchBound,
         .place = facts.sites.place(all.usual),
         .count = all.kernels,
         .cost = all.lost,
@@ -34,6 +36,7 @@ Findings launch_bound(const Facts& facts) {
             percent(all.gpu_busy, all.span.length())),
         .fix =
             "do more in each kernel, for example by moving the loop into it, or replay the launches as a CUDA graph.",
+        .edit = std::move(edits[site]),
     });
   }
   return findings;

@@ -45,7 +45,7 @@ Findings launch_failed(const Facts& facts) {
       continue;
     }
     const ShapeId shape = trace.shape_of(call);
-    Finding finding{.rule = {"launch-failed", Severity::error},
+    Finding finding{.rule = kLaunchFailed,
                     .place = facts.sites.place(id),
                     .message = fmt::format("this launch failed, so {} did not run", facts.sites.what(id)),
                     .detail = fmt::format("CUDA answered: {}.", describe_cuda_error(call.result)),

@@ -14,7 +14,7 @@ Findings redundant_sync(const Facts& facts) {
     const JudgedWait& example = *std::ranges::find(runs, Purpose::redundant, &JudgedWait::purpose);
     const CallId work = facts.timeline.last_covered_by(example.wait);
 
-    Finding finding{.rule = {"redundant-sync", Severity::warning},
+    Finding finding{.rule = kRedundantSync,
                     .place = facts.sites.place(example.wait),
                     .count = runs.size(),
                     .cost = total(runs,
@@ -24,6 +24,7 @@ Findings redundant_sync(const Facts& facts) {
                                   }),
                     .message = move ? "only the last run of this wait protects anything" : "this wait protects nothing",
                     .fix = move ? "move it after the loop." : "remove it."};
+    for (const JudgedWait& run : runs) finding.edit.skipped_waits.push_back(run.wait);
     const bool by_itself = facts.sites.site(example.because) == facts.sites.site(example.wait);
     const std::string cover = by_itself ? "its next run" : facts.sites.name(example.because, example.wait);
     finding.detail =

@@ -10,6 +10,25 @@
 
 namespace kerntime::rules {
 
+inline constexpr Rule kTimerMissesGpuWork{"timer-misses-gpu-work", Severity::error};
+inline constexpr Rule kTimerIncludesEarlierWork{"timer-includes-earlier-work", Severity::error};
+inline constexpr Rule kTimerIncludesStartup{"timer-includes-startup", Severity::warning};
+inline constexpr Rule kEventsMissGpuWork{"events-miss-gpu-work", Severity::error};
+inline constexpr Rule kMissingSync{"missing-sync", Severity::error};
+inline constexpr Rule kLaunchFailed{"launch-failed", Severity::error};
+inline constexpr Rule kRedundantSync{"redundant-sync", Severity::warning};
+inline constexpr Rule kHiddenSync{"hidden-sync", Severity::warning};
+inline constexpr Rule kLaunchBound{"launch-bound", Severity::warning};
+inline constexpr Rule kGpuStarved{"gpu-starved", Severity::warning};
+inline constexpr Rule kUnderfilledGpu{"underfilled-gpu", Severity::note};
+
+inline constexpr std::array kRules = {kTimerMissesGpuWork,   kTimerIncludesEarlierWork,
+                                      kTimerIncludesStartup, kEventsMissGpuWork,
+                                      kMissingSync,          kLaunchFailed,
+                                      kRedundantSync,        kHiddenSync,
+                                      kLaunchBound,          kGpuStarved,
+                                      kUnderfilledGpu};
+
 using Findings = std::vector<Finding>;
 
 Findings timer_misses_gpu_work(const Facts& facts);
@@ -33,6 +52,13 @@ inline constexpr std::array kAll = {timer_misses_gpu_work,  timer_includes_earli
 
 // Whether hidden-sync holds for a line. The list of waits says so too.
 bool is_hidden_sync(const StallLine& line);
+
+// The fix for a timer that needs a wait before one of its ends.
+inline Edit wait_before(const TimerRuns& runs, CallId Timer::*end) {
+  Edit edit;
+  for (const Timer* timer : runs) edit.waited_reads.push_back(timer->*end);
+  return edit;
+}
 
 // The sum of the known values, or nothing if none is known.
 template <class Range, class Value>

@@ -10,7 +10,7 @@ Findings timer_includes_earlier_work(const Facts& facts) {
   for (const TimerRuns& runs : facts.timer_faults.earlier_work) {
     const Timer& worst = **std::ranges::max_element(runs, {}, &Timer::waiting_for_earlier);
     findings.push_back({
-        .rule = {"timer-includes-earlier-work", Severity::error},
+        .rule = kTimerIncludesEarlierWork,
         // A timer round nothing but a wait may be meant to measure that wait.
         .certain = worst.evidence == Evidence::strong && worst.kernels + worst.transfers > 0,
         .place = facts.sites.place(worst.start, worst.key_frame(facts.sites, worst.start)),
@@ -22,6 +22,9 @@ Findings timer_includes_earlier_work(const Facts& facts) {
                               percent(worst.waiting_for_earlier, worst.true_length(facts.trace)),
                               facts.sites.name(worst.earlier_work, worst.start)),
         .fix = "call cudaDeviceSynchronize() before this line.",
+        .edit = wait_before(runs, &Timer::start),
+        .would_read =
+            std::max(worst.true_length(facts.trace) - worst.waiting_for_earlier, worst.gpu_time.value_or(Time(0))),
     });
   }
   return findings;

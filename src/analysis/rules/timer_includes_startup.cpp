@@ -23,7 +23,7 @@ Findings timer_includes_startup(const Facts& facts) {
     const Timer& worst = **std::ranges::max_element(runs, {}, &Timer::start_up);
     const bool context = creates_context(facts, worst);
     findings.push_back({
-        .rule = {"timer-includes-startup", Severity::warning},
+        .rule = kTimerIncludesStartup,
         .certain = worst.evidence == Evidence::strong,
         .place = facts.sites.place(worst.start, worst.key_frame(facts.sites, worst.start)),
         .count = runs.size(),
@@ -34,6 +34,7 @@ Findings timer_includes_startup(const Facts& facts) {
                               context ? "starting CUDA" : "loading kernels or starting a library on first use"),
         .fix = context ? "before this line, call cudaFree(0) to start CUDA, run each kernel once, and wait for them."
                        : "run the same work once before this line, as a warm-up, and wait for it.",
+        .would_read = std::max(worst.true_length(facts.trace) - worst.start_up, worst.gpu_time.value_or(Time(0))),
     });
   }
   return findings;

@@ -35,14 +35,16 @@ Findings timer_misses_gpu_work(const Facts& facts) {
       const bool elsewhere = id > worst.missed.work || (call.stream && call.stream != work.stream);
       other_stream |= worst.missed.some_covered && is_wait(facts.trace, call) && elsewhere;
     }
-    Finding finding{.rule = {"timer-misses-gpu-work", Severity::error},
+    Finding finding{.rule = kTimerMissesGpuWork,
                     .certain = worst.evidence == Evidence::strong && !other_stream,
                     .place = facts.sites.place(worst.stop, worst.key_frame(facts.sites, worst.stop)),
                     .count = runs.size(),
                     .cost = total(runs, [](const Timer* timer) { return timer->missed.error; }),
                     .message = "this timer stops before the GPU work it started has run",
                     .detail = detail_of(facts, worst),
-                    .fix = "call cudaDeviceSynchronize() before this line."};
+                    .fix = "call cudaDeviceSynchronize() before this line.",
+                    .edit = wait_before(runs, &Timer::stop)};
+    if (worst.missed.error) finding.would_read = worst.true_length(facts.trace);
     if (other_stream) {
       finding.detail += " The wait inside the timer does not cover it.";
       finding.fix = fmt::format("unless {} is meant to overlap what follows, wait for its stream too, or {}",

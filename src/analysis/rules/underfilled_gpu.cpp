@@ -18,8 +18,6 @@ struct Usage {
   Time time{};
 };
 
-double product(const Dimensions& sizes) { return 1.0 * sizes[0] * sizes[1] * sizes[2]; }
-
 }  // namespace
 
 Findings underfilled_gpu(const Facts& facts) {
@@ -46,12 +44,12 @@ Findings underfilled_gpu(const Facts& facts) {
     // multiprocessors have no block, or each has at most two warps.
     const Shape& shape = trace.shapes[id];
     const Device& device = trace.devices[usage.device];
-    const double threads = product(shape.grid) * product(shape.block);
+    const double threads = threads_in(shape);
     const double room = 1.0 * device.multiprocessors * device.threads_per_multiprocessor;
     if (room <= 0) continue;
     if (product(shape.grid) * 2 >= device.multiprocessors && threads > 64.0 * device.multiprocessors) continue;
     findings.push_back({
-        .rule = {"underfilled-gpu", Severity::note},
+        .rule = kUnderfilledGpu,
         .place = facts.sites.place(usage.launch),
         .count = usage.count,
         .message = fmt::format("{} leaves most of the GPU empty", short_name(trace.text(shape.kernel))),

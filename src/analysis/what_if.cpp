@@ -1,0 +1,159 @@
+#include "analysis/what_if.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "analysis/gpu_queues.hpp"
+#include "analysis/semantics.hpp"
+
+namespace kerntime {
+namespace {
+
+using namespace std::chrono_literals;
+
+// What a recording cannot show of the run without it. bench/gains.py checks the predictions that rest on these.
+constexpr double kUnrecordedShareOfLaunch = 0.72;
+constexpr Time kBetweenQueuedWork = 1us, kQueuingACopy = 3us;
+
+// The one thread that submits and waits, or none.
+ThreadId only_thread(const Trace& trace) {
+  ThreadId thread;
+  for (const Call& call : trace.calls) {
+    if (call.thread == thread || (!is_submission(trace, call) && !is_explicit_wait(call))) continue;
+    if (thread) return {};
+    thread = call.thread;
+  }
+  return thread;
+}
+
+Time typical_launch(const Trace& trace) {
+  constexpr std::size_t kEnough = 500;  // the queue cannot be full so early
+  std::vector<Time> lengths;
+  for (const Call& call : trace.calls) {
+    if (call.kind == CallKind::launch && lengths.size() < kEnough) lengths.push_back(call.exit - call.enter);
+  }
+  return median(lengths).value_or(kQueuingACopy);
+}
+
+}  // namespace
+
+WhatIf::WhatIf(const Facts& facts) : facts_(facts) {
+  const ThreadId thread = only_thread(facts.trace);
+  if (!thread) return;
+  CallId last_work;
+  for (const CallId id : ids(facts.trace.calls)) {
+    if (is_work(facts.trace, facts.trace.calls[id])) last_work = id;
+  }
+  if (!last_work || !facts.timeline.has_gpu_times(span_of(facts.trace.calls[last_work]))) return;
+  first_ = facts.timeline.first_of(thread);
+  take_apart();
+  unchanged_ = replay(Table<Call, Change>(facts.trace.calls.size()));
+}
+
+WhatIf::Engine WhatIf::engine_of(const Call& call) const {
+  const Trace& trace = facts_.trace;
+  if (call.kind == CallKind::copy) {
+    const Transfer& transfer = trace.transfers[call.about<Transfer>()];
+    if (transfer.to.memory != Memory::device) return Engine::download;
+    return transfer.from.memory != Memory::device ? Engine::upload : Engine::none;
+  }
+  const ShapeId shape = trace.shape_of(call);
+  const DeviceId device = trace.contexts[trace.streams[call.stream].context].device;
+  if (!shape || !device || trace.devices.size() != 1) return Engine::none;
+  const double room = 1.0 * trace.devices[device].multiprocessors * trace.devices[device].threads_per_multiprocessor;
+  return threads_in(trace.shapes[shape]) * 2 > room ? Engine::multiprocessors : Engine::none;
+}
+
+void WhatIf::take_apart() {
+  const Trace& trace = facts_.trace;
+  const Timeline& timeline = facts_.timeline;
+  const auto net = [&](Span span) { return span.length() - timeline.probe_cost().within(span); };
+  const Time typical = typical_launch(trace);
+  const Time recording = typical - std::chrono::duration_cast<Time>(typical * kUnrecordedShareOfLaunch);
+
+  steps_.resize(trace.calls.size());
+  GpuQueues queues(trace);
+  std::array<Time, 4> engine_ends{};
+  Time previous = trace.calls[first_].enter;
+  for (CallId id = first_; id; id = timeline.next(id)) {
+    const Call& call = trace.calls[id];
+    Step& step = steps_[id] = {.before = net({previous, call.enter}), .cost = net(span_of(call))};
+    previous = call.exit;
+    if (is_submission(trace, call)) {
+      const Time ready = queues.ready_for(call);
+      const std::optional<Span> gpu = timeline.on_gpu(id);
+      const bool loads = timeline.start_up().within(span_of(call)) > Time(0);
+      // A launch that is slow behind other work was held by a full queue.
+      if (call.kind == CallKind::launch && !loads && ready > call.exit) step.cost = std::min(step.cost, 2 * typical);
+      if (gpu) {
+        step.latency = ready < call.enter ? net({call.enter, gpu->start}) : std::min(step.cost, typical);
+        step.length = gpu->length();
+        step.engine = engine_of(call);
+        Time& engine_end = engine_ends.at(static_cast<std::size_t>(step.engine));
+        if (gpu->start < std::exchange(engine_end, gpu->end)) step.engine = Engine::none;  // there was room after all
+        step.latency = std::max(step.latency - recording, Time(0));
+        step.cost = std::max(step.cost - recording, step.cost / 2);
+      }
+      queues.submit(call, gpu ? gpu->end : ready);
+    }
+    // A call that may wait did so if it returned no sooner than its work ended. A small upload never does.
+    const Blocking blocking = blocking_of(trace, call);
+    const Time awaited = queues.awaited_by(call);
+    const bool may_have =
+        blocking == Blocking::maybe && awaited <= call.exit + kClockTolerance && !is_staged_upload(trace, call);
+    step.waits = (blocking >= Blocking::earlier_work && call.kind != CallKind::host_function_start) || may_have;
+    if (step.waits) step.cost = net({std::max(call.enter, awaited), call.exit});
+  }
+}
+
+Time WhatIf::replay(const Table<Call, Change>& changes) const {
+  const Trace& trace = facts_.trace;
+  GpuQueues queues(trace);
+  std::array<Time, 4> engine_ends{};
+  Time now{};
+  for (CallId id = first_; id; id = facts_.timeline.next(id)) {
+    const Call& call = trace.calls[id];
+    const Step& step = steps_[id];
+    const Change change = changes[id];
+    if (change != Change::graphed) now += step.before;
+    if (change == Change::removed) continue;
+
+    if (is_submission(trace, call)) {
+      Time end = queues.ready_for(call);
+      if (step.length > Time(0)) {
+        Time& engine_end = engine_ends.at(static_cast<std::size_t>(step.engine));
+        if (step.engine != Engine::none) end = std::max(end, engine_end);
+        const Time start =
+            change == Change::graphed ? std::max(now, end) : std::max(now + step.latency, end + kBetweenQueuedWork);
+        end = engine_end = start + step.length;
+      }
+      queues.submit(call, end);
+    }
+    if (change == Change::unblocked) {
+      now += kQueuingACopy;
+    } else if (change == Change::none) {
+      now = (step.waits ? std::max(now, queues.awaited_by(call)) : now) + step.cost;
+    }
+  }
+  return now;
+}
+
+std::optional<Time> WhatIf::gain(std::span<const Edit* const> edits) const {
+  if (!first_) return std::nullopt;
+  const Trace& trace = facts_.trace;
+  Table<Call, Change> changes(trace.calls.size());
+  for (const Edit* edit : edits) {
+    for (const CallId id : edit->skipped_waits) changes[id] = Change::removed;
+    for (const CallId id : edit->unblocked)
+      changes[id] = is_submission(trace, trace.calls[id]) ? Change::unblocked : Change::removed;
+    for (const auto& [first, last] : edit->graphed) {
+      for (const CallId id : between(first, last.next())) {
+        if (is_submission(trace, trace.calls[id])) changes[id] = Change::graphed;
+      }
+    }
+  }
+  return std::max(unchanged_ - replay(changes), Time(0));
+}
+
+}  // namespace kerntime

@@ -1,0 +1,49 @@
+// What a fix would gain: the recorded calls are played again on paper, with the fix and without.
+//
+// The recording is first taken apart into lengths that a fix leaves alone: the host's time between calls, each call's
+// own cost, the delay before work starts on an idle GPU, its length, and the delay before a wait returns. The
+// recorder's costs are taken out of those. A replay then puts them together again under the streams' order. Comparing
+// two replays, and not a replay with the recording, cancels most of the model's error.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/facts.hpp"
+#include "analysis/results.hpp"
+
+namespace kerntime {
+
+class WhatIf {
+ public:
+  explicit WhatIf(const Facts& facts);
+
+  // Unknown without GPU times, and where several threads use the GPU: what they wait on in each other is not seen.
+  [[nodiscard]] std::optional<Time> gain(std::span<const Edit* const> edits) const;
+
+ private:
+  // Work that fills one of these leaves no room beside it.
+  enum class Engine : std::uint8_t { none, multiprocessors, upload, download };
+
+  struct Step {
+    Time before{};  // host time since the last call
+    Time cost{};    // of the call itself; for one that waits, from the end of its work to its return
+    Time latency{}, length{};
+    Engine engine = Engine::none;
+    bool waits = false;
+  };
+
+  enum class Change : std::uint8_t { none, removed, unblocked, graphed };
+
+  void take_apart();
+  [[nodiscard]] Engine engine_of(const Call& call) const;
+  [[nodiscard]] Time replay(const Table<Call, Change>& changes) const;
+
+  const Facts& facts_;
+  CallId first_;
+  Table<Call, Step> steps_;
+  Time unchanged_{};
+};
+
+}  // namespace kerntime

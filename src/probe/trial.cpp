@@ -1,0 +1,174 @@
+#include "probe/trial.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <utility>
+
+#include "probe/describe.hpp"
+#include "probe/driver.hpp"
+#include "probe/modules.hpp"
+#include "probe/system.hpp"
+#include "wire/plan.hpp"
+
+namespace kerntime::probe::trial {
+namespace {
+
+using wire::Op;
+
+constinit wire::Plan* plan = nullptr;
+constinit std::span<wire::Site> sites;
+constinit std::span<const wire::Step> steps;
+
+struct Thread {
+  StackCache* stacks;
+  std::uint32_t generation, stack;
+  wire::Fingerprint situation;
+  bool planned;  // the call is one that a trial may skip, so no run may rely on it
+};
+constinit thread_local Thread thread{};
+
+struct PendingDownload {
+  std::uint32_t stack;
+  std::uint64_t stream, address, bytes;
+  bool operator==(const PendingDownload&) const = default;
+};
+constinit SpinLock downloads_lock;
+constinit std::array<PendingDownload, 1024> pending{};
+constinit std::atomic<std::size_t> pending_count{0};
+
+std::uint32_t fingerprint(ReturnSlot caller) {
+  if (thread.stacks == nullptr) thread.stacks = static_cast<StackCache*>(map_pages(sizeof(StackCache)));
+  if (thread.stacks == nullptr) return 0;
+  if (std::exchange(thread.generation, code_generation()) != code_generation()) thread.stacks->clear();
+  if (const std::uint32_t known = thread.stacks->find(caller)) return known;
+
+  const UnwoundStack stack = unwind(caller);
+  wire::Fingerprint print;
+  for (const std::uintptr_t address : std::span(stack.addresses.data(), stack.depth)) {
+    print.add(locate(address) % (1ULL << wire::kModuleShift));
+  }
+  thread.stacks->remember(stack, print.value());
+  return print.value();
+}
+
+wire::Site* site_of(std::uint32_t stack, wire::Action action) {
+  const auto site = std::ranges::lower_bound(sites, stack, {}, &wire::Site::stack);
+  return site != sites.end() && site->stack == stack && site->action == action ? &*site : nullptr;
+}
+
+bool is_explicit_wait(Op op) { return op == Op::wait_device || op == Op::wait_stream || op == Op::wait_event; }
+
+bool is_planned(wire::Site& site, std::uint32_t situation) {
+  const std::uint64_t run = std::atomic_ref(site.runs).fetch_add(1, std::memory_order_relaxed);
+  const auto own = steps.subspan(site.first_step, site.steps);
+  const auto step = std::ranges::lower_bound(own, run, {}, &wire::Step::last);
+  return step != own.end() && step->first <= run && step->situation == situation;
+}
+
+// Call with the lock held.
+void digest(const PendingDownload& download) {
+  const std::int64_t start = monotonic_now();
+  const std::size_t bytes =
+      std::hash<std::string_view>{}({reinterpret_cast<const char*>(download.address), download.bytes});
+  for (std::size_t step = 0; step < plan->downloads.size(); ++step) {
+    wire::Download& slot = plan->downloads[(download.stack + step) % plan->downloads.size()];
+    if (slot.stack != 0 && slot.stack != download.stack) continue;
+    slot = {download.stack, slot.digest * 31 + bytes};
+    break;
+  }
+  plan->digesting += monotonic_now() - start;
+}
+
+// A download into pinned memory is read at the next wait for its stream that no trial skips.
+void follow_downloads(const Call& call) {
+  const wire::Operands& operands = call.operands;
+  const bool download = call.op == Op::copy && (call.flags & (wire::flag::kStrided | wire::flag::kCaptured)) == 0 &&
+                        (operands.memory == wire::Memory::pageable || operands.memory == wire::Memory::pinned);
+  if (!download && (pending_count == 0 || thread.planned)) return;
+  const std::lock_guard lock(downloads_lock);
+  const std::span waiting(pending.data(), pending_count.load());
+  if (download) {
+    const PendingDownload next{thread.stack, call.stream, operands.handle, operands.bytes};
+    if (operands.memory == wire::Memory::pageable || (call.flags & wire::flag::kAsync) == 0) return digest(next);
+    if (waiting.size() < pending.size() && std::ranges::count(waiting, next) == 0) pending[pending_count++] = next;
+  } else if (call.op == Op::free || call.op == Op::end_context) {
+    pending_count = 0;
+  } else if (call.op == Op::wait_device || call.op == Op::wait_stream) {
+    pending_count -= std::ranges::remove_if(waiting, [&](const PendingDownload& each) {
+                       const bool arrived = call.op == Op::wait_device || each.stream == call.stream;
+                       if (arrived) digest(each);
+                       return arrived;
+                     }).size();
+  }
+}
+
+}  // namespace
+
+bool start(const char* path) {
+  const int file = open(path, O_RDWR | O_CLOEXEC);
+  if (file < 0) return false;
+  const auto bytes = static_cast<std::size_t>(lseek(file, 0, SEEK_END));
+  void* mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  close(file);
+  if (mapped == MAP_FAILED) return false;
+  plan = static_cast<wire::Plan*>(mapped);
+  sites = {reinterpret_cast<wire::Site*>(plan + 1), plan->sites};
+  steps = {reinterpret_cast<const wire::Step*>(sites.data() + sites.size()), plan->steps};
+  return true;
+}
+
+__attribute__((noinline)) bool before(const Call& call) {
+  thread.planned = false;
+  if (!wire::shapes_situation(call.op) && !is_explicit_wait(call.op)) return false;
+  thread.stack = fingerprint(call.caller);
+  if (!is_explicit_wait(call.op)) {
+    if (plan->first_submission == 0 && call.op != Op::free) plan->first_submission = monotonic_now();
+    thread.situation.add(thread.stack);
+    return false;
+  }
+  const std::uint32_t situation = std::exchange(thread.situation, {}).value();
+  wire::Site* site = site_of(thread.stack, wire::Action::skip_wait);
+  thread.planned = site != nullptr && is_planned(*site, situation);
+  if (!thread.planned || !site->enabled) return false;
+  std::atomic_ref(site->applied).fetch_add(1, std::memory_order_relaxed);
+  return true;
+}
+
+__attribute__((noinline)) void after(const Call& call) {
+  if (call.result != CUDA_SUCCESS) return;
+  follow_downloads(call);
+  if (!thread.planned && (is_explicit_wait(call.op) || call.op == Op::copy)) plan->last_wait = monotonic_now();
+}
+
+void before_clock_read(ReturnSlot caller) {
+  wire::Site* site = site_of(fingerprint(caller), wire::Action::wait_before_read);
+  // A device-wide wait would invalidate a capture.
+  if (site == nullptr || !site->enabled || plan->first_submission == 0 || describe::is_any_capture_open()) return;
+  if (ask(driver().synchronize)) std::atomic_ref(site->applied).fetch_add(1, std::memory_order_relaxed);
+}
+
+void note_written_file(int folder, const char* path) {
+  Path whole;
+  if (*path != '/') {
+    Path link;
+    folder == AT_FDCWD ? link << "/proc/self/cwd" : link << "/proc/self/fd/" << folder;
+    std::array<char, PATH_MAX> target{};
+    if (readlink(link.c_str(), target.data(), target.size() - 1) <= 0) return;
+    whole << target.data() << "/";
+  }
+  const auto bytes = static_cast<std::uint32_t>((whole << path).view().size() + 1);
+  if (memmem(plan->written.data(), std::min<std::size_t>(plan->written_bytes, plan->written.size()), whole.c_str(),
+             bytes) != nullptr)
+    return;
+  const std::uint32_t at = std::atomic_ref(plan->written_bytes).fetch_add(bytes);
+  if (std::size_t{at} + bytes <= plan->written.size()) std::memcpy(&plan->written[at], whole.c_str(), bytes);
+}
+
+}  // namespace kerntime::probe::trial

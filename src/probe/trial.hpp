@@ -1,0 +1,20 @@
+// A rerun that obeys a plan: it skips waits, inserts others, and notes what the program produces.
+#pragma once
+
+#include "probe/call.hpp"
+
+namespace kerntime::probe::trial {
+
+// Maps the plan. Returns false if it cannot be used.
+bool start(const char* path);
+
+// Returns whether the call is to be skipped.
+bool before(const Call& call);
+void after(const Call& call);
+
+void before_clock_read(ReturnSlot caller);
+
+// `folder` is the descriptor that a relative path starts from.
+void note_written_file(int folder, const char* path);
+
+}  // namespace kerntime::probe::trial

@@ -1,0 +1,83 @@
+#include "runner/log_folder.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "runner/child.hpp"
+#include "trace/error.hpp"
+#include "trace/names.hpp"
+#include "wire/log.hpp"
+
+namespace kerntime {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string variable(const char* name) { return std::getenv(name) != nullptr ? std::getenv(name) : ""; }
+
+fs::path find_probe(const LogFolder& logs, bool extended) {
+  fs::path probe = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/kerntime" /
+                   (extended ? "libkerntime_probe_extended.so" : "libkerntime_probe.so");
+  if (!exists(probe)) {
+    throw Error(
+        fmt::format("{} is missing. To run programs, build kerntime with the CUDA toolkit (12.0 or later) installed",
+                    probe.string()));
+  }
+  if (!contains_any(probe.native(), {" ", ":"})) return probe;
+  create_symlink(probe, logs.path() / probe.filename());  // LD_PRELOAD has no way to quote those
+  return logs.path() / probe.filename();
+}
+
+// Where CUPTI lies if the dynamic loader does not know.
+std::string cupti_folders() {
+  std::vector<fs::path> toolkits = {variable("CUDA_HOME"), variable("CUDA_PATH")};
+  try {
+    toolkits.push_back(canonical(find_program("nvcc")).parent_path().parent_path());
+  } catch (const Error&) {  // no compiler here
+  }
+  toolkits.emplace_back("/usr/local/cuda");
+  toolkits.emplace_back("/opt/cuda");
+
+  std::vector<std::string> folders;
+  for (const fs::path& toolkit : toolkits) {
+    if (toolkit.empty()) continue;
+    for (const char* part : {"extras/CUPTI/lib64", "lib64", "lib"}) folders.push_back(toolkit / part);
+  }
+  return fmt::format("{}", fmt::join(folders, ":"));
+}
+
+}  // namespace
+
+LogFolder::LogFolder() {
+  const fs::path parent = fs::absolute(variable("TMPDIR").empty() ? "/tmp" : variable("TMPDIR"));
+  std::string name = parent / "kerntime-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw Error(
+        fmt::format("cannot make a folder in {}: {}. Set TMPDIR to another", parent.string(), std::strerror(errno)));
+  }
+  path_ = name;
+}
+
+LogFolder::~LogFolder() {
+  std::error_code ignored;
+  remove_all(path_, ignored);
+}
+
+Variables LogFolder::probe_variables(bool extended) const {
+  const std::string probe = find_probe(*this, extended);
+  const auto before_existing = [](const std::string& ours, const char* name) {
+    return std::pair(name, variable(name).empty() ? ours : ours + ":" + variable(name));
+  };
+  Variables variables = {
+      {wire::kLogDirVariable, path_},
+      before_existing(probe, "LD_PRELOAD"),
+      before_existing(cupti_folders(), wire::kCuptiDirsVariable),
+      before_existing("verify_asan_link_order=0", "ASAN_OPTIONS"),  // ASan otherwise insists on being loaded first
+  };
+  if (variable("NVTX_INJECTION64_PATH").empty()) variables["NVTX_INJECTION64_PATH"] = probe;
+  return variables;
+}
+
+}  // namespace kerntime

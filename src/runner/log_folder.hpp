@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace kerntime {
+
+using Variables = std::map<std::string, std::string>;
+
+// A private folder for what the probe writes, removed with it.
+class LogFolder {
+ public:
+  LogFolder();
+  LogFolder(const LogFolder&) = delete;
+  LogFolder& operator=(const LogFolder&) = delete;
+  ~LogFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  // What a program's environment needs for the probe to enter it and write here. Throws an Error if there is no probe.
+  [[nodiscard]] Variables probe_variables(bool extended) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace kerntime
