@@ -104,7 +104,7 @@ def conflict(earlier, later):
 def hazards(operations, without=()):
     """Every pair of indices that conflict and that nothing orders, if the operations in `without` are left out."""
     through = {}  # for each submission: itself, and every submission that must end before it starts
-    latest_record = {}
+    latest_record, awaited = {}, {}
     finished = set()  # what the host knows to have ended
     found = set()
     for index, operation in enumerate(operations):
@@ -114,11 +114,15 @@ def hazards(operations, without=()):
         if operation.kind == "device_wait":
             direct = list(through)
         elif operation.kind == "stream_wait" and operation.stream != LEGACY:
-            direct = [other for other in through if operations[other].stream == operation.stream]
+            # The driver need not make a record or an event wait follow the legacy stream until real work comes.
+            own = [other for other in through if operations[other].stream == operation.stream]
+            direct = [other for other in own if operations[other].kind == "work"]
+            direct += [awaited[other] for other in own if other in awaited]
         elif operation.stream is not None:  # a wait for the legacy stream is an action in it, like any other
             direct = [other for other in through if follows(operation.stream, operations[other].stream)]
         if operation.kind in ("await", "event_wait") and operation.event in latest_record:
             direct.append(latest_record[operation.event])
+            awaited[index] = direct[-1]
         before = finished.union(*(through[other] for other in direct))
 
         found |= {(other, index) for other in through if other not in before and conflict(operations[other], operation)}

@@ -81,6 +81,11 @@ void StreamOrder::follow_implicit_order(const Call& call, CallId id) {
     }
     context.after_legacy.clear();
   } else if (is_blocking(stream.kind)) {
+    if (call.kind != CallKind::record_event && call.kind != CallKind::await_event) {
+      lane.sure.reset();
+    } else if (!lane.sure) {
+      lane.sure = lane.others;
+    }
     if (context.legacy && lane.legacy_seen != lanes_[context.legacy].last) {
       join_lane(lane.others, context.legacy, call.stream);
       lane.legacy_seen = lanes_[context.legacy].last;
@@ -89,6 +94,7 @@ void StreamOrder::follow_implicit_order(const Call& call, CallId id) {
   }
   if (std::exchange(lane.barrier_seen, context.barrier_call) != context.barrier_call) {
     join(lane.others, context.barrier, call.stream);
+    if (lane.sure) join(*lane.sure, context.barrier, call.stream);
   }
   if (!std::exchange(lane.busy, true)) context.busy.push_back(call.stream);
   lane.before_last = std::exchange(lane.last, id);
@@ -115,7 +121,9 @@ const Frontier& StreamOrder::submit(CallId id) {
   follow_implicit_order(call, id);
 
   if (call.kind == CallKind::await_event) {
-    join(others, events_[call.about<Event>()].frontier, call.stream);
+    const Frontier& awaited = events_[call.about<Event>()].frontier;
+    join(others, awaited, call.stream);
+    if (auto& sure = lanes_[call.stream].sure) join(*sure, awaited, call.stream);
   } else if (call.kind == CallKind::record_event) {
     events_[call.about<Event>()] = {id, frontier_of(call.stream)};
   } else if (call.kind == CallKind::launch_graph) {  // launches of one executable graph run in order
@@ -146,6 +154,9 @@ Frontier StreamOrder::finished_by(CallId id) {
     const Lane& lane = lanes_[call.stream];
     join(finished, lane.others);
     if (lane.before_last) join(finished, {{call.stream, lane.before_last}});
+  } else if (call.stream && lanes_[call.stream].sure) {
+    join(finished, *lanes_[call.stream].sure);
+    join(finished, {{call.stream, lanes_[call.stream].last}});
   } else if (call.stream) {
     join_lane(finished, call.stream);
     const Stream& stream = trace_.streams[call.stream];

@@ -9,6 +9,7 @@
 // frontiers, which keeps them short.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -51,6 +52,9 @@ class StreamOrder {
     CallId last, before_last;
     CallId settled{0};
     Frontier others;
+    // Set while the stream ends in event records and event waits: `others`, less what only those took from the legacy
+    // stream. The driver may put that off until real work comes, so a wait for the stream can return without it.
+    std::optional<Frontier> sure;
     CallId legacy_seen, barrier_seen;
     bool after_legacy = false, busy = false;  // whether it is in its context's list of that name
   };

@@ -166,6 +166,23 @@ class Reference {
     }
   }
 
+  // A wait for a blocking stream need not cover the legacy work that only its event records and event waits follow.
+  [[nodiscard]] bool skips_legacy_work(std::size_t wait, std::size_t work) const {
+    const CallKind kind = calls_[work].kind;
+    return calls_[wait].stream && trace_.streams[calls_[wait].stream].kind != StreamKind::legacy &&
+           (kind == CallKind::record_event || kind == CallKind::await_event);
+  }
+
+  [[nodiscard]] Calls before_but_for_legacy(std::size_t marker) const {
+    const Call& call = calls_[marker];
+    Calls found;
+    for (std::size_t work = 0; work < marker; ++work) {
+      const bool awaited = call.kind == CallKind::await_event && is_latest_record(work, call.about<Event>(), marker);
+      if (submits(work) && (awaited || calls_[work].has(CallFlag::whole_context))) (found |= before(work)).set(work);
+    }
+    return found;
+  }
+
   [[nodiscard]] Calls proved_by(std::size_t id) const {
     const Call& call = calls_[id];
     Calls proved;
@@ -177,7 +194,8 @@ class Reference {
       return transfer.from.memory == Memory::pageable ? before(id) : proved;
     }
     for (std::size_t work = 0; work < id; ++work) {
-      if (submits(work) && waits_for(id, work)) (proved |= before(work)).set(work);
+      if (!submits(work) || !waits_for(id, work)) continue;
+      (proved |= skips_legacy_work(id, work) ? before_but_for_legacy(work) : before(work)).set(work);
     }
     return proved;
   }
@@ -208,7 +226,7 @@ std::string first_fault(bool threads, std::string (*fault)(const Program&), std:
     if (fault_of(choices).empty()) continue;
     for (auto at = std::ssize(choices); at-- > 0;) {
       Choices fewer = choices;
-      fewer.erase(fewer.begin() + at);
+      fewer.erase(std::next(fewer.begin(), at), std::next(fewer.begin(), at + 1));
       if (!fault_of(fewer).empty()) choices = fewer;
     }
     return "seed " + std::to_string(seed) + ": " + fault_of(choices) + "\n" +
