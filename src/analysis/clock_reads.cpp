@@ -49,6 +49,13 @@ bool is_stamp(const ReadView::Level& level) {
   return calls_logger || has_any(words, {"seed", "srand", "rng", "deadline", "engine", "cout", "cerr", "clog"});
 }
 
+// Unoptimised std::chrono shows in its calls where a reading goes: into a date, or into a random engine.
+bool feeds_stamp(std::string_view next_calls) {
+  const std::string_view first = next_calls.substr(0, next_calls.find('\n'));
+  return first.ends_with("::to_time_t") ||
+         (first.ends_with("::time_since_epoch") && contains_any(next_calls, {"_engine", "seed_seq"}));
+}
+
 // The statement on a line, with its ends if it is broken over several.
 source::Tokens statement_at(const Sites& sites, TextId file, std::uint32_t line) {
   constexpr std::uint32_t kMostLines = 3;
@@ -106,9 +113,9 @@ ReadView view_of(const Trace& trace, const Sites& sites, CallId read, std::size_
   const bool message_only = frame > 0 && outer.statement.size() > 2 && outer.statement[1] == "(" &&
                             outer.statement[2] == "\"" &&
                             std::islower(static_cast<unsigned char>(outer.statement[0][0])) != 0;
-  if (view.role == ReadRole::unknown && (message_only || std::ranges::any_of(view.levels, is_stamp))) {
-    view.role = ReadRole::stamp;
-  }
+  const bool stamps =
+      std::ranges::any_of(view.levels, is_stamp) || feeds_stamp(trace.text(trace.frames[frames.front()].next_calls));
+  if (view.role == ReadRole::unknown && (message_only || stamps)) view.role = ReadRole::stamp;
   return view;
 }
 

@@ -36,6 +36,7 @@ void columns(Is<Module> auto& row, auto&& visit) {
 void columns(Is<Frame> auto& row, auto&& visit) {
   visit("language", row.language), visit("module", row.module), visit("address", row.offset);
   visit("function", row.function), visit("file", row.file), visit("line", row.line), visit("inlined", row.inlined);
+  visit("next_calls", row.next_calls);
 }
 void columns(Is<Stack> auto& row, auto&& visit) { visit("frame", row.frame), visit("caller", row.caller); }
 void columns(Is<SourceLine> auto& row, auto&& visit) {

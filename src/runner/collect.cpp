@@ -141,6 +141,7 @@ Trace decode_process(const fs::path& folder, Time start, ElfFiles& files) {
   decode_calls(in, thread_logs);
   decode_activities(in, LogReader(folder / wire::kProcessLog));
   add_excerpts(trace, in.intern);
+  in.stacks.add_next_calls();
 
   trace.coverage.add({Aspect::calls});
   const TextId executable = in.intern(trace.executable);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <span>
 #include <utility>
@@ -115,7 +116,34 @@ std::vector<Symbolized> ElfFile::frames_at(std::uint64_t address, bool with_line
   return frames;
 }
 
-std::string ElfFile::function_at(Dwarf_Addr address) {
+// Nothing is disassembled. Five bytes that read as an x86-64 call to the very start of a function almost always are
+// one.
+std::vector<std::string> ElfFile::calls_after(std::uint64_t address) {
+  constexpr std::uint64_t kWindow = 96, kCallBytes = 5;
+  constexpr unsigned char kCall = 0xE8;
+  const Symbol* caller = module_ != nullptr ? symbol_at(address) : nullptr;
+  Dwarf_Addr offset = address;
+  Dwarf_Addr bias = 0;
+  Elf_Scn* section = caller != nullptr ? dwfl_module_address_section(module_, &offset, &bias) : nullptr;
+  const Elf_Data* data = elf_getdata(section, nullptr);
+  if (data == nullptr || data->d_buf == nullptr || offset > data->d_size) return {};
+
+  const std::span code(static_cast<const unsigned char*>(data->d_buf) + offset,
+                       std::min({kWindow, caller->end - address, data->d_size - offset}));
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at + kCallBytes <= code.size(); ++at) {
+    if (code[at] != kCall) continue;
+    std::int32_t distance = 0;
+    std::memcpy(&distance, &code[at + 1], sizeof distance);
+    const Dwarf_Addr target = address + at + kCallBytes + static_cast<Dwarf_Addr>(distance);
+    if (const Symbol* callee = symbol_at(target); callee != nullptr && callee->start == target) {
+      names.push_back(function_at(target));
+    }
+  }
+  return names;
+}
+
+const ElfFile::Symbol* ElfFile::symbol_at(Dwarf_Addr address) {
   if (!std::exchange(symbols_read_, true)) {
     const int count = dwfl_module_getsymtab(module_);
     for (int i = 1; i < count; ++i) {
@@ -128,7 +156,11 @@ std::string ElfFile::function_at(Dwarf_Addr address) {
     }
     std::ranges::stable_sort(symbols_, {}, &Symbol::start);
   }
-  const Symbol* symbol = enclosing(symbols_, address);
+  return enclosing(symbols_, address);
+}
+
+std::string ElfFile::function_at(Dwarf_Addr address) {
+  const Symbol* symbol = symbol_at(address);
   if (symbol == nullptr) return {};
   const std::string_view name = symbol->name;
   return demangle(std::string(name.substr(0, name.find_first_of(".@"))));  // drop .cold, .isra.0 and versions

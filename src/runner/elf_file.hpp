@@ -30,6 +30,9 @@ class ElfFile {
   // The frames of the call that returns to `address`, innermost first. There is always one.
   std::vector<Symbolized> frames_at(std::uint64_t address, bool with_lines);
 
+  // The named functions that the few instructions from `address` on call directly, in order.
+  std::vector<std::string> calls_after(std::uint64_t address);
+
  private:
   struct Symbol {
     Dwarf_Addr start, end;
@@ -40,6 +43,7 @@ class ElfFile {
     Dwarf_Die die;
   };
 
+  const Symbol* symbol_at(Dwarf_Addr address);
   std::string function_at(Dwarf_Addr address);
   void add_lines(Dwarf_Addr address, std::vector<Symbolized>& frames);
   const std::vector<Scope>& functions_of(Dwarf_Die& unit);

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+
+#include "trace/names.hpp"
 
 namespace kerntime {
 
@@ -65,6 +68,21 @@ StackId StackResolver::resolve(std::span<const std::uint64_t> addresses) {
     }
   }
   return stack;
+}
+
+void StackResolver::add_next_calls() {
+  std::set<FrameId> readers;
+  for (const Call& call : trace_.calls) {
+    if (call.kind == CallKind::clock_read && call.stack) readers.insert(trace_.stacks[call.stack].frame);
+  }
+  for (const FrameId id : readers) {
+    Frame& frame = trace_.frames[id];
+    ElfFile* file = frame.module && !frame.file ? file_of(frame.module) : nullptr;
+    if (file == nullptr) continue;
+    std::vector<std::string> names = file->calls_after(frame.offset);
+    std::ranges::transform(names, names.begin(), bare_name);
+    frame.next_calls = intern_(fmt::format("{}", fmt::join(names, "\n")));
+  }
 }
 
 }  // namespace kerntime

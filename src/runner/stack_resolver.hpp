@@ -21,6 +21,9 @@ class StackResolver {
   void add_module(const wire::Module& record, std::string_view path);
   StackId resolve(std::span<const std::uint64_t> addresses);
 
+  // Once the calls are in. With no source to read, these show what the program does with a clock's value.
+  void add_next_calls();
+
  private:
   const std::vector<FrameId>& frames_at(std::uint64_t address);
   ElfFile* file_of(ModuleId module);

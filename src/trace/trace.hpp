@@ -41,6 +41,7 @@ struct Frame {
   TextId function, file;
   std::uint32_t line = 0;  // 0 if unknown
   bool inlined = false;
+  TextId next_calls;  // where a clock read has no line: the functions that the code after it calls, one to a line
 };
 using FrameId = Id<Frame>;
 

@@ -45,3 +45,11 @@ def test_reads_in_an_installed_library_do_not_count(lab):
     assert run.count_calls("clock_read") == 0
     assert run.report["timers"] == []
     assert run.findings == []
+
+
+@pytest.mark.parametrize(("use", "timers"), [("seeds", 0), ("dates", 0), ("timer", 1)])
+def test_without_source_a_seed_or_a_date_is_still_no_timer(lab, use, timers):
+    run = lab.run("stamps", use)
+    assert run.count_calls("clock_read") == 2
+    assert len(run.report["timers"]) == timers
+    assert [finding["rule"] for finding in run.findings] == ["timer-misses-gpu-work"] * timers
