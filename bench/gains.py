@@ -13,6 +13,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from run import HERE, Target, figures_in
 
@@ -60,27 +61,35 @@ def output_of(*command: str | Path) -> str:
     return done.stdout
 
 
-def compare(kerntime: str, program: Path, rounds: int, keep: Path | None) -> Row:
-    outputs = [output_of(f"{program}{suffix}") for _ in range(rounds) for suffix in ("", "_fixed")]
+def report_on(kerntime: str, program: Path, recording: Path) -> dict[str, Any]:
+    path = recording.with_suffix(".json")
+    output_of(kerntime, "run", "-o", recording, "--json", path, "--", program)
+    return dict(json.loads(path.read_text()))
+
+
+def compare(kerntime: str, program: Path, rounds: int, folder: Path) -> Row:
+    """Each round runs the original, the fixed source and a recording, so that drift hits all three alike."""
+    outputs, reports = [], []
+    for number in range(rounds):
+        outputs += [output_of(program), output_of(f"{program}_fixed")]
+        reports.append(report_on(kerntime, program, folder / f"{program.name}_{number}.kt"))
     if len({output.partition("result:")[2] for output in outputs}) != 1:
         sys.exit(f"the fix changes the result of {program.name}:\n{''.join(outputs)}")
     times = [figures_in(output)[0] for output in outputs]
+    (folder / f"{program.name}.times").write_text(json.dumps({"original": times[::2], "fixed": times[1::2]}))
 
-    path = (keep or program.parent) / f"{program.name}.json"
-    recording = ["-o", str(path.with_suffix(".kt"))] if keep else []
-    output_of(kerntime, "run", *recording, "--json", path, "--", program)
-    report = json.loads(path.read_text())
-    rules = sorted({finding["rule"] for finding in report["findings"] if finding["predicted_gain_ns"]})
+    gains = [report["predicted_gain_ns"] for report in reports]
+    rules = sorted({finding["rule"] for finding in reports[0]["findings"] if finding["predicted_gain_ns"]})
     original, fixed = statistics.median(times[::2]), statistics.median(times[1::2])
-    return Row(program.name, original, fixed, report["predicted_gain_ns"], rules)
+    return Row(program.name, original, fixed, None if None in gains else statistics.median(gains), rules)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kerntime", help="the kerntime command to measure")
     parser.add_argument("--only", choices=[source.stem for source in SOURCES], action="append", help="run just this")
-    parser.add_argument("--rounds", type=int, default=3, help="untraced runs of each version (default: 3)")
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the recordings and reports here")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each way (default: 5)")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the recordings, reports and times here")
     options = parser.parse_args()
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
@@ -90,7 +99,8 @@ def main() -> int:
         build(sources, Path(scratch))
         print(f"{'milliseconds':30}{'original':>11}{'fixed':>11}{'predicted':>11}{'error':>9}")
         for source in sources:
-            rows.append(compare(options.kerntime, Path(scratch, source.stem), options.rounds, options.keep))
+            program = Path(scratch, source.stem)
+            rows.append(compare(options.kerntime, program, options.rounds, options.keep or program.parent))
             print(rows[-1], flush=True)
 
     errors = [abs(row.error) for row in rows]

@@ -13,8 +13,8 @@ namespace {
 using namespace std::chrono_literals;
 
 // What a recording cannot show of the run without it. bench/gains.py checks the predictions that rest on these.
-constexpr double kUnrecordedShareOfLaunch = 0.72;
-constexpr Time kBetweenQueuedWork = 1us, kQueuingACopy = 3us;
+constexpr double kUnrecordedShareOfLaunch = 0.75;
+constexpr Time kBetweenQueuedWork = 900ns, kQueuingACopy = 3us;
 
 // The one thread that submits and waits, or none.
 ThreadId only_thread(const Trace& trace) {
@@ -88,6 +88,9 @@ void WhatIf::take_apart() {
       if (call.kind == CallKind::launch && !loads && ready > call.exit) step.cost = std::min(step.cost, 2 * typical);
       if (gpu) {
         step.latency = ready < call.enter ? net({call.enter, gpu->start}) : std::min(step.cost, typical);
+        // A copy engine takes longer to pick up after a kernel than the next kernel does.
+        const bool queued_copy = call.kind == CallKind::copy && ready > call.enter + typical;
+        step.gap = queued_copy ? Span{ready, gpu->start}.length() : kBetweenQueuedWork;
         step.length = gpu->length();
         step.engine = engine_of(call);
         Time& engine_end = engine_ends.at(static_cast<std::size_t>(step.engine));
@@ -125,7 +128,7 @@ Time WhatIf::replay(const Table<Call, Change>& changes) const {
         Time& engine_end = engine_ends.at(static_cast<std::size_t>(step.engine));
         if (step.engine != Engine::none) end = std::max(end, engine_end);
         const Time start =
-            change == Change::graphed ? std::max(now, end) : std::max(now + step.latency, end + kBetweenQueuedWork);
+            change == Change::graphed ? std::max(now, end) : std::max(now + step.latency, end + step.gap);
         end = engine_end = start + step.length;
       }
       queues.submit(call, end);

@@ -27,9 +27,9 @@ class WhatIf {
   enum class Engine : std::uint8_t { none, multiprocessors, upload, download };
 
   struct Step {
-    Time before{};  // host time since the last call
-    Time cost{};    // of the call itself; for one that waits, from the end of its work to its return
-    Time latency{}, length{};
+    Time before{};                    // host time since the last call
+    Time cost{};                      // of the call itself; for one that waits, from the end of its work to its return
+    Time latency{}, gap{}, length{};  // its start comes `latency` after the call, and `gap` after earlier work
     Engine engine = Engine::none;
     bool waits = false;
   };
