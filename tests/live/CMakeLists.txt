@@ -28,6 +28,7 @@ function(live_program name source)
 endfunction()
 
 live_library(driver driver/libcuda.so stand_ins/driver.cpp)
+target_sources(live_driver PRIVATE stand_ins/memory.cpp)
 set_target_properties(live_driver PROPERTIES SOVERSION 1)
 target_link_options(live_driver PRIVATE LINKER:-Bsymbolic)  # like the real one, it hands out its own addresses
 live_library(cupti cupti/libcupti.so stand_ins/cupti.cpp live_driver)

@@ -13,6 +13,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 PROBE_SOURCES = Path(__file__).parents[2] / "src/probe"
 PROBE = "lib/kerntime/libkerntime_probe.so"
 TIMEOUT = 60
+WATCH = ["--watch-memory"]
 
 
 def marked(program, mark):
@@ -36,6 +37,13 @@ def entry_point_rows():
         if macro == "STREAMED":
             rows.append((name, name + tail + rest[0], int(rest[1]), rest[0]))
     return rows
+
+
+def assert_refused(done, words):
+    (line,) = done.stderr.splitlines()
+    assert line.startswith("kerntime: ")
+    assert words in line
+    assert done.returncode == 2
 
 
 def exported_symbols(library):
@@ -113,21 +121,21 @@ class Lab:
     def kerntime(self, *arguments, **options):
         return self.execute([self.executable, *arguments], **options)
 
-    def record(self, *command, **options):
-        done = self.kerntime("run", "-o", "run.kt", "--json", "run.json", "--", *command, **options)
+    def record(self, *command, flags=(), **options):
+        done = self.kerntime("run", *flags, "-o", "run.kt", "--json", "run.json", "--", *command, **options)
         assert (self.folder / "run.json").exists(), done.stderr
         report = json.loads((self.folder / "run.json").read_text())
         return Run(done.returncode, done.stdout, done.stderr, report, self.folder / "run.kt")
 
-    def run(self, program, scenario, status=0):
-        run = self.record(*self.command(program, scenario))
+    def run(self, program, scenario, status=0, **options):
+        run = self.record(*self.command(program, scenario), **options)
         assert run.status == status, run.stdout + run.text
         return run
 
-    def run_unharmed(self, program, scenario):
+    def run_unharmed(self, program, scenario, **options):
         """Runs it alone and under kerntime: both must succeed and print the same."""
         alone = self.execute(self.command(program, scenario))
         assert alone.returncode == 0, f"it fails even without kerntime: {alone.stdout}{alone.stderr}"
-        run = self.run(program, scenario)
+        run = self.run(program, scenario, **options)
         assert run.stdout == alone.stdout
         return run

@@ -4,15 +4,9 @@ import resource
 import shutil
 
 import pytest
+from live_harness import assert_refused
 
 STARTS = ["--", "touch", "started"]
-
-
-def assert_refused(done, words):
-    (line,) = done.stderr.splitlines()
-    assert line.startswith("kerntime: ")
-    assert words in line
-    assert done.returncode == 2
 
 
 @pytest.fixture

@@ -105,7 +105,7 @@ void unwrapped_launch() {
 void ask_without_driver() { std::puts(dlsym(RTLD_DEFAULT, "cuInit") != nullptr ? "found" : "absent"); }
 
 void ask_for_what_is_missing() {
-  const bool absent = dlsym(driver(), "cuMemAllocManaged") == nullptr;
+  const bool absent = dlsym(driver(), "cuMemAllocPitch_v2") == nullptr;
   std::puts(absent && dlerror() != nullptr ? "absent, with an error" : "found, or no error");
 }
 

@@ -20,15 +20,17 @@ union Record {
 };
 
 // An entry's callback id is its place here.
-constexpr std::array<std::string_view, 9> kEntries = {"",
-                                                      "cuLaunchKernel",
-                                                      "cuLaunchKernel_ptsz",
-                                                      "cuLaunchUnheardOf",
-                                                      "cuLaunchHostFunc",
-                                                      "cuGraphLaunch",
-                                                      "cuMemcpyDtoH_v2",
-                                                      "cuMemcpyDtoH_v2_ptds",
-                                                      "cuCtxSynchronize"};
+constexpr std::array<std::string_view, 11> kEntries = {"",
+                                                       "cuLaunchKernel",
+                                                       "cuLaunchKernel_ptsz",
+                                                       "cuLaunchUnheardOf",
+                                                       "cuLaunchHostFunc",
+                                                       "cuGraphLaunch",
+                                                       "cuMemcpyDtoH_v2",
+                                                       "cuMemcpyDtoH_v2_ptds",
+                                                       "cuMemcpyDtoHAsync_v2",
+                                                       "cuMemcpyHtoDAsync_v2",
+                                                       "cuCtxSynchronize"};
 
 std::atomic<CUpti_CallbackFunc> client;
 void* client_data = nullptr;

@@ -29,11 +29,11 @@ struct CUstream_st {
 
 namespace {
 
-constexpr CUdeviceptr kDeviceMemory = 1ULL << 60U;  // above every host address
-
 std::array<CUctx_st, 2> contexts = {{{0}, {1}}};
 std::atomic<const stand_in::Observer*> observer;
 std::atomic<int> unprinted_lines;
+std::atomic<int> waits;
+std::atomic<unsigned char> device_byte;  // what every byte of device memory holds
 thread_local CUcontext current = nullptr;
 thread_local const char* last_entry = "";
 
@@ -80,15 +80,20 @@ CUresult launch(const char* entry, const stand_in::Kernel& kernel, CUstream stre
   return CUDA_SUCCESS;
 }
 
-CUresult download(const char* entry, void* to, std::size_t bytes) {
+CUresult copy(const char* entry) {
   const std::uint32_t correlation = enter(entry);
-  std::memset(to, 0, bytes);
   if (observer != nullptr) observer.load()->copied(correlation, current->device);
   return CUDA_SUCCESS;
 }
 
+CUresult download(const char* entry, void* to, std::size_t bytes) {
+  std::memset(to, device_byte, bytes);
+  return copy(entry);
+}
+
 CUresult wait_for_work(const char* entry) {
   enter(entry);
+  ++waits;
   for (int lines = unprinted_lines.exchange(0); lines > 0; --lines) {
     std::puts("hello from the GPU");
     std::fflush(stdout);
@@ -109,6 +114,8 @@ void stand_in::observe(const Observer* new_observer) { observer = new_observer; 
 extern "C" {
 
 const char* stand_in_last_entry() { return last_entry; }
+int stand_in_waits() { return waits; }
+void stand_in_fill_device_memory(unsigned char byte) { device_byte = byte; }
 
 CUresult cuInit(unsigned /*flags*/) {
   return std::getenv("STAND_IN_NO_DEVICE") != nullptr ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
@@ -142,17 +149,13 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const ch
 
 CUresult cuFuncGetName(const char** name, CUfunction function) { return answer(name, function->name.c_str()); }
 
-CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
-  static std::atomic<CUdeviceptr> next = kDeviceMemory;
-  return answer(address, next.fetch_add(bytes));
-}
-
-CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr address) {
-  for (unsigned i = 0; i < count; ++i) {
-    const bool is_device = attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && address >= kDeviceMemory;
-    *static_cast<unsigned*>(values[i]) = is_device ? CU_MEMORYTYPE_DEVICE : 0;
+// A kernel whose mangled name ends in an int* or a const int* has that one parameter. The others have none.
+CUresult cuFuncGetParamInfo(CUfunction function, std::size_t index, std::size_t* offset, std::size_t* bytes) {
+  if (index != 0 || !(function->name.ends_with("Pi") || function->name.ends_with("PKi"))) {
+    return CUDA_ERROR_INVALID_VALUE;
   }
-  return CUDA_SUCCESS;
+  *offset = 0;
+  return answer(bytes, sizeof(int*));
 }
 
 #define IN_BOTH_FORMS(name, per_thread_name, parameters, result) \
@@ -168,6 +171,15 @@ IN_BOTH_FORMS(cuMemcpyDtoH_v2, cuMemcpyDtoH_v2_ptds, (void* to, CUdeviceptr /*fr
 IN_BOTH_FORMS(cuStreamSynchronize, cuStreamSynchronize_ptsz, (CUstream /*stream*/), wait_for_work(__func__))
 
 CUresult cuCtxSynchronize() { return wait_for_work(__func__); }
+
+// These move no data. A real copy engine goes round the page tables, so it never faults on a guarded page.
+CUresult cuMemcpyDtoHAsync(void* /*to*/, CUdeviceptr /*from*/, std::size_t /*bytes*/, CUstream /*stream*/) {
+  return copy(__func__);
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr /*to*/, const void* /*from*/, std::size_t /*bytes*/, CUstream /*stream*/) {
+  return copy(__func__);
+}
 
 // A launch that the probe has no wrapper for.
 CUresult cuLaunchUnheardOf(CUfunction function) {

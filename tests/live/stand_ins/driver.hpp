@@ -27,3 +27,9 @@ inline constexpr int kFutureVersion = 99000;
 
 // The symbol of the last launch, copy or wait that this thread reached.
 extern "C" const char* stand_in_last_entry();
+
+// How many device and stream waits have reached the driver.
+extern "C" int stand_in_waits();
+
+// Sets what blocking downloads bring back, with no call that the probe can see.
+extern "C" void stand_in_fill_device_memory(unsigned char byte);
