@@ -52,6 +52,9 @@ live_program(process process LINK live_driver)
 live_program(loading loading LINK live_driver)
 set_target_properties(live_loading PROPERTIES SKIP_BUILD_RPATH OFF BUILD_RPATH $ORIGIN/plugins)
 live_program(endings endings LINK live_driver)
+live_program(accesses accesses LINK live_driver)
+live_program(guarded guarded LINK live_driver)
+live_program(faults faults LINK live_driver)
 
 # What the tests of the entry-point table compare it with.
 file(GENERATE OUTPUT toolkit.json CONTENT
