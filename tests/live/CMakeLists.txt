@@ -55,6 +55,7 @@ live_program(endings endings LINK live_driver)
 live_program(accesses accesses LINK live_driver)
 live_program(guarded guarded LINK live_driver)
 live_program(faults faults LINK live_driver)
+live_program(trials trials LINK live_driver)
 
 # What the tests of the entry-point table compare it with.
 file(GENERATE OUTPUT toolkit.json CONTENT
