@@ -56,6 +56,7 @@ live_program(accesses accesses LINK live_driver)
 live_program(guarded guarded LINK live_driver)
 live_program(faults faults LINK live_driver)
 live_program(trials trials LINK live_driver)
+live_program(accepted accepted LINK live_driver)
 
 # What the tests of the entry-point table compare it with.
 file(GENERATE OUTPUT toolkit.json CONTENT

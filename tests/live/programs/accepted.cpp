@@ -1,0 +1,64 @@
+// Mistakes to suppress, from a file or by a comment.
+#include <ctime>
+
+#include "gpu.hpp"
+
+namespace {
+
+void needless_wait() {
+  launch(kernel("scale"));
+  check(cuCtxSynchronize());  // @needless_wait
+}
+
+void wrong_timer() {
+  CUfunction scale = kernel("scale");
+  timespec start{};
+  timespec stop{};
+  clock_gettime(CLOCK_MONOTONIC, &start);
+  launch(scale);
+  clock_gettime(CLOCK_MONOTONIC, &stop);  // @early_stop
+}
+
+void both_mistakes() {
+  wrong_timer();
+  needless_wait();  // @caller
+}
+
+void comment_on_the_line() {
+  launch(kernel("scale"));
+  check(cuCtxSynchronize());  // kerntime: ignore redundant-sync
+}
+
+void comment_above() {
+  launch(kernel("scale"));
+  // kerntime: ignore redundant-sync
+  check(cuCtxSynchronize());
+}
+
+void comment_on_the_caller() {
+  needless_wait();  // kerntime: ignore redundant-sync
+}
+
+void comment_for_another_rule() {
+  launch(kernel("scale"));
+  check(cuCtxSynchronize());  // kerntime: ignore hidden-sync
+}
+
+void comment_on_the_statement_above() {
+  launch(kernel("scale"));  // kerntime: ignore redundant-sync
+  check(cuCtxSynchronize());
+}
+
+}  // namespace
+
+int main(int /*count*/, char** arguments) {
+  use_device();
+  const int status = play(arguments, {{"both_mistakes", both_mistakes},
+                                      {"on_the_line", comment_on_the_line},
+                                      {"above", comment_above},
+                                      {"on_the_caller", comment_on_the_caller},
+                                      {"for_another_rule", comment_for_another_rule},
+                                      {"on_the_statement_above", comment_on_the_statement_above}});
+  run_kernel("finish");
+  return status;
+}
