@@ -50,7 +50,8 @@ void pass_on(int number, siginfo_t* info, ucontext_t* context) {
   const struct sigaction action = programs;
   const bool sent = info->si_code <= 0;  // by kill or raise, so returning would not bring it back
   if (action.sa_handler == SIG_IGN && sent) return;
-  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+  const bool blocked = !sent && sigismember(&context->uc_sigmask, kFaultProxy) == 1;
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || blocked) {
     const struct sigaction by_default {};
     real_sigaction.get()(SIGSEGV, &by_default, nullptr);
     if (sent) raise(SIGSEGV);
@@ -59,6 +60,7 @@ void pass_on(int number, siginfo_t* info, ucontext_t* context) {
   if ((static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0) programs = {};
   sigset_t mask;
   sigorset(&mask, &context->uc_sigmask, &action.sa_mask);
+  if ((action.sa_flags & SA_NODEFER) == 0 || sigismember(&mask, SIGSEGV) == 1) sigaddset(&mask, kFaultProxy);
   sigdelset(&mask, SIGSEGV);  // the handler may touch guarded memory too
   real_sigmask.get()(SIG_SETMASK, &mask, nullptr);
   (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(number, info, context) : action.sa_handler(number);

@@ -5,6 +5,10 @@
 
 namespace kerntime::probe {
 
+// SIGSEGV must never be blocked, so this signal, which Linux does not use, is blocked in its place. The kernel and
+// siglongjmp then save and restore what the program asked for, and a real crash is fatal just when it would have been.
+inline constexpr int kFaultProxy = SIGSTKFLT;
+
 // Does nothing the second time.
 void install_fault_handler();
 

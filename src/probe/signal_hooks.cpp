@@ -21,11 +21,19 @@ __attribute__((constructor)) void find_all() {
 }
 
 // A fault while SIGSEGV is blocked kills the process.
-const sigset_t* without_faults(int how, const sigset_t* set, sigset_t& copy) {
-  if (set == nullptr || how == SIG_UNBLOCK || !watching_memory()) return set;
-  copy = *set;
-  sigdelset(&copy, SIGSEGV);
-  return &copy;
+sigset_t with_proxy(sigset_t set) {
+  (sigismember(&set, SIGSEGV) == 1 ? sigaddset : sigdelset)(&set, kFaultProxy);
+  sigdelset(&set, SIGSEGV);
+  return set;
+}
+
+int change_mask(int (*real)(int, const sigset_t*, sigset_t*), int how, const sigset_t* set, sigset_t* previous) {
+  if (!watching_memory()) return real(how, set, previous);
+  sigset_t copy = set != nullptr ? with_proxy(*set) : sigset_t();
+  if (how == SIG_UNBLOCK && sigismember(&copy, kFaultProxy) == 1) sigaddset(&copy, SIGSEGV);
+  const int result = real(how, set != nullptr ? &copy : nullptr, previous);
+  if (result == 0 && previous != nullptr && sigismember(previous, kFaultProxy) == 1) sigaddset(previous, SIGSEGV);
+  return result;
 }
 
 }  // namespace
@@ -37,7 +45,7 @@ int kerntime_sigaction(int number, const struct sigaction* action, struct sigact
   if (number == SIGSEGV && exchange_programs_handler(action, previous)) return 0;
   if (action == nullptr || !watching_memory()) return next_sigaction.get()(number, action, previous);
   struct sigaction copy = *action;
-  sigdelset(&copy.sa_mask, SIGSEGV);
+  copy.sa_mask = with_proxy(copy.sa_mask);
   return next_sigaction.get()(number, &copy, previous);
 }
 
@@ -49,13 +57,11 @@ KERNTIME_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
 }
 
 KERNTIME_EXPORT int pthread_sigmask(int how, const sigset_t* set, sigset_t* previous) noexcept {
-  sigset_t copy;
-  return next_pthread_sigmask.get()(how, without_faults(how, set, copy), previous);
+  return change_mask(next_pthread_sigmask.get(), how, set, previous);
 }
 
 KERNTIME_EXPORT int sigprocmask(int how, const sigset_t* set, sigset_t* previous) noexcept {
-  sigset_t copy;
-  return next_sigprocmask.get()(how, without_faults(how, set, copy), previous);
+  return change_mask(next_sigprocmask.get(), how, set, previous);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -47,6 +47,13 @@ def test_the_programs_handler_gets_its_own_fault_and_none_of_the_guards(lab, sce
     assert_guarded_and_right(run)
 
 
+@pytest.mark.parametrize("scenario", ["jump_restores_mask", "jump_then_unblock"])
+def test_a_handler_that_jumps_out_gets_the_next_fault_too(lab, scenario):
+    run = lab.run_unharmed("faults", scenario, flags=WATCH)
+    assert run.stdout.split() == ["touched", "handled", "handled", "touched"]
+    assert_guarded_and_right(run)
+
+
 def assert_crashes_as_it_does_alone(lab, scenario, lines):
     alone = lab.execute(lab.command("faults", scenario))
     assert (alone.returncode, alone.stdout.split()) == (-signal.SIGSEGV, lines)
@@ -64,3 +71,7 @@ def test_a_real_crash_still_kills_the_program(lab, scenario):
 @pytest.mark.parametrize("scenario", ["one_shot_handler", "handler_that_raises_again"])
 def test_a_crash_reporter_runs_once_and_the_program_still_dies(lab, scenario):
     assert_crashes_as_it_does_alone(lab, scenario, ["touched", "handled"])
+
+
+def test_a_crash_inside_the_programs_handler_kills_it_at_once(lab):
+    assert_crashes_as_it_does_alone(lab, "handler_that_crashes", ["touched", "handled"])

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csetjmp>
 #include <csignal>
 #include <string_view>
 
@@ -126,6 +127,25 @@ void handler_that_crashes() {
   protected_write();
 }
 
+// A jump out of the handler leaves SIGSEGV blocked, unless it restores the mask or the program unblocks it.
+template <bool kRestoresMask>
+void handler_that_jumps() {
+  static sigjmp_buf back;
+  set_handler([](int /*number*/) {
+    say("handled\n");
+    siglongjmp(back, 1);
+  });
+  touch_pinned_memory();
+  if (sigsetjmp(back, kRestoresMask) == 0) fault();
+  sigset_t mask;
+  require(sigprocmask(SIG_BLOCK, nullptr, &mask) == 0 && sigismember(&mask, SIGSEGV) != kRestoresMask, "the mask");
+  sigemptyset(&mask);
+  sigaddset(&mask, SIGSEGV);
+  if (!kRestoresMask) sigprocmask(SIG_UNBLOCK, &mask, nullptr);
+  if (sigsetjmp(back, 1) == 0) fault();
+  touch_pinned_memory();
+}
+
 }  // namespace
 
 int main(int /*count*/, char** arguments) {
@@ -142,6 +162,8 @@ int main(int /*count*/, char** arguments) {
                           {"wild_write", wild_write},
                           {"protected_write", protected_write},
                           {"raised", raised},
+                          {"jump_restores_mask", handler_that_jumps<true>},
+                          {"jump_then_unblock", handler_that_jumps<false>},
                           {"one_shot_handler", one_shot_handler},
                           {"handler_that_raises_again", handler_that_raises_again},
                           {"handler_that_crashes", handler_that_crashes}});
