@@ -29,14 +29,15 @@ bool is_polling(const Facts& facts, CallId access, CallId work) {
   if (call.has(CallFlag::writes) || call.has(CallFlag::whole_range)) return false;
   const Frame& frame = facts.trace.frames[facts.sites.origin(access).frames.front()];
   const source::Tokens line = source::tokenize(facts.sites.source(frame.file, frame.line));
-  if (line.size() > 1 && line.front() == "while" && is_any_of(line.back(), {";", "}", ")"})) return true;
+  const bool in_condition = line.size() > 1 && line.front() == "while";
+  if (in_condition && is_any_of(line.back(), {";", "}", ")"})) return true;
 
-  // Or the thread did nothing more for a long time, and came back just as the work ended.
+  // Or the thread did nothing more for a long time, and came back just as the work ended. A loop may sleep past that.
   const std::optional<Span> gpu = facts.timeline.on_gpu(work);
   const CallId next = facts.timeline.next(access);
   if (!gpu || !next || gpu->end - call.enter < 500us) return false;
   const Time resumed = facts.trace.calls[next].enter;
-  return resumed > gpu->end - (gpu->end - call.enter) / 10 && resumed < gpu->end + 200us;
+  return resumed > gpu->end - (gpu->end - call.enter) / 10 && (in_condition || resumed < gpu->end + 200us);
 }
 
 // The host may rightly work on the rest of an array whose first part a kernel has. So only its start counts, and a
@@ -45,8 +46,9 @@ bool is_likely_reached(const Use& pointer, std::uint64_t part_end, const Use& ac
   constexpr std::uint64_t kFewElements = 16;
   const std::uint64_t length = part_end - pointer.start;
   if (access.start <= pointer.start) return pointer.start < access.end;
+  if (access.start >= part_end) return false;
   return access.start - pointer.start < std::max(length / 8, kFewElements) ||
-         (!access.writes && access.start < part_end && part_end - access.start <= kFewElements);
+         (!access.writes && part_end - access.start <= kFewElements);
 }
 
 }  // namespace kerntime

@@ -101,13 +101,14 @@ class Comparer {
                                          &Pieces::size);
     };
     const bool plain_even = sizes(plain_.size()).min->size() == sizes(plain_.size()).max->size();
-    const std::size_t shortest = sizes(runs.size()).min->size();
-    if (plain_even && shortest != sizes(runs.size()).max->size())
+    const std::size_t shortest = sizes(plain_.size()).min->size();
+    if (plain_even && sizes(runs.size()).min->size() != sizes(runs.size()).max->size())
       return differ("it printed a different number of lines");
 
     const auto row = [&](std::size_t line, bool from_end) {
       Pieces lines;
-      for (const Pieces& run : runs) lines.push_back(run[from_end ? run.size() - 1 - line : line]);
+      for (const Pieces& run : runs)
+        lines.push_back(line >= run.size() ? "" : run[from_end ? run.size() - 1 - line : line]);
       return lines;
     };
     for (const bool from_end : {false, true}) {

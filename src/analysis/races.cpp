@@ -15,13 +15,19 @@ struct Uses {
   std::map<std::tuple<std::uint64_t, StreamId, bool>, Use> pointers;
   std::vector<Use> ranges;
   std::set<std::uint64_t> copy_starts;
+  std::set<std::uint64_t> part_starts;  // the pointers that kernels get at any time in the run
   bool inner_pointers = false, polled = false;
 };
 
 class RaceFinder {
  public:
   explicit RaceFinder(const Facts& facts)
-      : facts_(facts), trace_(facts.trace), order_(facts.order), uses_(trace_.allocations.size()) {}
+      : facts_(facts), trace_(facts.trace), order_(facts.order), uses_(trace_.allocations.size()) {
+    if (!trace_.covers(Aspect::host_accesses)) return;
+    for (const Argument& argument : trace_.arguments) {
+      if (argument.allocation) uses_[argument.allocation].part_starts.insert(argument.address);
+    }
+  }
 
   std::vector<Race> find() {
     for (const CallId id : ids(trace_.calls)) {
@@ -114,8 +120,8 @@ class RaceFinder {
     if (at != uses.pointers.begin()) at = after(std::prev(at)->second.start - 1);
     for (; at != uses.pointers.end() && at->second.start < access.end; ++at) {
       const Use& pointer = at->second;
-      const auto next = after(pointer.start);
-      const std::uint64_t part_end = next != uses.pointers.end() ? next->second.start : memory.address + memory.bytes;
+      const auto next = uses.part_starts.upper_bound(pointer.start);
+      const std::uint64_t part_end = next != uses.part_starts.end() ? *next : memory.address + memory.bytes;
       if ((pointer.writes || access.writes) && may_be_running(pointer, access.call) &&
           is_likely_reached(pointer, part_end, access))
         return &pointer;

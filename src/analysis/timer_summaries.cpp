@@ -37,27 +37,30 @@ std::string_view fault_of(const Facts& facts, const Faults& faults, const Timer&
 }
 
 bool measures_launching(const Facts& facts, const Timer& timer) {
+  if (timer.kernels <= 1) return false;
   const Span span{facts.trace.calls[timer.start].enter, facts.trace.calls[timer.stop].enter};
   Time launching{};
   for (const LaunchRun& run : facts.launch_bound_runs) {
     launching += Span{std::max(span.start, run.span.start), std::min(span.end, run.span.end)}.length();
   }
-  return timer.kernels > 1 && launching * 2 > timer.true_length(facts.trace);
+  return launching * 2 > timer.true_length(facts.trace);
 }
 
 void judge(const Facts& facts, const Faults& faults, const TimerRuns& runs, TimerSummary& summary) {
   const auto is_wrong = [&](const Timer* timer) { return !fault_of(facts, faults, *timer).empty(); };
   const Timer& last = *runs.back();
+  const auto is_launching = [&](const Timer* timer) { return measures_launching(facts, *timer); };
+  const auto say = [&](const char* verdict, std::string_view explanation, auto holds) {
+    summary.verdict = verdict;
+    summary.explanation = explanation;
+    if (const auto count = std::ranges::count_if(runs, holds); count < std::ssize(runs))
+      summary.explanation += fmt::format(" That is so in {} of its {}.", count, counted(runs.size(), "run"));
+  };
   summary.verdict = "right";
   if (const auto wrong = std::ranges::find_if(runs, is_wrong); wrong != runs.end()) {
-    const auto count = static_cast<std::size_t>(std::ranges::count_if(runs, is_wrong));
-    summary.verdict = "wrong";
-    summary.explanation = fault_of(facts, faults, **wrong);
-    if (count < runs.size())
-      summary.explanation += fmt::format(" That is so in {} of its {}.", count, counted(runs.size(), "run"));
-  } else if (measures_launching(facts, last)) {
-    summary.verdict = "launching";
-    summary.explanation = "It measured launching, not the kernels.";
+    say("wrong", fault_of(facts, faults, **wrong), is_wrong);
+  } else if (std::ranges::any_of(runs, is_launching)) {
+    say("launching", "It measured launching, not the kernels.", is_launching);
   } else if (last.excuse) {
     summary.verdict = "unjudged";
     summary.explanation =

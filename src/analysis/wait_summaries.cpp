@@ -23,7 +23,10 @@ std::string timer_edge_in_words(const Facts& facts, const JudgedWait& run) {
 std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
   const auto other = [&] { return facts.sites.name(run.because, run.wait); };
   switch (run.purpose) {
-    case Purpose::redundant: return fmt::format("{} covers the same work", other());
+    case Purpose::redundant: {
+      const bool by_itself = facts.sites.site(run.because) == facts.sites.site(run.wait);
+      return fmt::format("{} covers the same work", by_itself ? "its next run" : other());
+    }
     case Purpose::idle: return "nothing was running";
     case Purpose::timer: return "the timer " + timer_edge_in_words(facts, run);
     case Purpose::event_read: return fmt::format("{} reads an event that it completes", other());

@@ -75,6 +75,7 @@ void WhatIf::take_apart() {
   steps_.resize(trace.calls.size());
   GpuQueues queues(trace);
   std::array<Time, 4> engine_ends{};
+  Table<Stream, Time> handing_back(trace.streams.size(), kBetweenQueuedWork);
   Time previous = trace.calls[first_].enter;
   for (CallId id = first_; id; id = timeline.next(id)) {
     const Call& call = trace.calls[id];
@@ -88,9 +89,10 @@ void WhatIf::take_apart() {
       if (call.kind == CallKind::launch && !loads && ready > call.exit) step.cost = std::min(step.cost, 2 * typical);
       if (gpu) {
         step.latency = ready < call.enter ? net({call.enter, gpu->start}) : std::min(step.cost, typical);
-        // A copy engine takes longer to pick up after a kernel than the next kernel does.
+        // Handing a stream over to a copy engine is slow, and handing it back is taken to be as slow.
         const bool queued_copy = call.kind == CallKind::copy && ready > call.enter + typical;
-        step.gap = queued_copy ? Span{ready, gpu->start}.length() : kBetweenQueuedWork;
+        step.gap = queued_copy ? Span{ready, gpu->start}.length() : handing_back[call.stream];
+        handing_back[call.stream] = queued_copy ? std::min(step.gap, 2 * typical) : kBetweenQueuedWork;
         step.length = gpu->length();
         step.engine = engine_of(call);
         Time& engine_end = engine_ends.at(static_cast<std::size_t>(step.engine));
@@ -107,6 +109,7 @@ void WhatIf::take_apart() {
         blocking == Blocking::maybe && awaited <= call.exit + kClockTolerance && !is_staged_upload(trace, call);
     step.waits = (blocking >= Blocking::earlier_work && call.kind != CallKind::host_function_start) || may_have;
     if (step.waits) step.cost = net({std::max(call.enter, awaited), call.exit});
+    if (step.waits && step.length > Time(0)) step.cost = std::max(step.cost - recording, step.cost / 2);
   }
 }
 
@@ -115,6 +118,7 @@ Time WhatIf::replay(const Table<Call, Change>& changes) const {
   GpuQueues queues(trace);
   std::array<Time, 4> engine_ends{};
   Time now{};
+  Time last_end{};  // the program cannot end before its work does
   for (CallId id = first_; id; id = facts_.timeline.next(id)) {
     const Call& call = trace.calls[id];
     const Step& step = steps_[id];
@@ -132,6 +136,7 @@ Time WhatIf::replay(const Table<Call, Change>& changes) const {
         end = engine_end = start + step.length;
       }
       queues.submit(call, end);
+      last_end = std::max(last_end, end);
     }
     if (change == Change::unblocked) {
       now += kQueuingACopy;
@@ -139,7 +144,7 @@ Time WhatIf::replay(const Table<Call, Change>& changes) const {
       now = (step.waits ? std::max(now, queues.awaited_by(call)) : now) + step.cost;
     }
   }
-  return now;
+  return std::max(now, last_end);
 }
 
 std::optional<Time> WhatIf::gain(std::span<const Edit* const> edits) const {

@@ -30,6 +30,12 @@ def test_an_example_gets_its_verdicts_with_and_without_lines(report, program):
     programs.check_example(program, report(program.name))
 
 
+def test_no_gpu_timestamp_in_any_recording_contradicts_the_order_model(kerntime):
+    summary = programs.report_on(kerntime, RECORDINGS)["summary"]
+    assert summary["processes"] == len(programs.RECORDED)
+    assert summary["order_contradictions"] == 0
+
+
 @pytest.mark.parametrize("suffix", ["", ".plain"])
 class TestTheFiveQuestions:
     def test_the_wait_between_two_launches_has_a_cost(self, report, suffix):

@@ -37,10 +37,10 @@ void each_field(T& row, Visit& visit) {
   } else if constexpr (kIsAny<T, Activity>) {
     auto& [a, b, c, d, e, f] = row;
     all(a, b, c, d, e, f);
-  } else if constexpr (kIsAny<T, Frame, Device>) {
+  } else if constexpr (kIsAny<T, Device>) {
     auto& [a, b, c, d, e, f, g] = row;
     all(a, b, c, d, e, f, g);
-  } else if constexpr (kIsAny<T, Recording>) {
+  } else if constexpr (kIsAny<T, Frame, Recording>) {
     auto& [a, b, c, d, e, f, g, h] = row;
     all(a, b, c, d, e, f, g, h);
   } else if constexpr (kIsAny<T, Call>) {

@@ -28,6 +28,7 @@ Program::Program(Observed observed) : observed_(observed) {
   } else {
     notice(NoticeKind::gpu_records_absent);
   }
+  if (observed.host_accesses) trace_.coverage.add({Aspect::host_accesses});
   thread_ = thread();
   set_device(0);
 }
@@ -141,6 +142,31 @@ ThreadId Program::spawn(const Body& body, Line line) {
 
 void Program::join(ThreadId thread, Line line) { about(add(CallKind::join_thread, "pthread_join", line), thread); }
 
+Step Program::host_read(Location at, std::uint64_t opened, Line line) {
+  return about(add(CallKind::host_access, "host access", line, {}, 0ns), trace_.transfers.add({at, at, opened}));
+}
+
+Step Program::host_write(Location at, std::uint64_t opened, Line line) {
+  const Step step = host_read(at, opened, line);
+  (*this)[step].set(CallFlag::writes);
+  return step;
+}
+
+Step Program::read_file_into(Location at, std::uint64_t bytes, Line line) {
+  const Step step = host_write(at, bytes, line);
+  (*this)[step].set(CallFlag::whole_range);
+  return step;
+}
+
+Step Program::leave_unguarded(Location memory, CallFlag how_long) {
+  const Step step = host_read(memory, trace_.allocations[memory.allocation].bytes);
+  Call& call = (*this)[step];
+  call.stack = {};
+  call.set(CallFlag::unwatched);
+  call.set(how_long);
+  return step;
+}
+
 Time Program::ready(StreamId stream) const {
   const Stream& own = trace_.streams[stream];
   Time time = stream_done_[stream];
@@ -163,9 +189,9 @@ Time Program::context_ready() const {
 }
 
 // Returns when the work ends.
-Time Program::run(Step step, ActivityKind kind, Time takes, ShapeId shape) {
+Time Program::run(Step step, ActivityKind kind, Time takes, ShapeId shape, Time late) {
   const Call& call = (*this)[step];
-  const Time start = std::max(call.exit, ready(call.stream));
+  const Time start = std::max(call.exit, ready(call.stream)) + late;
   if (observed_.gpu_times) {
     trace_.activities.add({kind, step.id, shape, trace_.contexts[call.context].device, start, start + takes});
   }
@@ -198,7 +224,7 @@ Step Program::launch(const Kernel& kernel, Line line) {
   for (const Argument& argument : kernel.arguments) trace_.arguments.add(argument);
   const Step step = add(CallKind::launch, "cudaLaunchKernel", line, or_legacy(kernel.stream), kLaunchTakes);
   (*this)[step].result = kernel.result;
-  if (kernel.result == kSuccess) run(step, ActivityKind::kernel, kernel.takes, shape_id);
+  if (kernel.result == kSuccess) run(step, ActivityKind::kernel, kernel.takes, shape_id, kernel.late);
   return about(step, launch);
 }
 
@@ -320,6 +346,13 @@ std::string found(const Program& program, std::string_view rule) {
 std::string certain_at(Step step) { return "certain at " + std::to_string(step.line); }
 
 std::string likely_at(Step step) { return "likely at " + std::to_string(step.line); }
+
+std::string verdict_on(const Program& program, Step wait) {
+  for (const WaitSummary& summary : program.results().waits) {
+    if (summary.place.stack.at(0).line == wait.line) return summary.verdict;
+  }
+  return std::string(kNothing);
+}
 
 Finding only(const Program& program, std::string_view rule) {
   std::vector<Finding> findings = program.results().findings;

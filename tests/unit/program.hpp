@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 
 using Line = std::uint32_t;
 
-inline constexpr std::uint64_t kMebibyte = 1U << 20U;
+inline constexpr std::uint64_t kPage = 4096, kMebibyte = 1U << 20U;
 inline constexpr Location kPageable{0x7000'0000'0000, Memory::pageable};
 
 struct Step {
@@ -34,6 +34,7 @@ struct Kernel {
   std::vector<Argument> arguments;
   std::uint32_t blocks = 4096, threads = 256;
   std::int32_t result = kSuccess;
+  Time late{};  // how long after its turn it starts
 };
 
 struct Copy {
@@ -47,7 +48,7 @@ inline Argument writes(Location at) { return {at.address, at.allocation, Access:
 inline Location operator+(Location at, std::uint64_t bytes) { return {at.address + bytes, at.memory, at.allocation}; }
 
 struct Observed {
-  bool lines = true, gpu_times = true;
+  bool lines = true, gpu_times = true, host_accesses = false;
 };
 
 class Program {
@@ -81,6 +82,12 @@ class Program {
   void join(ThreadId thread, Line line = __builtin_LINE());
   // Lets another thread's next call begin while the last call is still blocked.
   void meanwhile() { now_ = trace_.calls.back().enter + 1ns; }
+
+  // What --watch-memory sees. An access leaves the `opened` bytes from its address on unwatched.
+  Step host_read(Location at, std::uint64_t opened = kPage, Line line = __builtin_LINE());
+  Step host_write(Location at, std::uint64_t opened = kPage, Line line = __builtin_LINE());
+  Step read_file_into(Location at, std::uint64_t bytes, Line line = __builtin_LINE());
+  Step leave_unguarded(Location memory, CallFlag how_long = CallFlag::unwatched);
 
   // CUDA.
   Location allocate(Memory memory = Memory::device, std::uint64_t bytes = kMebibyte, Line line = __builtin_LINE());
@@ -129,7 +136,7 @@ class Program {
   [[nodiscard]] StreamId or_legacy(StreamId stream) const { return stream ? stream : legacy(); }
   [[nodiscard]] Time ready(StreamId stream) const;
   [[nodiscard]] Time context_ready() const;
-  Time run(Step step, ActivityKind kind, Time takes, ShapeId shape = {});
+  Time run(Step step, ActivityKind kind, Time takes, ShapeId shape = {}, Time late = {});
   Step transfer(const Copy& copy, bool async, Line line);
   Step block(Step step, Time until);
   Step poll(Step step, Time done);
@@ -156,6 +163,9 @@ std::string found(const Program& program, std::string_view rule);
 std::string certain_at(Step step);
 std::string likely_at(Step step);
 inline constexpr std::string_view kNothing = "nothing";
+
+// The verdict on the line of a wait.
+std::string verdict_on(const Program& program, Step wait);
 
 // Throws unless the rule has exactly one finding.
 Finding only(const Program& program, std::string_view rule);

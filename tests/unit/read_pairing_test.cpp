@@ -190,6 +190,26 @@ TEST(ReadPairing, ADeadlineCheckedOnceIsNoTimer) {
   EXPECT_EQ(timers_of(p), "");
 }
 
+TEST(ReadPairing, ADeadlineInAHelperWithoutLinesDoesNotPairWithTheCallersTimer) {
+  Program p({.lines = false});
+  p.call("warm_up()", "", [&] {
+    p.read_clock("");
+    for (int round = 0; round < 5; ++round) {
+      p.launch();
+      p.read_clock("");
+    }
+  });
+  p.wait();
+  p.read_clock("");
+  p.launch();
+  p.wait();
+  p.read_clock("");
+  const Results results = p.results();
+  ASSERT_EQ(results.timers.size(), 1U);
+  EXPECT_EQ(results.timers.front().kernels, 1U);
+  EXPECT_EQ(results.timers.front().verdict, "right");
+}
+
 TEST(ReadPairing, ReadsOfTwoClocksOrTwoThreadsAreNoPair) {
   Program p({.lines = false});
   p.read_clock("", CLOCK_REALTIME);

@@ -33,6 +33,19 @@ TEST(LaunchBound, NamesTheMostFrequentLaunch) {
   EXPECT_EQ(found(p, kBound), certain_at(usual));
 }
 
+TEST(LaunchBound, ATimerSaysInHowManyOfItsRunsItMeasuredLaunching) {
+  Program p;
+  for (const Time each : {1us, 100us}) {
+    p.read_clock("auto start = now();");
+    launch_many(p, 300, each);
+    p.wait();
+    p.read_clock("report(now() - start);");
+  }
+  const TimerSummary timer = p.results().timers.at(0);
+  EXPECT_EQ(timer.verdict, "launching");
+  EXPECT_TRUE(timer.explanation.ends_with("in 1 of its 2 runs.")) << timer.explanation;
+}
+
 TEST(LaunchBound, IsSilentWhenTheGpuSetsThePace) {
   Program p;
   launch_many(p, 300, 6us);
@@ -56,6 +69,13 @@ TEST(LaunchBound, IsSilentWhenTheKernelsQueueBehindALongOne) {
   p.launch({.takes = 50ms});
   launch_many(p, 300, 1us);
   EXPECT_EQ(found(p, kBound), kNothing);
+}
+
+TEST(LaunchBound, IsSilentWhenAnotherProcessDelaysLongKernels) {
+  Program p;
+  for (int round = 0; round < 300; ++round) p.launch({.takes = 50us, .late = round % 4 == 0 ? 2ms : 0ms});
+  p.wait();
+  EXPECT_EQ(found(p, "launch-bound"), kNothing);
 }
 
 TEST(LaunchBound, IsNotGuessedWithoutGpuTimes) {

@@ -68,6 +68,15 @@ TEST(HiddenSync, HoldsAtTheUsersCallToThrustUnlessATimerNeedsIt) {
   }
 }
 
+TEST(HiddenSync, HoldsInALoopInsideATimerThatHasItsOwnWait) {
+  Program p;
+  p.read_clock("auto start = now();");
+  const Step free = free_after_each_launch(p, 5);
+  p.wait();
+  p.read_clock("report(now() - start);");
+  EXPECT_EQ(found(p, kRule), certain_at(free));
+}
+
 TEST(HiddenSync, OneLibraryCallThatWaitsManyTimesIsOneRun) {
   Program p;
   p.library("thrust::sort()", [&] {

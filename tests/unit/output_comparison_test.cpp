@@ -1,0 +1,110 @@
+#include "analysis/output_comparison.hpp"
+
+#include <gtest/gtest.h>
+
+#include "program.hpp"
+
+namespace kerntime::test {
+namespace {
+
+using Runs = std::vector<Outcome>;
+
+Runs printing(std::initializer_list<const char*> outputs) {
+  Runs runs;
+  for (const char* output : outputs) runs.push_back({.status = 0, .output = output});
+  return runs;
+}
+
+Runs always(const char* output) { return printing({output, output, output}); }
+
+Runs writing(std::initializer_list<std::uint64_t> digests) {
+  Runs runs;
+  for (const std::uint64_t digest : digests) runs.push_back({.status = 0, .digests = {{"the file out", digest}}});
+  return runs;
+}
+
+Runs lasting(std::initializer_list<std::optional<Time>> lengths) {
+  Runs runs;
+  for (const std::optional<Time> length : lengths) runs.push_back({.status = 0, .length = length});
+  return runs;
+}
+
+std::optional<bool> same(const Runs& plain, const Runs& fixed) { return compare_outcomes(plain, fixed).same; }
+
+TEST(CompareOutcomes, EqualOutputIsTheSame) { EXPECT_EQ(same(always("sum 42\n"), always("sum 42\n")), true); }
+
+TEST(CompareOutcomes, OneChangedWordInOneRunIsADifferenceAndIsQuoted) {
+  const Comparison result = compare_outcomes(always("sum 42\n"), printing({"sum 42\n", "sum 41\n", "sum 42\n"}));
+  EXPECT_EQ(result.same, false);
+  EXPECT_NE(result.difference.find("sum 41"), std::string::npos);
+}
+
+TEST(CompareOutcomes, AnExtraLineIsADifference) { EXPECT_EQ(same(always("ok\n"), always("ok\nmismatch\n")), false); }
+
+TEST(CompareOutcomes, AWordThatVariesInPlainRunsIsSetAsideButNotItsNeighbours) {
+  const Runs plain = printing({"pid 1 sum 42\n", "pid 2 sum 42\n"});
+  EXPECT_EQ(same(plain, always("pid 3 sum 42\n")), true);
+  EXPECT_EQ(same(plain, always("pid 3 sum 41\n")), false);
+}
+
+TEST(CompareOutcomes, AStableLastLineIsComparedAfterAVaryingNumberOfLines) {
+  const Runs plain = printing({"tick\nsum 42\n", "tick\ntick\nsum 42\n"});
+  EXPECT_EQ(same(plain, always("tick\nsum 41\n")), false);
+}
+
+TEST(CompareOutcomes, AResultThatIsMissingAfterAVaryingNumberOfLinesIsADifference) {
+  EXPECT_EQ(same(printing({"tick\nsum 42\n", "tick\ntick\nsum 42\n"}), always("")), false);
+}
+
+TEST(CompareOutcomes, ATimeMayChangeAndIsShownBeforeAndAfter) {
+  const Comparison result = compare_outcomes(always("sum 42\nkernel: 2 ms\n"), always("sum 42\nkernel: 900 us\n"));
+  EXPECT_EQ(result.same, true);
+  ASSERT_EQ(result.timing_lines.size(), 1U);
+  EXPECT_EQ(result.timing_lines.front().before, "kernel: 2 ms");
+  EXPECT_EQ(result.timing_lines.front().after, "kernel: 900 us");
+}
+
+TEST(CompareOutcomes, AResultBesideATimeStillCounts) {
+  EXPECT_EQ(same(always("sum 42 in 2 ms\n"), always("sum 41 in 1 ms\n")), false);
+}
+
+TEST(CompareOutcomes, IsUnknownWhenNothingStableIsLeft) {
+  EXPECT_EQ(same(always(""), always("")), std::nullopt);
+  EXPECT_EQ(same(printing({"took 1 ms\n", "took 2 ms\n"}), always("took 3 ms\n")), std::nullopt);
+  EXPECT_EQ(same(writing({1, 2}), writing({3, 4})), std::nullopt);
+}
+
+TEST(CompareOutcomes, AnotherStatusOrATimeOutIsADifference) {
+  for (const std::optional<int> status : {std::optional(1), std::optional<int>()}) {
+    Runs fixed = always("ok\n");
+    fixed.back().status = status;
+    EXPECT_EQ(same(always("ok\n"), fixed), false);
+  }
+}
+
+TEST(CompareOutcomes, AFileThatChangesAppearsOrGoesMissingIsADifference) {
+  EXPECT_EQ(same(writing({1, 1}), writing({1, 1})), true);
+  EXPECT_EQ(same(writing({1, 1}), writing({1, 2})), false);
+  EXPECT_EQ(same(writing({1, 1}), always("")), false);
+  EXPECT_EQ(same(always(""), writing({1, 1})), false);
+}
+
+TEST(MeasureGain, IsTheMeanOfThePairedDifferencesWithStudentsInterval) {
+  const Estimate gain = measure_gain(lasting({10ms, 20ms, 30ms}), lasting({9ms, 18ms, 27ms})).value_or(Estimate());
+  constexpr double kMargin = 4.303e6 / 1.7320508;
+  EXPECT_EQ(gain.value, 2ms);
+  EXPECT_NEAR(static_cast<double>(gain.low.count()), 2e6 - kMargin, 1e3);
+  EXPECT_NEAR(static_cast<double>(gain.high.count()), 2e6 + kMargin, 1e3);
+}
+
+TEST(MeasureGain, IsNegativeForAFixThatCostsTime) {
+  EXPECT_EQ(measure_gain(lasting({1ms, 1ms}), lasting({2ms, 2ms})).value_or(Estimate()).value, -1ms);
+}
+
+TEST(MeasureGain, IsUnknownWithFewerThanTwoWholePairs) {
+  EXPECT_FALSE(measure_gain(lasting({2ms}), lasting({1ms})));
+  EXPECT_FALSE(measure_gain(lasting({2ms, 2ms}), lasting({1ms, std::nullopt})));
+}
+
+}  // namespace
+}  // namespace kerntime::test

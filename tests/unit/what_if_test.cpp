@@ -1,0 +1,134 @@
+#include <gtest/gtest.h>
+
+#include "program.hpp"
+
+namespace kerntime::test {
+namespace {
+
+// Calls take a few microseconds each, which the sums worked out here leave out.
+testing::AssertionResult is_about(std::optional<Time> time, Time expected) {
+  if (!time) return testing::AssertionFailure() << "it is unknown";
+  if (std::chrono::abs(*time - expected) <= expected / 20 + 20us) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << time->count() << " ns is not about " << expected.count() << " ns";
+}
+
+// A 1 ms kernel, a wait, and host work that could have run beside the kernel.
+void wait_then_work(Program& p, Time work, Time probe = 0ns) {
+  p.launch();
+  p.wait();
+  p.work(work);
+  if (probe != 0ns) p.probe_works(probe);
+  p.launch();
+  p.copy({kPageable, p.allocate()});
+}
+
+TEST(PredictedGain, OfARedundantWaitIsTheShorterOfTheKernelAndTheHostWork) {
+  for (const Time work : {400us, 3000us}) {
+    Program p;
+    wait_then_work(p, work);
+    EXPECT_TRUE(is_about(only(p, "redundant-sync").predicted_gain, std::min<Time>(work, 1ms)));
+  }
+}
+
+TEST(PredictedGain, LeavesOutTheProbesOwnCost) {
+  Program p;
+  wait_then_work(p, 200us, 500us);
+  EXPECT_TRUE(is_about(only(p, "redundant-sync").predicted_gain, 200us));
+}
+
+TEST(PredictedGain, OfAHiddenWaitIsTheHostWorkThatThenOverlaps) {
+  Program p;
+  for (int round = 0; round < 10; ++round) {
+    const Location scratch = p.allocate();
+    p.work(600us);
+    p.launch();
+    p.free(scratch);
+  }
+  p.launch({.takes = 1us});
+  p.wait();
+  EXPECT_TRUE(is_about(only(p, "hidden-sync").predicted_gain, 9 * 600us));
+}
+
+TEST(PredictedGain, OfAHiddenWaitLeavesOutTheLastKernelWhichMustStillFinish) {
+  Program p;
+  for (int round = 0; round < 10; ++round) {
+    const Location scratch = p.allocate();
+    p.launch({.takes = 10ms});
+    p.free(scratch);
+  }
+  EXPECT_LT(only(p, "hidden-sync").predicted_gain.value_or(1s), 1ms);
+}
+
+TEST(PredictedGain, OfAGraphIsMostOfTheLaunchingLessTheKernels) {
+  Program p;
+  for (int round = 0; round < 1000; ++round) p.launch({.takes = 1us});
+  p.wait();
+  const Time gain = only(p, "launch-bound").predicted_gain.value_or(0ns);
+  EXPECT_GT(gain, 2ms);
+  EXPECT_LT(gain, 5100us - 1ms);
+}
+
+// Either removal takes 400 µs off a chain of 3.8 ms. With both, the 3.3 ms kernel beside it sets the pace.
+TEST(PredictedGain, OfAllFixesIsLessThanTheSumWhereTheyOverlap) {
+  Program p;
+  const Location data = p.allocate();
+  const StreamId stream = p.stream(StreamKind::blocking);
+  p.launch({.stream = p.stream(StreamKind::blocking), .takes = 3300us, .blocks = 132});
+  p.launch({.stream = stream, .blocks = 132});
+  p.wait_for(stream);
+  p.work(400us);
+  p.launch({.stream = stream, .blocks = 132});
+  p.wait_for(stream);
+  p.work(400us);
+  p.launch({.stream = stream, .blocks = 132});
+  p.copy({kPageable, data});
+  Results results = p.results();
+  std::erase_if(results.findings, [](const Finding& finding) { return finding.rule.name != "redundant-sync"; });
+  ASSERT_EQ(results.findings.size(), 2U);
+  for (const Finding& finding : results.findings) EXPECT_TRUE(is_about(finding.predicted_gain, 400us));
+  EXPECT_TRUE(is_about(results.predicted_gain, 3800us - 3300us));
+}
+
+TEST(PredictedGain, IsUnknownWithoutGpuTimes) {
+  Program p({.gpu_times = false});
+  wait_then_work(p, 400us);
+  EXPECT_FALSE(only(p, "redundant-sync").predicted_gain);
+  EXPECT_FALSE(p.results().predicted_gain);
+}
+
+TEST(PredictedGain, IsUnknownWhenSeveralThreadsUseTheGpu) {
+  Program p;
+  p.join(p.spawn([&] { p.launch(); }));
+  wait_then_work(p, 400us);
+  EXPECT_FALSE(only(p, "redundant-sync").predicted_gain);
+}
+
+TEST(WouldRead, IsTheWorkThatATimerMissed) {
+  Program p;
+  p.read_clock("auto start = now();");
+  p.launch({.takes = 3ms});
+  p.read_clock("report(now() - start);");
+  p.wait();
+  EXPECT_TRUE(is_about(only(p, "timer-misses-gpu-work").would_read, 3ms));
+}
+
+TEST(WouldRead, LeavesOutEarlierWork) {
+  Program p;
+  p.launch({.takes = 5ms});
+  p.read_clock("auto start = now();");
+  p.launch({.takes = 2ms});
+  p.wait();
+  p.read_clock("report(now() - start);");
+  EXPECT_TRUE(is_about(only(p, "timer-includes-earlier-work").would_read, 2ms));
+}
+
+TEST(WouldRead, IsUnknownWithoutGpuTimes) {
+  Program p({.gpu_times = false});
+  p.read_clock("auto start = now();");
+  p.launch();
+  p.read_clock("report(now() - start);");
+  EXPECT_FALSE(only(p, "timer-misses-gpu-work").would_read);
+}
+
+}  // namespace
+}  // namespace kerntime::test
