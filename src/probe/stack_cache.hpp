@@ -5,9 +5,9 @@
 //
 // Why that is sound: start from the same stack pointer. If the first return address is the same, the caller is at
 // the same instruction, where its frame has the same size, so the next return address lies in the same slot; and so
-// on outward. Only a frame of variable size (alloca) breaks the argument, and it then takes stale copies of
-// every remaining return address, at the old places, to pass for an old stack. A function that both recurs and uses alloca can
-// leave such copies, and may then be shown one level too deep or too shallow. Frames further in are always right.
+// on outward. Only a frame of variable size (alloca) breaks the argument, and it then takes stale copies of every
+// remaining return address, at the old places, to pass for an old stack. A function that both recurs and uses alloca
+// can leave such copies, and may then be shown one level too deep or too shallow. Frames further in are always right.
 #pragma once
 
 #include <array>
@@ -25,7 +25,6 @@ struct UnwoundStack {
   static constexpr std::size_t kDeepest = 96;
   std::array<std::uintptr_t, kDeepest> addresses;
   std::array<ReturnSlot, kDeepest> slots;
-  
   std::uint32_t depth;
 };
 

@@ -15,11 +15,13 @@ std::size_t width_of(std::string_view text) {
       std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; }));
 }
 
-// A number stays on one line with the word after it, which is its unit.
+// A number stays with the word that explains it: "line 19", "8.0 µs".
 std::size_t next_break(std::string_view text, std::size_t from) {
   const std::size_t space = std::min(text.find(' ', from), text.size());
-  const bool after_number = space > from && std::isdigit(static_cast<unsigned char>(text[space - 1])) != 0;
-  return after_number && space < text.size() ? std::min(text.find(' ', space + 1), text.size()) : space;
+  const auto is_digit = [&](std::size_t at) { return std::isdigit(static_cast<unsigned char>(text[at])) != 0; };
+  const bool joined = space > from && space + 1 < text.size() &&
+                      (is_digit(space - 1) || (text.substr(from, space - from) == "line" && is_digit(space + 1)));
+  return joined ? std::min(text.find(' ', space + 1), text.size()) : space;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "analysis/rules/rules.hpp"
 #include "analysis/words.hpp"
 #include "report/json.hpp"
 #include "report/page.hpp"
@@ -25,7 +26,9 @@ std::string with_interval(const Estimate& estimate) {
 
 std::string effect_of_fix(const Finding& finding) {
   std::string text;
-  if (finding.would_read) text += fmt::format(" It would then read about {}.", in_words(*finding.would_read));
+  // Part of start-up comes before the first call that can be seen.
+  const char* how = finding.rule.name == rules::kTimerIncludesStartup.name ? "at most" : "about";
+  if (finding.would_read) text += fmt::format(" It would then read {} {}.", how, in_words(*finding.would_read));
   if (finding.predicted_gain) text += fmt::format(" Predicted gain: {}.", in_words(*finding.predicted_gain));
   if (finding.measured_gain) text += fmt::format(" Measured gain: {}.", with_interval(*finding.measured_gain));
   return text;

@@ -99,7 +99,6 @@ class Experiment {
       if (all.same != false || removals().empty()) break;
       for (const auto& [index, difference] : culprits(all.difference)) {
         findings_[index]->withdrawn_because = difference;
-
         kept_.erase(index);
       }
     }
