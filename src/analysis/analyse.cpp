@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
+#include <functional>
 #include <utility>
 
 #include "analysis/rules/rules.hpp"
@@ -51,9 +53,9 @@ void merge(std::vector<Finding>& all, std::vector<Finding> more) {
 // Moves to `to` the findings for which `goes` holds.
 template <class Goes>
 void move_if(std::vector<Finding>& from, std::vector<Finding>& to, Goes goes) {
-  const auto moved = std::ranges::stable_partition(from, [&](const Finding& finding) { return !goes(finding); });
-  std::ranges::move(moved, std::back_inserter(to));
-  from.erase(moved.begin(), moved.end());
+  const auto moved = std::stable_partition(from.begin(), from.end(), std::not_fn(goes));
+  std::move(moved, from.end(), std::back_inserter(to));
+  from.erase(moved, from.end());
 }
 
 // Returns the gain of all the fixes together.

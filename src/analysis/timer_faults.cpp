@@ -33,6 +33,7 @@ bool is_a_fifth(const Trace& trace, const Timer& timer, Time part, Time least) {
 template <class Same>
 void drop_repeats(std::vector<TimerRuns>& mistakes, Same same) {
   std::vector<Timer> firsts;
+  firsts.reserve(mistakes.size());
   for (const TimerRuns& runs : mistakes) firsts.push_back(*runs.front());
   std::erase_if(mistakes, [&](const TimerRuns& runs) {
     const Timer& outer = *runs.front();

@@ -103,9 +103,9 @@ std::vector<TimerSummary> summarize_timers(const Facts& facts) {
     if (timer.stop) by_ends[{facts.sites.path(timer.start), facts.sites.path(timer.stop)}].push_back(&timer);
   }
   const Faults faults = faults_of(facts.timer_faults);
-  std::vector<TimerSummary> summaries;
-  for (const auto& [ends, runs] : by_ends)
-    summaries.push_back(summarize(facts, faults, runs));  // paths number in order
+  std::vector<TimerSummary> summaries;  // in the program's order, which is how paths are numbered
+  summaries.reserve(by_ends.size());
+  for (const auto& [ends, runs] : by_ends) summaries.push_back(summarize(facts, faults, runs));
   return summaries;
 }
 

@@ -1,10 +1,9 @@
 #include "probe/cupti_library.hpp"
 
-#include <cstdlib>
-
 #include "probe/driver.hpp"
 #include "probe/modules.hpp"
 #include "probe/system.hpp"
+#include "wire/environment.hpp"
 
 namespace kerntime::probe {
 namespace {
@@ -24,8 +23,7 @@ void* open_for_driver() {
   name << "libcupti.so." << version / 1000;
   if (void* library = open_library(name.c_str())) return library;
 
-  const char* listed = std::getenv(wire::kCuptiDirsVariable);
-  for (std::string_view folders = listed != nullptr ? listed : ""; !folders.empty();) {
+  for (std::string_view folders = wire::variable(wire::kCuptiDirsVariable); !folders.empty();) {
     const std::size_t length = std::min(folders.find(':'), folders.size());
     Path path;
     path << std::string_view(folders.data(), length) << "/" << name.view();
@@ -45,7 +43,7 @@ void* loaded_cupti_symbol(const char* name) {
 }
 
 bool load_cupti(Cupti& cupti, Path& problem) {
-  const std::string_view chosen = std::getenv(wire::kCuptiVariable) != nullptr ? std::getenv(wire::kCuptiVariable) : "";
+  const std::string_view chosen = wire::variable(wire::kCuptiVariable);
   if (chosen == "none") {
     problem << wire::kCuptiVariable << " is set to none";
     return false;

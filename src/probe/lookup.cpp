@@ -105,7 +105,8 @@ void* dlsym_cupti(void* handle, const char* symbol) {
   return found != nullptr ? cupti_client_wrapper(symbol) : nullptr;
 }
 
-constinit Next<void*(const char*, int)> next_dlopen("dlopen");
+using Dlopen = void*(const char*, int);
+constinit Next<Dlopen> next_dlopen("dlopen");
 
 }  // namespace
 
@@ -120,7 +121,7 @@ extern "C" __attribute__((used)) Dlsym kerntime_choose_dlsym(void* handle, const
 KERNTIME_JUMPING_EXPORT(dlsym, kerntime_choose_dlsym);
 
 // With no driver installed, this attempt is the only sign that a program wanted CUDA.
-extern "C" __attribute__((used)) auto kerntime_choose_dlopen(const char* path, int flags) {
+extern "C" __attribute__((used)) Dlopen* kerntime_choose_dlopen(const char* path, int flags) {
   if (path != nullptr && (flags & RTLD_NOLOAD) == 0 && file_name(path).starts_with("libcuda.so")) {
     const KeepErrno keep;
     start_process();

@@ -11,6 +11,7 @@
 #include "probe/modules.hpp"
 #include "probe/thread_log.hpp"
 #include "probe/trial.hpp"
+#include "wire/environment.hpp"
 #include "wire/plan.hpp"
 
 namespace kerntime::probe {
@@ -29,7 +30,7 @@ constinit LogFile process_log{};
 
 int rank_in_job() {
   for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    const std::string_view text = std::getenv(name) != nullptr ? std::getenv(name) : "";
+    const std::string_view text = wire::variable(name);
     int rank = 0;
     if (std::from_chars(text.begin(), text.end(), rank).ec == std::errc{}) return rank;
   }
@@ -37,10 +38,9 @@ int rank_in_job() {
 }
 
 void take_identity() {
-  const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
   identity = {.pid = getpid(),
               .rank = rank_in_job(),
-              .launch_blocking = blocking != nullptr && *blocking == '1',
+              .launch_blocking = wire::variable("CUDA_LAUNCH_BLOCKING").starts_with('1'),
               .watches_memory = watching_memory()};
   start_time = monotonic_now();
 }

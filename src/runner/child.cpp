@@ -13,6 +13,7 @@
 
 #include "trace/error.hpp"
 #include "trace/names.hpp"
+#include "wire/environment.hpp"
 
 namespace kerntime {
 namespace {
@@ -102,7 +103,7 @@ fs::path find_program(const std::string& name) {
     if (name.ends_with(".cu") && !error) cannot_run(name, "it is source code: compile it with nvcc -g first");
     cannot_run(name, error ? error.message() : "it is not executable");
   }
-  std::istringstream folders(std::getenv("PATH") != nullptr ? std::getenv("PATH") : "/usr/bin:/bin");
+  std::istringstream folders{std::string(wire::variable("PATH", "/usr/bin:/bin"))};
   for (std::string folder; std::getline(folders, folder, ':');) {
     if (fs::path path = fs::path(folder.empty() ? "." : folder) / name; is_runnable(path)) return path;
   }

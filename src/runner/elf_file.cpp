@@ -122,9 +122,10 @@ std::vector<std::string> ElfFile::calls_after(std::uint64_t address) {
   constexpr std::uint64_t kWindow = 96, kCallBytes = 5;
   constexpr unsigned char kCall = 0xE8;
   const Symbol* caller = module_ != nullptr ? symbol_at(address) : nullptr;
+  if (caller == nullptr) return {};
   Dwarf_Addr offset = address;
   Dwarf_Addr bias = 0;
-  Elf_Scn* section = caller != nullptr ? dwfl_module_address_section(module_, &offset, &bias) : nullptr;
+  Elf_Scn* section = dwfl_module_address_section(module_, &offset, &bias);
   const Elf_Data* data = elf_getdata(section, nullptr);
   if (data == nullptr || data->d_buf == nullptr || offset > data->d_size) return {};
 

@@ -8,6 +8,7 @@
 #include "runner/child.hpp"
 #include "trace/error.hpp"
 #include "trace/names.hpp"
+#include "wire/environment.hpp"
 #include "wire/log.hpp"
 
 namespace kerntime {
@@ -15,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string variable(const char* name) { return std::getenv(name) != nullptr ? std::getenv(name) : ""; }
+std::string variable(const char* name) { return std::string(wire::variable(name)); }
 
 fs::path find_probe(const LogFolder& logs, bool extended) {
   fs::path probe = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/kerntime" /

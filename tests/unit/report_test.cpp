@@ -2,6 +2,7 @@
 
 #include "program.hpp"
 #include "report/json.hpp"
+#include "report/page.hpp"
 #include "report/terminal.hpp"
 #include "trace/names.hpp"
 
@@ -51,6 +52,19 @@ TEST(Terminal, OnlyACompleteCheckFindsNoProblems) {
     p.launch();
     p.wait();
     EXPECT_EQ(contains(to_text(p.results(), false), "no problems found"), gpu_times);
+  }
+}
+
+TEST(Page, ANumberStaysWithTheWordThatExplainsIt) {
+  for (const std::string pair : {"line 19", "8.0 µs"}) {
+    int wrapped = 0;
+    for (std::size_t before = 1; before < 200; ++before) {
+      Page page(false);
+      page.paragraph(std::string(before, 'x') + " " + pair + " and more", 2);
+      EXPECT_TRUE(contains(page.text(), pair)) << page.text();
+      wrapped += contains(page.text(), "\n  " + pair) ? 1 : 0;
+    }
+    EXPECT_GT(wrapped, 0);
   }
 }
 
