@@ -158,9 +158,11 @@ void open_for_driver(const Call& call) {
       owes_rearming = true;
     }
   }
-  count -= std::ranges::remove_if(regions(), [&](const Region& region) {
-             return call.op == Op::end_context || (call.op == Op::free && region.bytes.start == bytes.start);
-           }).size();
+  const std::span all = regions();
+  const auto kept_end = std::remove_if(all.begin(), all.end(), [&](const Region& region) {
+    return call.op == Op::end_context || (call.op == Op::free && region.bytes.start == bytes.start);
+  });
+  count = static_cast<std::size_t>(kept_end - all.begin());
 }
 
 void add_cuts(std::uintptr_t start, std::size_t bytes) {

@@ -101,11 +101,12 @@ void follow_downloads(const Call& call) {
   } else if (call.op == Op::free || call.op == Op::end_context) {
     pending_count = 0;
   } else if (call.op == Op::wait_device || call.op == Op::wait_stream) {
-    pending_count -= std::ranges::remove_if(waiting, [&](const PendingDownload& each) {
-                       const bool arrived = call.op == Op::wait_device || each.stream == call.stream;
-                       if (arrived) digest(each);
-                       return arrived;
-                     }).size();
+    const auto kept_end = std::remove_if(waiting.begin(), waiting.end(), [&](const PendingDownload& each) {
+      const bool arrived = call.op == Op::wait_device || each.stream == call.stream;
+      if (arrived) digest(each);
+      return arrived;
+    });
+    pending_count = static_cast<std::size_t>(kept_end - waiting.begin());
   }
 }
 
