@@ -59,14 +59,15 @@ const std::vector<FrameId>& StackResolver::frames_at(std::uint64_t address) {
 
 StackId StackResolver::resolve(std::span<const std::uint64_t> addresses) {
   StackId stack;
-  for (auto address = addresses.rbegin(); address != addresses.rend(); ++address) {
-    const std::vector<FrameId>& frames = frames_at(*address);
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      const auto [entry, added] = stacks_.try_emplace({*frame, stack});
-      if (added) entry->second = trace_.stacks.add({*frame, stack});
-      stack = entry->second;
-    }
-  }
+  const auto enter = [&](FrameId frame) {
+    const auto [entry, added] = stacks_.try_emplace({frame, stack});
+    if (added) entry->second = trace_.stacks.add({frame, stack});
+    stack = entry->second;
+  };
+  std::for_each(addresses.rbegin(), addresses.rend(), [&](std::uint64_t address) {
+    const std::vector<FrameId>& frames = frames_at(address);
+    std::for_each(frames.rbegin(), frames.rend(), enter);
+  });
   return stack;
 }
 
