@@ -16,6 +16,6 @@ bool is_judgeable(const Facts& facts, CallId access);
 bool is_polling(const Facts& facts, CallId access, CallId work);
 
 // Whether a kernel that got `pointer` is likely to use the bytes. Its part of the memory ends at `part_end`.
-bool is_likely_reached(const Use& pointer, std::uint64_t part_end, const Use& access);
+bool is_likely_reached(const Trace& trace, const Use& pointer, std::uint64_t part_end, const Use& access);
 
 }  // namespace kerntime

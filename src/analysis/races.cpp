@@ -123,7 +123,7 @@ class RaceFinder {
       const auto next = uses.part_starts.upper_bound(pointer.start);
       const std::uint64_t part_end = next != uses.part_starts.end() ? *next : memory.address + memory.bytes;
       if ((pointer.writes || access.writes) && may_be_running(pointer, access.call) &&
-          is_likely_reached(pointer, part_end, access))
+          is_likely_reached(trace_, pointer, part_end, access))
         return &pointer;
     }
     return nullptr;

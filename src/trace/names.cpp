@@ -64,6 +64,16 @@ std::string join_public_parts(std::string_view demangled, Rewrite rewrite) {
   return name;
 }
 
+std::optional<std::size_t> size_of(std::string_view type) {
+  if (type.starts_with("unsigned ")) type.remove_prefix(9);
+  if (is_any_of(type, {"char", "signed char", "bool"})) return 1;
+  if (is_any_of(type, {"short", "__half", "__nv_bfloat16"})) return 2;
+  if (is_any_of(type, {"int", "float", "uchar4"})) return 4;
+  if (is_any_of(type, {"long", "long long", "double", "float2", "int2"})) return 8;
+  if (is_any_of(type, {"float4", "int4", "double2"})) return 16;
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string demangle(const std::string& name) {
@@ -88,7 +98,7 @@ std::string bare_name(std::string_view demangled) { return join_public_parts(dem
 
 std::string short_name(std::string_view demangled) {
   constexpr std::size_t kLongestPart = 40, kLongestName = 64;
-  const std::string name = join_public_parts(demangled, [](std::string_view part) {
+  std::string name = join_public_parts(demangled, [](std::string_view part) {
     const std::string_view bare = without_template_arguments(part);
     return part.size() <= kLongestPart || bare == part ? std::string(part) : std::string(bare) + "<…>";
   });
@@ -101,6 +111,18 @@ std::vector<std::string_view> parameter_types(std::string_view demangled) {
   const std::size_t open = parameter_list(demangled);
   if (open == kNowhere || demangled[open + 1] == ')') return {};
   return split_outside_brackets(demangled.substr(open + 1, demangled.rfind(')') - open - 1), ", ");
+}
+
+std::optional<std::size_t> element_size(std::string_view demangled) {
+  std::optional<std::size_t> common;
+  for (std::string_view type : parameter_types(demangled)) {
+    if (!type.ends_with('*')) continue;
+    type.remove_suffix(type.ends_with(" const*") ? 7 : 1);
+    const std::optional<std::size_t> size = size_of(type);
+    if (!size || (common && common != size)) return std::nullopt;
+    common = size;
+  }
+  return common;
 }
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }

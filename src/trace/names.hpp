@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,9 @@ std::string short_name(std::string_view demangled);
 
 // The same gives {"int*"}. A name with no parameter list gives none.
 std::vector<std::string_view> parameter_types(std::string_view demangled);
+
+// The same gives 4: the size of what every pointer parameter points to. None if they differ, or one is no plain number.
+std::optional<std::size_t> element_size(std::string_view demangled);
 
 std::string_view file_name(std::string_view path);
 

@@ -46,6 +46,14 @@ TEST(Names, ParametersSplitOnlyOutsideBrackets) {
   EXPECT_EQ(parameter_types("(anonymous namespace)::f"), Types{});
 }
 
+TEST(Names, AnElementSizeIsKnownOnlyIfAllPointersAgree) {
+  EXPECT_EQ(element_size("f(float const*, unsigned int*, double)"), 4U);
+  EXPECT_EQ(element_size("void f<double>(double*, unsigned long long*)"), 8U);
+  for (const char* name : {"f(float*, double*)", "f(float*, Particle*)", "f(float**)", "f(int)", "f"}) {
+    EXPECT_EQ(element_size(name), std::nullopt) << name;
+  }
+}
+
 TEST(Names, InstalledSourceIsToldFromTheUsers) {
   for (const char* path : {"/usr/include/c++/12/chrono", "/opt/env/include/thrust/fill.h", "/tmp/a.cudafe1.stub.c",
                            "/env/lib/site-packages/torch/x.py"}) {

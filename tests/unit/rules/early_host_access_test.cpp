@@ -147,6 +147,22 @@ TEST_F(EarlyHostAccess, TheHostMayWorkOnEitherHalfWhileAKernelHasTheOther) {
   EXPECT_EQ(found(p, kRule), kNothing);
 }
 
+TEST_F(EarlyHostAccess, AGridThatFitsTheWholeArrayReachesItsMiddle) {
+  p.launch({.arguments = {writes(managed)}, .blocks = kMebibyte / sizeof(float) / 256, .threads = 256});
+  const Step early = p.host_read(managed + kHalf);
+  EXPECT_EQ(found(p, kRule), likely_at(early));
+}
+
+TEST_F(EarlyHostAccess, AGridOfAnotherSizeSaysNothingOfTheMiddle) {
+  constexpr std::uint32_t kFitting = kMebibyte / sizeof(float) / 256;
+  for (const std::uint32_t blocks : {kFitting / 2, kFitting - 1, kFitting + 1, kFitting * 2}) {
+    p.launch({.arguments = {writes(managed)}, .blocks = blocks, .threads = 256});
+    p.host_write(managed + kHalf);
+    p.wait();
+  }
+  EXPECT_EQ(found(p, kRule), kNothing);
+}
+
 TEST_F(EarlyHostAccess, TheHostMayReadOneKernelsFinishedHalfWhileAnotherRuns) {
   p.launch({.stream = first, .arguments = {writes(managed)}});
   p.launch({.stream = second, .arguments = {writes(managed + kHalf)}});
