@@ -28,6 +28,7 @@ class Row:
     original: float
     fixed: float
     predicted_gain: float | None
+    predicted_reading: float | None
     rules: list[str]
 
     @property
@@ -38,9 +39,15 @@ class Row:
     def error(self) -> float:
         return self.predicted / self.fixed - 1
 
+    @property
+    def reading_error(self) -> float:
+        """With no prediction, a user would expect no change."""
+        return (self.predicted_reading or self.original) / self.fixed - 1
+
     def __str__(self) -> str:
         times = "".join(f"{time / 1e6:11.2f}" for time in (self.original, self.fixed, self.predicted))
-        return f"{self.name:30}{times}{self.error:+9.1%}  {', '.join(self.rules) or 'no finding with a gain'}"
+        errors = f"{self.error:+9.1%}{self.reading_error:+15.1%}"
+        return f"{self.name:30}{times}{errors}  {', '.join(self.rules) or 'no finding with a gain'}"
 
 
 def build(sources: list[Path], scratch: Path) -> None:
@@ -67,6 +74,10 @@ def report_on(kerntime: str, program: Path, recording: Path) -> dict[str, Any]:
     return dict(json.loads(path.read_text()))
 
 
+def median_of(values: list[Any]) -> float | None:
+    return None if None in values else float(statistics.median(values))
+
+
 def compare(kerntime: str, program: Path, rounds: int, folder: Path) -> Row:
     """Each round runs the original, the fixed source and a recording, so that drift hits all three alike."""
     outputs, reports = [], []
@@ -79,9 +90,18 @@ def compare(kerntime: str, program: Path, rounds: int, folder: Path) -> Row:
     (folder / f"{program.name}.times").write_text(json.dumps({"original": times[::2], "fixed": times[1::2]}))
 
     gains = [report["predicted_gain_ns"] for report in reports]
+    readings = [report["timers"][0]["predicted_ns"] for report in reports]
     rules = sorted({finding["rule"] for finding in reports[0]["findings"] if finding["predicted_gain_ns"]})
     original, fixed = statistics.median(times[::2]), statistics.median(times[1::2])
-    return Row(program.name, original, fixed, None if None in gains else statistics.median(gains), rules)
+    return Row(program.name, original, fixed, median_of(gains), median_of(readings), rules)
+
+
+def accuracy(what: str, errors: list[float]) -> list[Target]:
+    median, worst = statistics.median(errors), max(errors)
+    return [
+        (f"{what}, median error within 5%: {median:.1%}", median <= 0.05),
+        (f"{what}, worst error within 15%: {worst:.1%}", worst <= 0.15),
+    ]
 
 
 def main() -> int:
@@ -97,20 +117,18 @@ def main() -> int:
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch:
         build(sources, Path(scratch))
-        print(f"{'milliseconds':30}{'original':>11}{'fixed':>11}{'predicted':>11}{'error':>9}")
+        print(f"{'milliseconds':30}{'original':>11}{'fixed':>11}{'predicted':>11}{'error':>9}{'timer error':>15}")
         for source in sources:
             program = Path(scratch, source.stem)
             rows.append(compare(options.kerntime, program, options.rounds, options.keep or program.parent))
             print(rows[-1], flush=True)
 
-    errors = [abs(row.error) for row in rows]
-    median, worst = statistics.median(errors), max(errors)
     least = min(1 - row.fixed / row.original for row in rows)
     targets: list[Target] = [
         (f"every fix gains at least 5%: the least is {least:.1%}", least >= 0.05),
         ("every program has a prediction", all(row.predicted_gain is not None for row in rows)),
-        (f"median error within 5%: {median:.1%}", median <= 0.05),
-        (f"worst error within 15%: {worst:.1%}", worst <= 0.15),
+        *accuracy("original less gain", [abs(row.error) for row in rows]),
+        *accuracy("the timer's predicted reading", [abs(row.reading_error) for row in rows]),
     ]
     print()
     for name, met in targets:

@@ -58,8 +58,8 @@ void move_if(std::vector<Finding>& from, std::vector<Finding>& to, Goes goes) {
   from.erase(moved, from.end());
 }
 
-// Returns the gain of all the fixes together.
-std::optional<Time> predict_gains(const Facts& facts, std::vector<Finding>& findings) {
+// Gives each finding its gain, and returns the prediction for all the fixes together.
+Prediction predict_gains(const Facts& facts, std::vector<Finding>& findings) {
   constexpr std::size_t kMostCallsReplayed = 200'000'000;  // a few seconds
   std::vector<Finding*> fixable;
   std::vector<const Edit*> edits;
@@ -68,12 +68,16 @@ std::optional<Time> predict_gains(const Facts& facts, std::vector<Finding>& find
     fixable.push_back(&finding);
     edits.push_back(&finding.edit);
   }
-  if (edits.empty()) return std::nullopt;
+  if (edits.empty()) return {};
   const WhatIf what_if(facts);
   std::ranges::stable_sort(fixable, std::greater(), &Finding::cost);
   fixable.resize(std::min(fixable.size(), kMostCallsReplayed / facts.trace.calls.size() + 1));
-  for (Finding* finding : fixable) finding->predicted_gain = what_if.gain(std::array{&std::as_const(finding->edit)});
-  return edits.size() == 1 ? fixable.front()->predicted_gain : what_if.gain(edits);
+  Prediction together = what_if.predict(edits);
+  for (Finding* finding : fixable) {
+    finding->predicted_gain =
+        edits.size() == 1 ? together.gain : what_if.predict(std::array{&std::as_const(finding->edit)}).gain;
+  }
+  return together;
 }
 
 void analyse_process(const Trace& trace, std::span<const Suppression> suppressions, Results& results) {
@@ -87,10 +91,11 @@ void analyse_process(const Trace& trace, std::span<const Suppression> suppressio
     return is_suppressed_in_source(finding) ||
            std::ranges::any_of(suppressions, [&](const Suppression& each) { return suppresses(each, finding); });
   });
-  add(results.predicted_gain, predict_gains(facts, findings));
+  const Prediction prediction = predict_gains(facts, findings);
+  add(results.predicted_gain, prediction.gain);
   merge(results.findings, std::move(findings));
   merge(results.suppressed, std::move(suppressed));
-  append(results.timers, summarize_timers(facts));
+  append(results.timers, summarize_timers(facts, prediction));
   append(results.waits, summarize_waits(facts));
   append(results.kernels, summarize_kernels(facts));
   add_counts_and_notes(facts, results);

@@ -84,6 +84,7 @@ struct TimerSummary {
   std::string range;
   std::size_t count = 0, kernels = 0;
   std::optional<Time> reading, gpu_time;
+  std::optional<Time> predicted;  // its reading with all the fixes, and without kerntime
   Time probe_time{};
   std::string verdict;  // "right", "wrong", "launching" or "unjudged"
   std::string explanation;

@@ -5,10 +5,11 @@
 
 #include "analysis/facts.hpp"
 #include "analysis/results.hpp"
+#include "analysis/what_if.hpp"
 
 namespace kerntime {
 
-std::vector<TimerSummary> summarize_timers(const Facts& facts);
+std::vector<TimerSummary> summarize_timers(const Facts& facts, const Prediction& prediction);
 std::vector<WaitSummary> summarize_waits(const Facts& facts);
 std::vector<KernelSummary> summarize_kernels(const Facts& facts);
 

@@ -73,7 +73,18 @@ void judge(const Facts& facts, const Faults& faults, const TimerRuns& runs, Time
   }
 }
 
-TimerSummary summarize(const Facts& facts, const Faults& faults, const TimerRuns& runs) {
+// None unless every run has one, or the median would not be of the same runs as the reading beside it.
+std::optional<Time> predicted_reading(const Prediction& prediction, const TimerRuns& runs) {
+  std::vector<Time> times;
+  for (const Timer* timer : runs) {
+    const auto reading = prediction.readings.find(timer);
+    if (reading == prediction.readings.end()) return std::nullopt;
+    times.push_back(reading->second);
+  }
+  return median(times);
+}
+
+TimerSummary summarize(const Facts& facts, const Faults& faults, const Prediction& prediction, const TimerRuns& runs) {
   const Timer& first = *runs.front();
   TimerSummary summary{.by_events = first.by_events(),
                        .start = facts.sites.place(first.start, first.key_frame(facts.sites, first.start)),
@@ -92,12 +103,14 @@ TimerSummary summarize(const Facts& facts, const Faults& faults, const TimerRuns
   summary.gpu_time = median_of(&Timer::gpu_time);
   summary.probe_time = median_of(&Timer::probe_time).value_or(Time(0));
   judge(facts, faults, runs, summary);
+  if (summary.verdict == "right" || summary.verdict == "launching")
+    summary.predicted = predicted_reading(prediction, runs);
   return summary;
 }
 
 }  // namespace
 
-std::vector<TimerSummary> summarize_timers(const Facts& facts) {
+std::vector<TimerSummary> summarize_timers(const Facts& facts, const Prediction& prediction) {
   std::map<std::pair<PathId, PathId>, TimerRuns> by_ends;
   for (const Timer& timer : facts.timers) {
     if (timer.stop) by_ends[{facts.sites.path(timer.start), facts.sites.path(timer.stop)}].push_back(&timer);
@@ -105,7 +118,7 @@ std::vector<TimerSummary> summarize_timers(const Facts& facts) {
   const Faults faults = faults_of(facts.timer_faults);
   std::vector<TimerSummary> summaries;  // in the program's order, which is how paths are numbered
   summaries.reserve(by_ends.size());
-  for (const auto& [ends, runs] : by_ends) summaries.push_back(summarize(facts, faults, runs));
+  for (const auto& [ends, runs] : by_ends) summaries.push_back(summarize(facts, faults, prediction, runs));
   return summaries;
 }
 

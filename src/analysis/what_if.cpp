@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 #include <utility>
 
 #include "analysis/gpu_queues.hpp"
@@ -48,7 +49,7 @@ WhatIf::WhatIf(const Facts& facts) : facts_(facts) {
   if (!last_work || !facts.timeline.has_gpu_times(span_of(facts.trace.calls[last_work]))) return;
   first_ = facts.timeline.first_of(thread);
   take_apart();
-  unchanged_ = replay(Table<Call, Change>(facts.trace.calls.size()));
+  unchanged_ = replay(Table<Call, Change>(facts.trace.calls.size())).end;
 }
 
 WhatIf::Engine WhatIf::engine_of(const Call& call) const {
@@ -113,18 +114,22 @@ void WhatIf::take_apart() {
   }
 }
 
-Time WhatIf::replay(const Table<Call, Change>& changes) const {
+WhatIf::Replay WhatIf::replay(const Table<Call, Change>& changes) const {
   const Trace& trace = facts_.trace;
   GpuQueues queues(trace);
   std::array<Time, 4> engine_ends{};
   Time now{};
   Time last_end{};  // the program cannot end before its work does
+  std::vector<ClockRead> reads;
+  std::size_t changes_made = 0;
   for (CallId id = first_; id; id = facts_.timeline.next(id)) {
     const Call& call = trace.calls[id];
     const Step& step = steps_[id];
     const Change change = changes[id];
     if (change != Change::graphed) now += step.before;
+    if (change != Change::none) ++changes_made;
     if (change == Change::removed) continue;
+    if (call.kind == CallKind::clock_read) reads.push_back({id, now, changes_made});
 
     if (is_submission(trace, call)) {
       Time end = queues.ready_for(call);
@@ -144,11 +149,25 @@ Time WhatIf::replay(const Table<Call, Change>& changes) const {
       now = (step.waits ? std::max(now, queues.awaited_by(call)) : now) + step.cost;
     }
   }
-  return std::max(now, last_end);
+  return {std::max(now, last_end), std::move(reads)};
 }
 
-std::optional<Time> WhatIf::gain(std::span<const Edit* const> edits) const {
-  if (!first_) return std::nullopt;
+std::optional<Time> WhatIf::reading_of(const Timer& timer, const Replay& replayed) const {
+  const auto read_at = [&](CallId call) {
+    const auto read = std::ranges::lower_bound(replayed.reads, call, {}, &ClockRead::call);
+    return read != replayed.reads.end() && read->call == call ? &*read : nullptr;
+  };
+  const ClockRead* start = read_at(timer.start);
+  const ClockRead* stop = read_at(timer.stop);
+  if (start == nullptr || stop == nullptr || start->changes_before == stop->changes_before) return std::nullopt;
+  const Trace& trace = facts_.trace;
+  const std::int32_t clock = trace.readings[trace.calls[timer.stop].about<Reading>()].clock;
+  if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID) return std::nullopt;
+  return stop->at - start->at;
+}
+
+Prediction WhatIf::predict(std::span<const Edit* const> edits) const {
+  if (!first_) return {};
   const Trace& trace = facts_.trace;
   Table<Call, Change> changes(trace.calls.size());
   for (const Edit* edit : edits) {
@@ -161,7 +180,12 @@ std::optional<Time> WhatIf::gain(std::span<const Edit* const> edits) const {
       }
     }
   }
-  return std::max(unchanged_ - replay(changes), Time(0));
+  const Replay replayed = replay(changes);
+  Prediction prediction{.gain = std::max(unchanged_ - replayed.end, Time(0))};
+  for (const Timer& timer : facts_.timers) {
+    if (const std::optional<Time> reading = reading_of(timer, replayed)) prediction.readings.emplace(&timer, *reading);
+  }
+  return prediction;
 }
 
 }  // namespace kerntime

@@ -8,6 +8,7 @@
 
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "analysis/facts.hpp"
@@ -15,12 +16,18 @@
 
 namespace kerntime {
 
+struct Prediction {
+  std::optional<Time> gain;
+  // What each run of a clock timer would read, if a fix lies inside it. These rest on the replay with the fixes alone.
+  std::unordered_map<const Timer*, Time> readings;
+};
+
 class WhatIf {
  public:
   explicit WhatIf(const Facts& facts);
 
   // Unknown without GPU times, and where several threads use the GPU: what they wait on in each other is not seen.
-  [[nodiscard]] std::optional<Time> gain(std::span<const Edit* const> edits) const;
+  [[nodiscard]] Prediction predict(std::span<const Edit* const> edits) const;
 
  private:
   // Work that fills one of these leaves no room beside it.
@@ -36,9 +43,21 @@ class WhatIf {
 
   enum class Change : std::uint8_t { none, removed, unblocked, graphed };
 
+  struct ClockRead {
+    CallId call;
+    Time at{};
+    std::size_t changes_before = 0;
+  };
+
+  struct Replay {
+    Time end{};
+    std::vector<ClockRead> reads;  // in order
+  };
+
   void take_apart();
   [[nodiscard]] Engine engine_of(const Call& call) const;
-  [[nodiscard]] Time replay(const Table<Call, Change>& changes) const;
+  [[nodiscard]] Replay replay(const Table<Call, Change>& changes) const;
+  [[nodiscard]] std::optional<Time> reading_of(const Timer& timer, const Replay& replayed) const;
 
   const Facts& facts_;
   CallId first_;

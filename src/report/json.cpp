@@ -58,6 +58,7 @@ Json json_of(const TimerSummary& timer) {
           {"count", timer.count},
           {"kernels", timer.kernels},
           {"reading_ns", known(timer.reading)},
+          {"predicted_ns", known(timer.predicted)},
           {"gpu_ns", known(timer.gpu_time)},
           {"probe_ns", timer.probe_time.count()},
           {"verdict", timer.verdict},

@@ -176,7 +176,9 @@ class Terminal {
       text += fmt::format(" ({} of it kerntime's)", in_words(timer.probe_time));
     if (timer.kernels > 0) text += fmt::format(" round {}", counted(timer.kernels, "launch"));
     if (timer.gpu_time > Time(0)) text += fmt::format(", and the GPU worked for {}", in_words(*timer.gpu_time));
-    page_.paragraph(fmt::format("{}. {}", text, timer.explanation.empty() ? "It is right." : timer.explanation), 2, 2);
+    text += ". " + (timer.explanation.empty() ? "It is right." : timer.explanation);
+    if (timer.predicted) text += fmt::format(" With the fixes, it would read about {}.", in_words(*timer.predicted));
+    page_.paragraph(text, 2, 2);
   }
 
   void write_wait(const WaitSummary& wait) {

@@ -103,6 +103,50 @@ TEST(PredictedGain, IsUnknownWhenSeveralThreadsUseTheGpu) {
   EXPECT_FALSE(only(p, "redundant-sync").predicted_gain);
 }
 
+TEST(PredictedReading, IsOnlyForATimerWithAFixInside) {
+  Program p;
+  p.read_clock("auto start = now();");
+  wait_then_work(p, 400us, 500us);
+  p.read_clock("report(now() - start);");
+  p.read_clock("auto again = now();");
+  p.launch();
+  p.wait();
+  p.read_clock("report(now() - again);");
+  const std::vector<TimerSummary> timers = p.results().timers;
+  ASSERT_EQ(timers.size(), 2U);
+  EXPECT_TRUE(is_about(timers[0].predicted, 2ms));
+  EXPECT_FALSE(timers[1].predicted);
+}
+
+TEST(PredictedReading, OfAGraphIsItsKernels) {
+  Program p;
+  p.read_clock("auto start = now();");
+  for (int round = 0; round < 1000; ++round) p.launch({.takes = 1us});
+  p.wait();
+  p.read_clock("report(now() - start);");
+  EXPECT_TRUE(is_about(p.results().timers.at(0).predicted, 1ms));
+}
+
+TEST(PredictedReading, IsUnknownForAWrongTimer) {
+  Program p;
+  p.read_clock("auto start = now();");
+  wait_then_work(p, 400us);
+  p.launch();
+  p.read_clock("report(now() - start);");
+  p.wait();
+  EXPECT_TRUE(only(p, "redundant-sync").predicted_gain);
+  EXPECT_FALSE(p.results().timers.at(0).predicted);
+}
+
+TEST(PredictedReading, IsUnknownForProcessorTime) {
+  Program p;
+  p.read_clock("auto start = clock();", CLOCK_PROCESS_CPUTIME_ID);
+  wait_then_work(p, 400us);
+  p.read_clock("report(clock() - start);", CLOCK_PROCESS_CPUTIME_ID);
+  EXPECT_TRUE(only(p, "redundant-sync").predicted_gain);
+  EXPECT_FALSE(p.results().timers.at(0).predicted);
+}
+
 TEST(WouldRead, IsTheWorkThatATimerMissed) {
   Program p;
   p.read_clock("auto start = now();");
