@@ -1,7 +1,10 @@
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
 #include "trace/error.hpp"
+#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {
@@ -15,6 +18,29 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
   command
       .add_option("--suppress", options.suppress, "Leave out the findings that this file lists, as RULE PLACE lines")
       ->type_name("FILE");
+}
+
+// Slips that the parser would explain badly, or take for something else.
+void refuse_slips(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return;
+  const std::string& first = arguments.front();
+  if (!first.starts_with('-') && first != "run" && first != "report") {
+    const std::string meant = first.ends_with(".kt") ? "report " + first
+                              : contains(first, "/") ? "run -- " + first
+                                                     : "--help";
+    throw Error(fmt::format("{} is not a command. Try kerntime {}", first, meant));
+  }
+  for (auto at = arguments.begin() + 1; at != arguments.end(); ++at) {
+    if (first == "run" && !at->starts_with('-')) return;  // the program, with no -- before it
+    if (first == "report" && is_any_of(*at, {"--watch-memory", "--try-fixes"})) {
+      throw Error(fmt::format("{0} has to run the program: kerntime run {0} -- ./program", *at));
+    }
+    if (!is_any_of(*at, {"--json", "--suppress", "--fail-on", "-o", "--output"})) continue;
+    if (const std::string& option = *at; ++at == arguments.end() || at->starts_with("--")) {
+      throw Error(
+          fmt::format("{} needs {} after it", option, option == "--fail-on" ? "error or warning" : "a file name"));
+    }
+  }
 }
 
 int dispatch(std::vector<std::string> arguments) {
@@ -47,6 +73,7 @@ int dispatch(std::vector<std::string> arguments) {
     program.assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
   }
+  refuse_slips(arguments);
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);

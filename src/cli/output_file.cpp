@@ -9,16 +9,35 @@
 #include <fstream>
 
 #include "trace/error.hpp"
+#include "trace/names.hpp"
 
 namespace kerntime {
 
 namespace fs = std::filesystem;
 
-OutputFile::OutputFile(fs::path path) : name_(std::move(path)) {
+namespace {
+
+// What the file is, if a slip in the command is likelier than a wish to replace it.
+std::string_view precious_kind(const fs::path& path, OutputFile::Holds holds) {
+  std::string start(16, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  if (start.starts_with("\177ELF")) return "a program";
+  if (start.starts_with("SQLite format 3") && holds != OutputFile::Holds::recording) return "a recording or database";
+  const bool source =
+      is_any_of(path.extension().native(), {".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".py"});
+  return source ? "source code" : "";
+}
+
+}  // namespace
+
+OutputFile::OutputFile(fs::path path, Holds holds) : name_(std::move(path)) {
   std::error_code error;
   const fs::file_status status = fs::status(name_, error);
   if (is_directory(status)) fail("it is a folder");
   if (exists(status) && access(name_.c_str(), W_OK) != 0) fail(std::strerror(errno));
+  if (const std::string_view kind = is_regular_file(status) ? precious_kind(name_, holds) : ""; !kind.empty()) {
+    fail(fmt::format("it is {}, which would be lost. Give another name", kind));
+  }
   special_ = exists(status) && !is_regular_file(status);
   target_ = special_ ? name_ : weakly_canonical(absolute(name_), error);  // a link stays a link
   if (target_.empty()) fail(error.message());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -11,8 +12,10 @@ namespace kerntime {
 // A file that the user asked for. What was there before is replaced only by a complete new file.
 class OutputFile {
  public:
-  // Throws an Error now, before any long work, if the file could not be written.
-  explicit OutputFile(std::filesystem::path path);
+  enum class Holds : std::uint8_t { recording, results };
+
+  // Throws an Error now, before any long work, if the file could not be written, or plainly is something else.
+  OutputFile(std::filesystem::path path, Holds holds);
 
   // `fill` writes the file whose path it is given, which then takes the target's place.
   void replace(const std::function<void(const std::filesystem::path&)>& fill) const;

@@ -27,7 +27,7 @@ bool wants_colour(std::FILE* stream) {
 }  // namespace
 
 Outputs::Outputs(OutputOptions options, std::FILE* stream) : options_(std::move(options)), stream_(stream) {
-  if (!options_.json.empty() && options_.json != "-") json_.emplace(options_.json);
+  if (!options_.json.empty() && options_.json != "-") json_.emplace(options_.json, OutputFile::Holds::results);
   if (options_.suppress.empty()) return;
   std::ifstream file(options_.suppress, std::ios::binary);
   std::error_code ignored;

@@ -24,8 +24,9 @@ std::optional<OutputFile> recording_file(const std::string& name) {
   std::error_code error;
   if (name.ends_with('/')) fs::create_directories(name, error);
   if (error) throw Error(fmt::format("cannot write {}: {}", name, error.message()));
-  if (!fs::is_directory(name, error)) return OutputFile(name);
-  return OutputFile(fs::path(name) / fmt::format("{}-{}.kt", host_name(), getpid()));
+  fs::path path = name;
+  if (is_directory(path, error)) path /= fmt::format("{}-{}.kt", host_name(), getpid());
+  return OutputFile(path, OutputFile::Holds::recording);
 }
 
 }  // namespace

@@ -67,6 +67,42 @@ def test_an_unwritable_output_is_refused_before_the_program_starts(lab, option, 
     assert list(lab.folder.iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    ("option", "name", "content", "kind"),
+    [
+        ("-o", "kernel.cu", b"int main() {}", "source code"),
+        ("--json", "script.py", b"pass", "source code"),
+        ("-o", "program", b"\x7fELF\2\1\1", "a program"),
+        ("--json", "earlier.kt", b"SQLite format 3\0", "a recording"),
+    ],
+)
+def test_an_output_never_replaces_what_is_plainly_something_else(lab, option, name, content, kind):
+    (lab.folder / name).write_bytes(content)
+    assert_refused(lab.kerntime("run", option, name, *STARTS), f"cannot write {name}: it is {kind}")
+    assert {file.name: file.read_bytes() for file in lab.folder.iterdir()} == {name: content}
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("./program", "Try kerntime run -- ./program"),
+        ("run.kt", "Try kerntime report run.kt"),
+        ("help", "Try kerntime --help"),
+        ("report run.kt --watch-memory", "kerntime run --watch-memory"),
+        ("report run.kt --fail-on", "needs error or warning"),
+        ("report run.kt --json --fail-on error", "--json needs a file name"),
+        ("run -o -- ./program", "-o needs a file name"),
+    ],
+)
+def test_a_slip_in_the_command_is_explained(lab, command, words):
+    assert_refused(lab.kerntime(*command.split()), words)
+
+
+def test_the_programs_own_options_are_no_slip(lab):
+    done = lab.kerntime("run", "--watch-memory", "echo", "--json")
+    assert (done.returncode, done.stdout) == (0, "--json\n")
+
+
 def test_a_missing_tmpdir_is_refused(lab):
     lab.logs.rmdir()
     assert_refused(lab.kerntime("run", *STARTS), "TMPDIR")
