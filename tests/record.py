@@ -23,6 +23,10 @@ def main(kerntime, folder, pattern="*"):
     chosen = [program for program in programs.RECORDED if fnmatch(program.name, pattern)]
     WORKSHOP.mkdir()
     try:
+        # The probe is among a recording's modules, so it gets a fixed name too.
+        for part in ("bin", "lib/kerntime"):
+            shutil.copytree(kerntime.parents[1] / part, WORKSHOP / part)
+        kerntime = WORKSHOP / "bin" / kerntime.name
         programs.build(chosen, WORKSHOP)
         for program in chosen:
             recording = folder / f"{program.name}.kt"
