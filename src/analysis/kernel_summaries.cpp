@@ -47,12 +47,16 @@ std::vector<KernelSummary> summarize_kernels(const Facts& facts) {
   for (auto& [key, samples] : groups) {
     const auto& [shape_id, range, launched_by] = key;
     const Shape& shape = trace.shapes[shape_id];
+    std::optional<Time> longest;
     std::optional<Time> total;
-    for (const Time time : samples.execution) total = total.value_or(Time(0)) + time;
+    for (const Time time : samples.execution) {
+      longest = std::max(longest.value_or(time), time);
+      total = total.value_or(Time(0)) + time;
+    }
     summaries.push_back({short_name(trace.text(shape.kernel)), std::string(trace.text(shape.kernel)),
                          std::string(trace.text(range)), std::string(launched_by), shape.grid, shape.block,
                          shape.shared_bytes, samples.count, median(samples.launch), median(samples.queue),
-                         median(samples.execution), total});
+                         median(samples.execution), longest, total});
   }
   return summaries;
 }

@@ -72,9 +72,12 @@ std::size_t OriginFinder::runtime_depth(const std::vector<FrameId>& stack, std::
     const bool in_runtime =
         frame.module && file_name(trace_.text(trace_.modules[frame.module].path)).starts_with("libcudart");
     const bool users_line = frame.file && !is_installed_source(trace_.text(frame.file));
+    // cudaLaunchKernelEx does its work in a lambda.
+    const bool in_header = frame.file ? file_name(trace_.text(frame.file)) == "cuda_runtime.h"
+                                      : function.starts_with("cudaLaunchKernelEx<");
     if (is_api_name(name, "cuda") && !users_line && (api.empty() || wraps(name, api))) {
       api = name;
-    } else if (!in_runtime && !is_runtime_internal(function)) {
+    } else if (!in_runtime && !in_header && !is_runtime_internal(function)) {
       if (frame.function || frame.file) break;
       continue;  // the static runtime has functions with no name
     }

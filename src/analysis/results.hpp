@@ -108,7 +108,7 @@ struct KernelSummary {
   Dimensions grid{}, block{};
   std::uint32_t shared_bytes = 0;
   std::size_t count = 0;
-  std::optional<Time> launch, queue, execution, total;
+  std::optional<Time> launch, queue, execution, longest, total;
 };
 
 struct Note {

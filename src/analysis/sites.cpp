@@ -107,8 +107,9 @@ std::string Sites::call_in_words(CallId call, std::size_t frame) const {
 Place Sites::place(CallId call, std::size_t key_frame) const {
   const Entry& at = entry(call);
   Place place{.call = at.origin.api, .words = call_in_words(call, key_frame), .key_frame = key_frame};
-  if (at.previous_launch && is_placed(call) && !is_launch(trace_.calls[call]))
+  if (at.previous_launch && is_placed(call) && !is_launch(trace_.calls[call]) && site(at.previous_launch) != at.site) {
     place.words += ", after " + what(at.previous_launch);
+  }
   for (const FrameId id : at.origin.frames) {
     const Frame& frame = trace_.frames[id];
     place.stack.push_back({std::string(trace_.text(frame.file)), short_name(trace_.text(frame.function)),

@@ -2,11 +2,13 @@
 
 #include <map>
 
+#include "analysis/host_accesses.hpp"
 #include "analysis/rules/rules.hpp"
 #include "analysis/semantics.hpp"
 #include "analysis/summaries.hpp"
 #include "analysis/words.hpp"
 #include "trace/cuda_errors.hpp"
+#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {
@@ -18,6 +20,11 @@ std::string timer_edge_in_words(const Facts& facts, const JudgedWait& run) {
   if (!stops) timer = std::ranges::find(facts.timers, run.because, &Timer::start);
   return fmt::format("that {} {} relies on it", stops ? "stops" : "starts",
                      facts.sites.where(run.because, run.wait, timer->key_frame(facts.sites, run.because)));
+}
+
+// The runtime looks variables up inside whichever call comes first, so that call's line says nothing about them.
+bool is_variable(const Trace& trace, CallId allocation) {
+  return contains_any(trace.text(trace.calls[allocation].name), {"GetGlobal", "GetManaged"});
 }
 
 std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
@@ -33,6 +40,7 @@ std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
     case Purpose::query: return fmt::format("{} asks about its work", other());
     case Purpose::other_stream: return fmt::format("it is what puts {} after that work", other());
     case Purpose::host_access:
+      if (!is_judgeable(facts, run.because)) return "a host function or a library uses memory that the work can reach";
       return fmt::format("the host then uses memory that the work can reach, {}",
                          facts.sites.where(run.because, run.wait));
     case Purpose::unwatched: return "the host may then use memory that could not be watched";
@@ -44,6 +52,9 @@ std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
     case Purpose::clock_read: return fmt::format("{} reads the clock after it", other());
     case Purpose::library_clock: return "a library reads the clock after it, perhaps for a timer";
     case Purpose::host_memory:
+      if (run.because && is_variable(facts.trace, run.because)) {
+        return "the host may use a __managed__ variable, which kernels can reach";
+      }
       return run.because ? fmt::format("the host may use memory from {}, which kernels can reach", other())
                          : "a kernel has a pointer to memory that may be the host's";
     case Purpose::host_copy: return fmt::format("the host may use the memory that {} reads or writes", other());
@@ -81,7 +92,8 @@ void judge_implied(const Facts& facts, CallId wait, const StallLine* stalls, Wai
     summary.explanation = "It blocked, but CUDA does not promise that it will.";
   } else if (!facts.sites.is_placed(wait)) {
     summary.verdict = "unjudged";
-    summary.explanation = "None of the program's own native code is on its stack.";
+    summary.explanation =
+        "Its stack has no line of the program's: a library made the call, or the compiler made it a tail call.";
   } else if (!facts.sites.origin(wait).direct) {
     summary.explanation = "The library waits by itself.";
   } else if (is_proof(call)) {
@@ -117,9 +129,13 @@ struct Line {
 std::vector<WaitSummary> summarize_waits(const Facts& facts) {
   const Trace& trace = facts.trace;
   std::map<SiteId, Line> lines;  // sites are numbered in the order in which they first ran
+  // A host function's start covers the work ahead of it, which leaves only the function for the program's wait.
+  std::map<CallId, CallId> host_function_of;
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
-    const CallId work = facts.timeline.last_covered_by(id);
+    if (call.kind == CallKind::host_function) host_function_of[facts.order.waited_by(id)] = id;
+    CallId work = facts.timeline.last_covered_by(id);
+    if (!work && host_function_of.contains(id)) work = host_function_of[id];
     const bool waits = blocking_of(trace, call) >= Blocking::earlier_work && call.kind != CallKind::host_function_start;
     if (waits && (work || is_explicit_wait(call))) lines[facts.sites.site(id)].add(trace, id, work);
   }

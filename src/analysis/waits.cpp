@@ -168,6 +168,21 @@ Advice advice_for(const std::vector<JudgedWait>& runs, const Sites& sites) {
                                                                                   : Advice::keep;
 }
 
+// A wait that is itself to be removed is no reason to remove another, so each names the cover that will remain.
+void name_lasting_covers(std::vector<WaitLine>& lines) {
+  std::vector<JudgedWait*> going;
+  for (WaitLine& line : lines) {
+    for (JudgedWait& run : line.runs) {
+      if (line.advice == Advice::remove && run.purpose == Purpose::redundant) going.push_back(&run);
+    }
+  }
+  std::ranges::sort(going, std::greater(), &JudgedWait::wait);
+  for (JudgedWait* run : going) {
+    const auto cover = std::ranges::lower_bound(going, run->because, std::greater(), &JudgedWait::wait);
+    if (cover != going.end() && (*cover)->wait == run->because) run->because = (*cover)->because;
+  }
+}
+
 }  // namespace
 
 std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers) {
@@ -183,6 +198,7 @@ std::vector<WaitLine> by_line(const std::vector<JudgedWait>& waits, const Sites&
     lines[entry->second].runs.push_back(wait);
   }
   for (WaitLine& line : lines) line.advice = advice_for(line.runs, sites);
+  name_lasting_covers(lines);
   return lines;
 }
 

@@ -9,6 +9,7 @@ namespace kerntime {
 
 std::string in_words(Time time);                                // "4.3 µs"
 std::string in_words(const Dimensions& dimensions);             // "400×2"
+std::string reading_in_words(Time reading, Time probe_time);    // says what part is the probe's, if that shows
 std::string counted(std::size_t count, std::string_view noun);  // "1 kernel", "6,000 kernels"
 std::string with_commas(std::uint64_t number);
 std::string percent(Time part, Time whole);

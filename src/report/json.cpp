@@ -88,6 +88,7 @@ Json json_of(const KernelSummary& kernel) {
           {"launch_ns", known(kernel.launch)},
           {"queue_ns", known(kernel.queue)},
           {"execution_ns", known(kernel.execution)},
+          {"longest_ns", known(kernel.longest)},
           {"total_ns", known(kernel.total)}};
 }
 

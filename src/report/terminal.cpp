@@ -24,6 +24,12 @@ std::string with_interval(const Estimate& estimate) {
                      in_words(estimate.high));
 }
 
+// What the probe did while the timed GPU work ran added nothing to the reading.
+Time probes_part(const TimerSummary& timer) {
+  if (timer.verdict == "wrong" || !timer.reading || !timer.gpu_time) return timer.probe_time;
+  return std::min(timer.probe_time, *timer.reading - *timer.gpu_time);
+}
+
 std::string effect_of_fix(const Finding& finding) {
   std::string text;
   // Part of start-up comes before the first call that can be seen.
@@ -96,11 +102,7 @@ class Terminal {
               kStyles.at(static_cast<std::size_t>(finding.rule.severity)));
     page_.add(" " + finding.message, Style::bold).add(fmt::format(" [{}]", finding.rule.name)).end_line();
     if (has_line) write_source(place.stack.front());
-    if (has_line && place.stack.size() > 1 && place.stack[std::max<std::size_t>(place.key_frame, 1)].line != 0) {
-      const SourceFrame& caller = place.stack[std::max<std::size_t>(place.key_frame, 1)];
-      page_.add(fmt::format("  called from {}", file_and_line(caller))).end_line();
-      write_source(caller);
-    }
+    if (has_line && place.stack.size() > 1) write_caller(place);
     std::string detail = finding.detail;
     if (finding.count > 1 && !contains(detail, with_commas(finding.count) + " ")) {
       detail += fmt::format(" This happened {}.", counted(finding.count, "time"));
@@ -109,6 +111,13 @@ class Terminal {
     page_.paragraph(detail, 2);
     page_.paragraph("fix: " + finding.fix + effect_of_fix(finding), 2, 5);
     page_.end_line();
+  }
+
+  void write_caller(const Place& place) {
+    const SourceFrame& caller = place.stack[std::max<std::size_t>(place.key_frame, 1)];
+    if (caller.line == 0 || file_and_line(caller) == file_and_line(place.stack.front())) return;
+    page_.add(fmt::format("  called from {}", file_and_line(caller))).end_line();
+    write_source(caller);
   }
 
   void write_joint_gain() {
@@ -171,10 +180,8 @@ class Terminal {
                                    has_lines ? line_of(timer.stop) : timer.stop.words);
     if (!timer.range.empty()) text += fmt::format(", in \"{}\"", timer.range);
     if (timer.count > 1) text += fmt::format(", median of {}", counted(timer.count, "run"));
-    text += timer.reading ? ": read " + in_words(*timer.reading) : ": gave no time";
-    if (timer.reading && timer.probe_time * 5 > *timer.reading)
-      text += fmt::format(" ({} of it kerntime's)", in_words(timer.probe_time));
-    if (timer.kernels > 0) text += fmt::format(" round {}", counted(timer.kernels, "launch"));
+    text += timer.reading ? ": read " + reading_in_words(*timer.reading, probes_part(timer)) : ": gave no time";
+    if (timer.kernels > 0) text += fmt::format(" around {}", counted(timer.kernels, "launch"));
     if (timer.gpu_time > Time(0)) text += fmt::format(", and the GPU worked for {}", in_words(*timer.gpu_time));
     text += ". " + (timer.explanation.empty() ? "It is right." : timer.explanation);
     if (timer.predicted) text += fmt::format(" With the fixes, it would read about {}.", in_words(*timer.predicted));
@@ -195,15 +202,16 @@ class Terminal {
     if (results_.kernels.empty()) return;
 
     std::vector<std::vector<std::string>> rows = {
-        {"kernel", "grid", "block", "count", "launch", "queue", "execution", "total"}};
+        {"kernel", "grid", "block", "count", "launch", "queue", "execution", "longest", "total"}};
     for (const KernelSummary& kernel :
          std::span(results_.kernels).first(std::min(kMostRows, results_.kernels.size()))) {
       std::string name = kernel.name.empty() ? "(unnamed)" : kernel.name;
+      if (kernel.shared_bytes != 0) name += fmt::format(" [{} B shared]", with_commas(kernel.shared_bytes));
       if (!kernel.launched_by.empty()) name += fmt::format(" ({})", kernel.launched_by);
       if (!kernel.range.empty()) name += fmt::format(" in \"{}\"", kernel.range);
       rows.push_back({name, in_words(kernel.grid), in_words(kernel.block), with_commas(kernel.count),
                       or_unknown(kernel.launch), or_unknown(kernel.queue), or_unknown(kernel.execution),
-                      or_unknown(kernel.total)});
+                      or_unknown(kernel.longest), or_unknown(kernel.total)});
     }
     page_.add("Kernels", Style::bold).add(" (launch, queue and execution are medians)").end_line();
     page_.table(rows, 1);
@@ -229,7 +237,7 @@ class Terminal {
     if (!results_.suppressed.empty()) page_.add(fmt::format(" ({} suppressed)", results_.suppressed.size()));
     page_.add(fmt::format(". {}{}, {}, {}{}{}.", counted(summary.kernels, "kernel"),
                           summary.kernel_time ? fmt::format(" ({})", in_words(*summary.kernel_time)) : "",
-                          counted(summary.copies, "copy"), counted(summary.syncs, "wait"),
+                          counted(summary.copies, "copy"), counted(summary.syncs, "explicit wait"),
                           summary.devices.empty() ? "" : " on ", fmt::join(summary.devices, " and ")));
     page_.end_line();
   }

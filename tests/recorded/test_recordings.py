@@ -11,15 +11,6 @@ import pytest
 from programs import RECORDINGS
 
 
-@pytest.fixture
-def report(kerntime):
-    return lambda name: programs.report_on(kerntime, RECORDINGS / f"{name}.kt")
-
-
-def text_of(kerntime, name):
-    return " ".join(subprocess.check_output([kerntime, "report", RECORDINGS / f"{name}.kt"], text=True).split())
-
-
 @pytest.mark.parametrize("program", programs.CASES + programs.PLAIN_CASES, ids=str)
 def test_a_labelled_program_gets_exactly_its_labels(report, program):
     programs.check_labels(program, report(program.name))
@@ -56,14 +47,14 @@ class TestTheFiveQuestions:
         assert "safe" in wait["message"]
 
 
-def test_without_lines_a_call_is_named_in_words(kerntime):
-    text = text_of(kerntime, "q1_two_launches.plain")
+def test_without_lines_a_call_is_named_in_words(text_of):
+    text = text_of("q1_two_launches.plain")
     assert text.startswith("the first cudaDeviceSynchronize in main, after add_one: warning:")
     assert "compile with -g" in text
 
 
-def test_a_finding_reads_like_a_compilers(kerntime):
-    assert text_of(kerntime, "q5_columns").startswith(
+def test_a_finding_reads_like_a_compilers(text_of):
+    assert text_of("q5_columns").startswith(
         "q5_columns.cu:34: error: this timer stops before the GPU work it started has run [timer-misses-gpu-work] "
         "34 | clock_gettime(CLOCK_MONOTONIC, &stop); It read"
     )

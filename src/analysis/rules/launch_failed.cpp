@@ -55,7 +55,7 @@ Findings launch_failed(const Facts& facts) {
     } else if (shape) {
       const Shape& asked = trace.shapes[shape];
       finding.detail += fmt::format(
-          " It asked for a grid of {} and blocks of {} threads{}. Any time taken round it means nothing.",
+          " It asked for a grid of {} and blocks of {} threads{}. Any time taken around it means nothing.",
           in_words(asked.grid), in_words(asked.block),
           asked.shared_bytes != 0 ? fmt::format(" and {} of shared memory", counted(asked.shared_bytes, "byte")) : "");
       finding.fix = fmt::format("{}, and {}", remedy(asked, call.result), finding.fix);

@@ -31,7 +31,9 @@ Findings redundant_sync(const Facts& facts) {
         work ? fmt::format("It waits for {}. What follows is ordered after that anyway, and {} waits for it too.",
                            facts.sites.name(work, example.wait), cover)
              : "Everything that it could wait for has been waited for already.";
-    if (finding.cost) finding.detail += fmt::format(" It cost {}.", in_words(*finding.cost));
+    if (finding.cost) {
+      finding.detail += fmt::format(" It cost {}.", *finding.cost > Time(0) ? in_words(*finding.cost) : "no time here");
+    }
     if (!move && work) finding.fix += " A kernel's error will then be reported by the later wait.";
     findings.push_back(std::move(finding));
   }

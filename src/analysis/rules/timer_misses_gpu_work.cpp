@@ -10,7 +10,7 @@ namespace {
 std::string detail_of(const Facts& facts, const Timer& timer) {
   const Sites& sites = facts.sites;
   const CallId work = timer.missed.work;
-  std::string text = fmt::format("It read {}. ", in_words(timer.reading.value_or(Time(0))));
+  std::string text = fmt::format("It read {}. ", reading_in_words(timer.reading.value_or(Time(0)), timer.probe_time));
   const std::string name = capitalized(sites.name(work, timer.stop));
   if (!timer.missed.error) return text + fmt::format("{} was only queued by then.", name);
   if (*timer.missed.error > Time(0)) {
