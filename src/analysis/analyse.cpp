@@ -75,7 +75,7 @@ Prediction predict_gains(const Facts& facts, std::vector<Finding>& findings) {
   Prediction together = what_if.predict(edits);
   for (Finding* finding : fixable) {
     finding->predicted_gain =
-        edits.size() == 1 ? together.gain : what_if.predict(std::array{&std::as_const(finding->edit)}).gain;
+        edits.size() == 1 ? together.gain : what_if.gain(std::array{&std::as_const(finding->edit)});
   }
   return together;
 }

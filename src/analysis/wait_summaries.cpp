@@ -30,10 +30,7 @@ bool is_variable(const Trace& trace, CallId allocation) {
 std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
   const auto other = [&] { return facts.sites.name(run.because, run.wait); };
   switch (run.purpose) {
-    case Purpose::redundant: {
-      const bool by_itself = facts.sites.site(run.because) == facts.sites.site(run.wait);
-      return fmt::format("{} covers the same work", by_itself ? "its next run" : other());
-    }
+    case Purpose::redundant: return cover_in_words(run, facts.sites) + " covers the same work";
     case Purpose::idle: return "nothing was running";
     case Purpose::timer: return "the timer " + timer_edge_in_words(facts, run);
     case Purpose::event_read: return fmt::format("{} reads an event that it completes", other());

@@ -189,6 +189,10 @@ std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, cons
   return Judge(trace, sites, timers).judge();
 }
 
+std::string cover_in_words(const JudgedWait& run, const Sites& sites) {
+  return sites.site(run.because) == sites.site(run.wait) ? "its next run" : sites.name(run.because, run.wait);
+}
+
 std::vector<WaitLine> by_line(const std::vector<JudgedWait>& waits, const Sites& sites) {
   std::vector<WaitLine> lines;
   std::unordered_map<SiteId, std::size_t> index;

@@ -5,6 +5,7 @@
 // so all the redundant waits can be removed together.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "analysis/timers.hpp"
@@ -49,6 +50,9 @@ struct JudgedWait {
 
 // In the order of the waits.
 std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers);
+
+// Names the later wait that makes a redundant one so.
+std::string cover_in_words(const JudgedWait& run, const Sites& sites);
 
 // What follows for a line from the verdicts on all its runs.
 enum class Advice : std::uint8_t { remove, move_after_loop, keep };

@@ -166,8 +166,7 @@ std::optional<Time> WhatIf::reading_of(const Timer& timer, const Replay& replaye
   return stop->at - start->at;
 }
 
-Prediction WhatIf::predict(std::span<const Edit* const> edits) const {
-  if (!first_) return {};
+Table<Call, WhatIf::Change> WhatIf::changes_of(std::span<const Edit* const> edits) const {
   const Trace& trace = facts_.trace;
   Table<Call, Change> changes(trace.calls.size());
   for (const Edit* edit : edits) {
@@ -180,8 +179,17 @@ Prediction WhatIf::predict(std::span<const Edit* const> edits) const {
       }
     }
   }
-  const Replay replayed = replay(changes);
-  Prediction prediction{.gain = std::max(unchanged_ - replayed.end, Time(0))};
+  return changes;
+}
+
+std::optional<Time> WhatIf::gain(std::span<const Edit* const> edits) const {
+  return first_ ? std::optional(gain_of(replay(changes_of(edits)))) : std::nullopt;
+}
+
+Prediction WhatIf::predict(std::span<const Edit* const> edits) const {
+  if (!first_) return {};
+  const Replay replayed = replay(changes_of(edits));
+  Prediction prediction{.gain = gain_of(replayed)};
   for (const Timer& timer : facts_.timers) {
     if (const std::optional<Time> reading = reading_of(timer, replayed)) prediction.readings.emplace(&timer, *reading);
   }

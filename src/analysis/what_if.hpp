@@ -27,6 +27,7 @@ class WhatIf {
   explicit WhatIf(const Facts& facts);
 
   // Unknown without GPU times, and where several threads use the GPU: what they wait on in each other is not seen.
+  [[nodiscard]] std::optional<Time> gain(std::span<const Edit* const> edits) const;
   [[nodiscard]] Prediction predict(std::span<const Edit* const> edits) const;
 
  private:
@@ -56,6 +57,8 @@ class WhatIf {
 
   void take_apart();
   [[nodiscard]] Engine engine_of(const Call& call) const;
+  [[nodiscard]] Table<Call, Change> changes_of(std::span<const Edit* const> edits) const;
+  [[nodiscard]] Time gain_of(const Replay& replayed) const { return Span{replayed.end, unchanged_}.length(); }
   [[nodiscard]] Replay replay(const Table<Call, Change>& changes) const;
   [[nodiscard]] std::optional<Time> reading_of(const Timer& timer, const Replay& replayed) const;
 

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <sstream>
@@ -13,15 +12,13 @@
 #include "report/page.hpp"
 #include "report/terminal.hpp"
 #include "trace/error.hpp"
+#include "wire/environment.hpp"
 
 namespace kerntime {
 namespace {
 
 bool wants_colour(std::FILE* stream) {
-  const char* no_color = std::getenv("NO_COLOR");
-  const char* terminal = std::getenv("TERM");
-  return isatty(fileno(stream)) != 0 && (no_color == nullptr || *no_color == '\0') &&
-         (terminal == nullptr || std::strcmp(terminal, "dumb") != 0);
+  return isatty(fileno(stream)) != 0 && wire::variable("NO_COLOR").empty() && wire::variable("TERM") != "dumb";
 }
 
 }  // namespace

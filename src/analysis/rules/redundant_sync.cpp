@@ -25,11 +25,9 @@ Findings redundant_sync(const Facts& facts) {
                     .message = move ? "only the last run of this wait protects anything" : "this wait protects nothing",
                     .fix = move ? "move it after the loop." : "remove it."};
     for (const JudgedWait& run : runs) finding.edit.skipped_waits.push_back(run.wait);
-    const bool by_itself = facts.sites.site(example.because) == facts.sites.site(example.wait);
-    const std::string cover = by_itself ? "its next run" : facts.sites.name(example.because, example.wait);
     finding.detail =
         work ? fmt::format("It waits for {}. What follows is ordered after that anyway, and {} waits for it too.",
-                           facts.sites.name(work, example.wait), cover)
+                           facts.sites.name(work, example.wait), cover_in_words(example, facts.sites))
              : "Everything that it could wait for has been waited for already.";
     if (finding.cost) {
       finding.detail += fmt::format(" It cost {}.", *finding.cost > Time(0) ? in_words(*finding.cost) : "no time here");
