@@ -23,11 +23,14 @@ def built(request, tmp_path_factory):
 
 @pytest.fixture
 def run(kerntime, tmp_path):
-    """Runs a command under kerntime, and gives the finished process with its JSON as `.report`."""
+    """Runs a command under kerntime, and gives the finished process with its JSON as `.report`.
 
-    def run_it(*command, options=(), **how):
+    The recording stays in the test's folder, so that a failure can be studied with no GPU.
+    """
+
+    def run_it(*command, options=(), output="run.kt", **how):
         path = tmp_path / "report.json"
-        whole = [kerntime, "run", "--json", path, *options, "--", *command]
+        whole = [kerntime, "run", "--json", path, "-o", tmp_path / output, *options, "--", *command]
         done = subprocess.run(whole, capture_output=True, text=True, timeout=300, **how)
         assert path.exists(), done.stderr
         done.report = json.loads(path.read_text())

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import programs
 import pytest
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch")
@@ -56,3 +57,12 @@ def test_a_slow_loader_outranks_the_item(run, mode):
     done = run(*MODES[mode], "item", "slow_loader")
     assert found(done, "warning")[0] == ("gpu-starved", line_of("after_loading"))
     assert found(done, "error") == []
+
+
+def test_each_rank_gets_a_file_and_their_equal_findings_are_one(run, kerntime, tmp_path):
+    (tmp_path / "job").mkdir()
+    run(*MODES["two_ranks"], "wrong_timer", output="job")
+    assert len(list((tmp_path / "job").glob("*-rank[01]-*.kt"))) == 2
+    findings = programs.report_on(kerntime, tmp_path / "job")["findings"]
+    errors = [(each["rule"], each["line"], each["ranks"]) for each in findings if each["severity"] == "error"]
+    assert errors == [("timer-misses-gpu-work", line_of("wrong_timer"), [0, 1])]

@@ -10,7 +10,8 @@ from programs import ROOT, Program
 UNHARMED = Program("unharmed", ROOT / "tests/gpu/programs/unharmed.cu", ("-g", "-arch=native", "-ldl"))
 PROGRAMS = [UNHARMED]
 PLAIN = ["changed_directory", "closed_descriptors", "dlclose", "errno", "outlive_main", "reset", "rtld_next", "signals"]
-KERNELS = dict.fromkeys(PLAIN, 1001) | {"threads": 6401, "sticky_error": 2}
+CAPTURES = ["broken_capture", "destroyed_capture", "reset_capture"]
+KERNELS = dict.fromkeys(PLAIN + CAPTURES, 1001) | {"threads": 6401, "sticky_error": 2}
 
 
 @pytest.mark.parametrize("preloaded", ["", "libm.so.6"])

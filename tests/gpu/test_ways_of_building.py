@@ -1,7 +1,6 @@
-"""The same verdicts however a program reaches CUDA, and whatever becomes of it."""
+"""The same verdicts however a program reaches CUDA."""
 
 import os
-import signal
 import subprocess
 
 import programs
@@ -20,8 +19,7 @@ VARIANTS = [
     Program("device_debug", LATE_WAIT, ("-g", "-G")),
 ]
 DRIVER_API = Program("driver_api", HERE / "driver_api.cu", ("-g", "-lcuda"))
-ENDINGS = Program("endings", HERE / "endings.cu", ("-g", "-arch=native"))
-PROGRAMS = [*VARIANTS, DRIVER_API, ENDINGS]
+PROGRAMS = [*VARIANTS, DRIVER_API]
 BOTH = ["redundant-sync", "timer-misses-gpu-work"]
 
 
@@ -47,31 +45,6 @@ def test_without_cupti_the_order_rules_report_with_no_gpu_times(run, built):
     assert rules_in(report) == BOTH
     assert [finding["cost_ns"] for finding in report["findings"]] == [None, None]
     assert report["summary"]["kernel_ns"] is None and not report["summary"]["complete"]
-
-
-@pytest.mark.parametrize(
-    ("ending", "status"),
-    [
-        ("abort", 128 + signal.SIGABRT),
-        ("kill", 128 + signal.SIGKILL),
-        ("_exit", 7),
-        ("throw", 0),
-        ("fork", 0),
-        ("exec", 0),
-    ],
-)
-def test_a_program_gets_its_report_however_it_ends(run, built, ending, status):
-    done = run(built / "endings", ending)
-    assert done.returncode == status
-    programs.check_labels(ENDINGS, done.report)
-    assert done.report["summary"]["kernels"] == (4 if ending == "exec" else 2)
-    assert done.report["summary"]["kernel_ns"] > 0
-
-
-def test_a_kernels_crash_is_named(run, built):
-    report = run(built / "endings", "fault").report
-    assert any("illegal address" in note["message"] for note in report["notes"])
-    programs.check_labels(ENDINGS, report)
 
 
 def test_a_hidden_gpu_gives_one_line_and_status_2(kerntime, built):

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
@@ -22,6 +23,11 @@ int main(int, char** argv) {
 
   if (ending == "abort") std::abort();
   if (ending == "kill") raise(SIGKILL);
+  if (ending == "await") {
+    std::puts("ready");
+    std::fflush(stdout);
+    sleep(60);
+  }
   if (ending == "_exit") _exit(7);
   if (ending == "exec") execl(argv[0], argv[0], "return", nullptr);
   if (ending == "fault") {

@@ -53,6 +53,23 @@ void outlive_main() {
   pthread_exit(nullptr);
 }
 
+// A capture that never becomes a graph. Its one launch does not run.
+void abandon_capture(const std::string& how) {
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  add_one<<<1, 1, 0, stream>>>(nullptr);
+  if (how == "broken_capture") {
+    std::printf("%d\n", cudaStreamSynchronize(stream));
+    std::printf("%d\n", cudaStreamEndCapture(stream, &graph));
+  }
+  if (how == "destroyed_capture") std::printf("%d\n", cudaStreamDestroy(stream));
+  if (how == "reset_capture") std::printf("%d\n", cudaDeviceReset());
+  std::printf("%d\n", cudaDeviceSynchronize());
+  cudaGetLastError();
+}
+
 int main(int, char** argv) {
   const std::string what = argv[1];
   if (what == "closed_descriptors") closefrom(3);  // before CUDA, which needs its own
@@ -70,6 +87,7 @@ int main(int, char** argv) {
   if (what == "dlclose") dlclose(dlopen("libresolv.so.2", RTLD_NOW));
   if (what == "rtld_next") std::printf("%d\n", dlsym(RTLD_NEXT, "clock_gettime") != nullptr);
   if (what == "reset") std::printf("%d\n", cudaDeviceReset());
+  if (what.find("_capture") != std::string::npos) abandon_capture(what);
   if (what == "sticky_error") {
     add_one<<<1, 1>>>(nullptr);
     std::printf("%d\n", cudaDeviceSynchronize());
