@@ -30,9 +30,10 @@ template <std::size_t kCount>
 using Words = std::array<std::string_view, kCount>;
 
 constexpr Words<6> kCudaFiles = {"libcuda.", "libcudart", "libcupti", "libnvidia-", "libnvperf", "libkerntime"};
-constexpr Words<14> kLibraryFiles = {"libcublas",   "libcudnn", "libcufft", "libcurand", "libcusolver",
-                                     "libcusparse", "libnccl",  "libnv",    "libstdc++", "libgomp",
-                                     "libomp",      "libiomp",  "libtorch", "libc10"};
+// PyTorch reads the clock round each of its waits and pinned allocations, for counters of its own.
+constexpr Words<2> kFrameworkFiles = {"libtorch", "libc10"};
+constexpr Words<12> kLibraryFiles = {"libcublas", "libcudnn", "libcufft",  "libcurand", "libcusolver", "libcusparse",
+                                     "libnccl",   "libnv",    "libstdc++", "libgomp",   "libomp",      "libiomp"};
 constexpr Words<7> kInstalledFolders = {"/usr/lib",        "/lib/",       "/lib64/",   "/usr/local/lib",
                                         "/usr/local/cuda", "/opt/nvidia", "/nix/store"};
 constexpr Words<7> kInstalledParts = {"/site-packages/", "/dist-packages/",    "/lib-dynload/",  "conda",
@@ -63,6 +64,7 @@ bool is_beside_interpreter(std::string_view path) {
 Owner owner_by_path(std::string_view path) {
   if (path.empty()) return runs_an_interpreter() ? Owner::library : Owner::program;
   if (starts_with_any(file_name(path), kCudaFiles)) return Owner::cuda;
+  if (starts_with_any(file_name(path), kFrameworkFiles)) return Owner::framework;
   const bool installed =
       path.find('/') == std::string_view::npos || starts_with_any(file_name(path), kLibraryFiles) ||
       starts_with_any(path, kInstalledFolders) || is_beside_interpreter(path) ||

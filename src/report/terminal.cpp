@@ -217,9 +217,10 @@ class Terminal {
 
   void write_timer(const TimerSummary& timer, const std::string& owner) {
     const bool has_lines = is_exact(timer.start) && is_exact(timer.stop);
-    std::string text = fmt::format("{} from {} to {}", timer.by_events ? "Events" : "Clock",
-                                   has_lines ? line_of(timer.start) : as_clause(timer.start.words),
-                                   has_lines ? line_of(timer.stop) : timer.stop.words);
+    const std::string from = has_lines ? line_of(timer.start) : as_clause(timer.start.words);
+    const std::string to = has_lines ? line_of(timer.stop) : timer.stop.words;
+    std::string text = timer.by_events ? "Events" : "Clock";
+    text += has_lines && from == to ? " at " + to : fmt::format(" from {} to {}", from, to);
     if (!timer.range.empty()) text += fmt::format(", in \"{}\"", timer.range);
     if (timer.count > 1) text += fmt::format(", median of {}", counted(timer.count, "run"));
     text += timer.reading ? ": read " + reading_in_words(*timer.reading, probes_part(timer), timer.imported)

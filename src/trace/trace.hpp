@@ -363,6 +363,8 @@ struct Trace {
   [[nodiscard]] bool covers(Aspect aspect) const;
   [[nodiscard]] const Coverage* window() const;  // the part of the run that was recorded, unless that is all of it
   [[nodiscard]] bool starts_late() const { return window() != nullptr && window()->from > Time(0); }
+  // Work from before the window keeps the GPU busy in it, but is not the window's own.
+  [[nodiscard]] bool is_left_over(const Activity& work) const { return !work.call && !imported && starts_late(); }
   [[nodiscard]] const Notice* notice(NoticeKind kind) const;
 };
 

@@ -77,8 +77,8 @@ struct alignas(kWord) Process {
   Flag launch_blocking, watches_memory, reads_python;
 };
 
-// Who reads the clock from a module.
-enum class Owner : std::uint8_t { program, library, cuda };
+// Who reads the clock from a module. A library may be timing for the program. CUDA and a framework's core never are.
+enum class Owner : std::uint8_t { program, library, cuda, framework };
 
 // Followed by the path.
 struct alignas(kWord) Module {

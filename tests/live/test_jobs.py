@@ -237,3 +237,12 @@ def test_a_recording_has_its_collectives_apart_and_keeps_its_waits(lab):
     run = lab.run("ranks", "all_reduce")
     assert run.report["processes"][0]["collectives"]["count"] == 1
     assert run.wait_at(marked("ranks", "between"))["verdict"] == "unjudged"
+
+
+@pytest.mark.parametrize(
+    ("onlooker", "worker", "ranks"),
+    [("", "", [None]), ("", "RANK=0", [0]), ("RANK=0", "RANK=0", [0]), ("RANK=1", "RANK=0", [0, 1])],
+)
+def test_a_process_that_only_starts_cuda_counts_only_if_it_is_all_of_a_rank(lab, program, onlooker, worker, ranks):
+    run = lab.record("sh", "-c", f"{onlooker} {' '.join(lab.command('ranks', 'look'))}; {worker} {' '.join(program)}")
+    assert [process["rank"] for process in run.report["processes"]] == ranks

@@ -90,6 +90,11 @@ def test_a_wait_that_may_be_for_earlier_work_is_not_judged(lab):
     assert "before the window" in run.wait_at(marked("long_job", "for_earlier_work"))["message"]
 
 
+def test_kernels_left_over_from_before_a_window_are_not_its_own(lab):
+    run = lab.run("long_job", "opens_behind_a_backlog", flags=PROFILER)
+    assert (run.kernel_counts, run.summary["kernels"]) == ({"inside": 1}, 1)
+
+
 def test_a_loops_wait_is_judged_by_its_other_runs(lab):
     run = lab.run("long_job", "waits_in_a_loop", flags=PROFILER)
     assert run.places("redundant-sync") == [marked("long_job", "in_loop")]

@@ -107,13 +107,15 @@ TEST(OtherProcesses, MayRelyOnAHiddenWait) {
   }
 }
 
-TEST(OtherProcesses, AreNotImpliedByPyTorchsOwnCopyOfNccl) {
-  Program p;
-  p.load_library("/venv/site-packages/torch/lib/libtorch_cuda.so");
-  p.load_library("/venv/site-packages/nvidia/nccl/lib/libnccl.so.2");
-  free_in_a_loop(p);
-  EXPECT_TRUE(job_of({p.trace()}).findings.at(0).certain);
-  EXPECT_FALSE(job_of({p.trace(), p.trace()}).findings.at(0).certain);
+TEST(OtherProcesses, AreNotImpliedByWhatPyTorchLoads) {
+  for (const char* library : {"libnccl.so.2", "libnvshmem_host.so.3", "libmpi.so.40", "libucp.so.0"}) {
+    Program p;
+    p.load_library("/venv/site-packages/torch/lib/libtorch_cuda.so");
+    p.load_library(library);
+    free_in_a_loop(p);
+    EXPECT_TRUE(job_of({p.trace()}).findings.at(0).certain) << library;
+    EXPECT_FALSE(job_of({p.trace(), p.trace()}).findings.at(0).certain) << library;
+  }
 }
 
 TEST(OtherProcesses, DoNotExcuseAWrongTimer) { EXPECT_TRUE(job_of({wrong_timer(3, 1ms)}).findings.at(0).certain); }

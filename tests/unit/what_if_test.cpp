@@ -127,6 +127,15 @@ TEST(PredictedReading, OfAGraphIsItsKernelsLessWhatStartingEachTook) {
   EXPECT_TRUE(is_about(p.results().timers.at(0).predicted, 900us));
 }
 
+TEST(PredictedReading, OfAGraphIsNeverBelowThePaceAtWhichItStartsKernels) {
+  Program p;
+  p.read_clock("auto start = now();");
+  for (int round = 0; round < 1000; ++round) p.launch({.takes = 600ns});
+  p.wait();
+  p.read_clock("report(now() - start);");
+  EXPECT_TRUE(is_about(p.results().timers.at(0).predicted, 800us));
+}
+
 TEST(PredictedReading, IsUnknownForAWrongTimer) {
   Program p;
   p.read_clock("auto start = now();");

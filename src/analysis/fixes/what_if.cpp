@@ -15,7 +15,9 @@ using namespace std::chrono_literals;
 
 // What a recording cannot show of the run without it. bench/gains.py checks the predictions that rest on these.
 constexpr Time kBetweenQueuedWork = 900ns, kQueuingACopy = 3us;
-constexpr Time kSavedInAGraph = 100ns;  // of a kernel's recorded length
+constexpr Time kProbesShare = 300ns;  // of the time between two calls: it logs one, and finds the stack of the next
+
+Time length_in_a_graph(Time recorded) { return std::max(recorded - 100ns, Time(800ns)); }
 
 // CUPTI's part of a recorded launch. Hosts differ more in it than in the launch itself: it was measured at 24% of a
 // launch of 4.7 µs and 29% of one of 5.6 µs.
@@ -91,6 +93,7 @@ void WhatIf::take_apart() {
     const Call& call = trace.calls[id];
     Step& step = steps_[id] = {.before = net({previous, call.enter}), .cost = net(span_of(call))};
     previous = call.exit;
+    if (!trace.imported) step.before = std::max(step.before - kProbesShare, Time(0));
     if (is_submission(trace, call)) {
       const Time ready = queues.ready_for(call);
       const std::optional<Span> gpu = timeline.on_gpu(id);
@@ -145,9 +148,8 @@ WhatIf::Replay WhatIf::replay(const Table<Call, Change>& changes) const {
       if (step.length > Time(0)) {
         Time& engine_end = engine_ends.at(static_cast<std::size_t>(step.engine));
         if (step.engine != Engine::none) end = std::max(end, engine_end);
-        end = engine_end = change == Change::graphed
-                               ? std::max(now, end) + std::max(step.length - kSavedInAGraph, step.length / 2)
-                               : std::max(now + step.latency, end + step.gap) + step.length;
+        end = engine_end = change == Change::graphed ? std::max(now, end) + length_in_a_graph(step.length)
+                                                     : std::max(now + step.latency, end + step.gap) + step.length;
       }
       queues.submit(call, end);
       last_end = std::max(last_end, end);

@@ -20,7 +20,9 @@ bool is_communication(const Trace& trace, const Frame& frame) {
 }  // namespace
 
 bool communicates(const Trace& trace) {
-  return has_loaded(trace, {"libmpi", "libnvshmem", "libucp"}) ||
+  // PyTorch loads whichever of these it was built with, also where there is no one to talk to.
+  const bool needs_what_it_loads = trace.rank || !has_loaded(trace, {"libtorch"});
+  return (needs_what_it_loads && has_loaded(trace, {"libmpi", "libnvshmem", "libucp"})) ||
          std::ranges::any_of(trace.modules,
                              [&](const Module& module) { return contains(trace.text(module.path), "/mpi4py/"); }) ||
          std::ranges::any_of(trace.frames, [&](const Frame& frame) { return is_communication(trace, frame); }) ||
@@ -28,7 +30,7 @@ bool communicates(const Trace& trace) {
 }
 
 bool may_communicate(const Trace& trace, const Recording& recording) {
-  // PyTorch has gloo built in, and loads NCCL whether or not there is anyone to talk to.
+  // PyTorch always has gloo and NCCL.
   const bool is_equipped = has_loaded(trace, {"libtorch"}) ? recording.processes.size() > 1
                                                            : has_loaded(trace, {"libnccl", "librccl", "libgloo"});
   return trace.rank || is_equipped || communicates(trace) ||

@@ -18,6 +18,7 @@ struct Origin {
   std::string within;       // the library function that made the call: "step (grad_scaler.py)"
   std::string spelled;      // the name that the user's Python source must have for it, if that is known: "item"
   bool deliberate = false;  // a wait that was asked for by name, though perhaps by a library
+  bool in_package = false;  // a package's Python code lies between the user's line and the call
   bool preparing = false;   // a framework is compiling, or trying variants of a kernel
 };
 

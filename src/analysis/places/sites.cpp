@@ -112,8 +112,9 @@ std::string Sites::call_in_words(CallId call, std::size_t frame) const {
   const std::vector<FrameId>& frames = origin(call).frames;
   const std::string& within = origin(call).within;
   if (frames.empty() || !trace_.frames[frames[frame]].function) {
-    return fmt::format("{} {}{}{}", trace_.imported ? "the" : "a", callee(call, 0), within.empty() ? "" : " in ",
-                       within);
+    const std::string called = callee(call, 0);
+    const char* article = trace_.imported ? "the" : starts_with_any(called, {"a", "e", "i", "o"}) ? "an" : "a";
+    return fmt::format("{} {}{}{}", article, called, within.empty() ? "" : " in ", within);
   }
   const TextId function = trace_.frames[frames[frame]].function;
   const std::string called = callee(call, frame);

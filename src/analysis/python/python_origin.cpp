@@ -121,6 +121,7 @@ Origin find_python_origin(const Trace& trace, const Call& call, std::span<const 
   const Frame* place = origin.frames.empty() ? nullptr : &trace.frames[origin.frames.front()];
   const std::string_view line = place != nullptr ? source.at(place->file, place->line) : "";
   origin.api = name_of(call, below, origin.within.empty() ? line : "");
+  origin.in_package = !std::ranges::all_of(below.functions, is_timeit);
   origin.deliberate = origin.preparing || below.any([](const Function& each) {
     return has_word(each.name, {"sync", "synchronize", "wait", "barrier", "ready"});
   });

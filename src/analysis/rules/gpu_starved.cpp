@@ -25,13 +25,22 @@ struct Gap {
   [[nodiscard]] Span steady_state() const { return {runs.front().end, runs.back().end}; }
 };
 
-// A Python package that compiles kernels or loads a model pauses again and again, within one call of the user's.
+// A Python package that compiles kernels or loads a model pauses again and again, within one call of the user's. So
+// does a backward pass that exchanges its gradients through the host.
 bool is_a_packages_own(const Facts& facts, CallId before, CallId after) {
   if (!facts.sites.is_in_python(before) || !facts.sites.is_in_python(after)) return false;
   const Origin& from = facts.sites.origin(before);
   const Origin& to = facts.sites.origin(after);
+  const bool is_inside = (!from.within.empty() && !to.within.empty()) || facts.trace.is_attributed(after);
   return from.preparing || to.preparing || facts.trace.calls[after].kind == CallKind::load_code ||
-         (!from.within.empty() && !to.within.empty() && from.frames == to.frames);
+         (is_inside && from.frames == to.frames);
+}
+
+// A framework records an event when it drops a pinned tensor, on whichever line that happens to be.
+bool ends_a_gap(const Facts& facts, CallId id) {
+  const Call& call = facts.trace.calls[id];
+  const bool is_bookkeeping = call.kind == CallKind::record_event || call.kind == CallKind::other;
+  return is_cuda_call(call) && !(is_bookkeeping && facts.sites.is_in_python(id));
 }
 
 std::vector<Gap> gaps_of(const Facts& facts, ThreadId thread) {
@@ -40,7 +49,7 @@ std::vector<Gap> gaps_of(const Facts& facts, ThreadId thread) {
   bool worked = false;
   for (CallId id = facts.timeline.first_of(thread); id; id = facts.timeline.next(id)) {
     const Call& call = facts.trace.calls[id];
-    if (!is_cuda_call(call)) continue;
+    if (!ends_a_gap(facts, id)) continue;
     const Span span{before ? facts.trace.calls[before].exit : call.enter, call.enter};
     if (worked && span.length() >= kShortestGap && facts.timeline.has_gpu_times(span) &&
         !is_a_packages_own(facts, before, id)) {

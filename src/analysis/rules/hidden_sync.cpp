@@ -13,8 +13,7 @@ constexpr std::size_t kFewestStalls = 3;
 
 std::string python_remedy(const Facts& facts, CallId id) {
   const Origin& origin = facts.sites.origin(id);
-  const CallKind kind = facts.trace.calls[id].kind;
-  if (kind == CallKind::free || kind == CallKind::allocate) {
+  if (facts.trace.calls[id].kind == CallKind::free) {
     return "keep memory from one step to the next: a framework frees when it runs short, or is told to empty its "
            "cache.";
   }

@@ -25,7 +25,7 @@ std::vector<KernelSummary> summarize_kernels(const Facts& facts) {
   };
 
   for (const Activity& activity : trace.activities) {
-    if (activity.kind != ActivityKind::kernel) continue;
+    if (activity.kind != ActivityKind::kernel || trace.is_left_over(activity)) continue;
     Samples& samples = samples_of(activity.shape, activity.call);
     ++samples.count;
     samples.execution.push_back(activity.end - activity.start);

@@ -6,6 +6,7 @@
 #include "analysis/order/self_check.hpp"
 #include "analysis/order/semantics.hpp"
 #include "analysis/summaries/summaries.hpp"
+#include "analysis/waits/host_exposure.hpp"
 #include "analysis/words.hpp"
 #include "trace/cuda_errors.hpp"
 #include "trace/names.hpp"
@@ -23,6 +24,7 @@ std::size_t add_counts(const Facts& facts, Summary& summary) {
   if (!trace.is_flawed()) summary.order_contradictions += count_order_contradictions(facts);
   for (const Activity& activity : trace.activities) {
     summary.gpu_records += activity.on_gpu() ? 1 : 0;
+    if (trace.is_left_over(activity)) continue;
     summary.copies += activity.kind == ActivityKind::copy ? 1 : 0;
     if (activity.kind != ActivityKind::kernel) continue;
     ++summary.kernels;
@@ -155,6 +157,15 @@ void note_script(const Facts& facts, Results& results) {
   }
 }
 
+bool has_host_visible_memory(const Trace& trace) {
+  const auto is_visible = [](const Allocation& allocation) { return is_host_visible(allocation.memory); };
+  const auto frameworks = std::ranges::count_if(trace.calls, [&](const Call& call) {
+    return call.kind == CallKind::allocate && call.subject && is_visible(trace.allocations[call.about<Allocation>()]) &&
+           is_a_frameworks_own(trace, call);
+  });
+  return std::ranges::count_if(trace.allocations, is_visible) > frameworks;
+}
+
 void note_host_memory(const Facts& facts, Results& results) {
   const auto lines = std::ranges::count_if(facts.waits, [](const WaitLine& line) {
     return std::ranges::any_of(line.runs, is_unjudged, &JudgedWait::purpose);
@@ -164,8 +175,7 @@ void note_host_memory(const Facts& facts, Results& results) {
              fmt::format("{} could not be judged. The list of waits says why.",
                          counted(static_cast<std::size_t>(lines), "wait")));
   }
-  if (!facts.trace.covers(Aspect::host_accesses) && !facts.trace.imported &&
-      std::ranges::any_of(facts.trace.allocations, is_host_visible, &Allocation::memory)) {
+  if (!facts.trace.covers(Aspect::host_accesses) && !facts.trace.imported && has_host_visible_memory(facts.trace)) {
     add_note(results, "unwatched-memory",
              "The program has pinned or managed memory. Run with --watch-memory to catch host accesses that come too "
              "early, and to judge the waits that may protect it.");

@@ -96,6 +96,8 @@ void judge_implied(const Facts& facts, CallId wait, const StallLine* stalls, Wai
     summary.explanation = "It holds the host up, and nothing needs that.";
   } else if (!is_wait(facts.trace, call) && !is_proof(call)) {
     summary.explanation = "It blocked, but CUDA does not promise that it will.";
+  } else if (!facts.sites.is_placed(wait) && facts.trace.scripted) {
+    summary.explanation = "The framework waits by itself, with no line of yours on its stack.";
   } else if (!facts.sites.is_placed(wait)) {
     summary.verdict = "unjudged";
     summary.explanation =
@@ -116,6 +118,7 @@ void judge_implied(const Facts& facts, CallId wait, const StallLine* stalls, Wai
 
 struct Line {
   CallId example, work;
+  CallId promised;  // one of its calls that is sure to wait
   std::size_t count = 0;
   Time blocked{}, longest{-1};
   const WaitLine* written = nullptr;
@@ -124,6 +127,7 @@ struct Line {
   void add(const Trace& trace, CallId wait, CallId for_work) {
     const Time length = span_of(trace.calls[wait]).length();
     ++count;
+    if (is_wait(trace, trace.calls[wait])) promised = wait;
     blocked += length;
     if (!example || (for_work && length > longest)) {
       example = wait;
@@ -133,6 +137,17 @@ struct Line {
   }
 };
 
+// An allocator asks whether its old blocks are free again, and never waits for that.
+bool is_a_frameworks_query(const Facts& facts, CallId id) {
+  return facts.trace.scripted && is_proof(facts.trace.calls[id]) && !facts.sites.origin(id).direct &&
+         facts.sites.origin(id).api != "query()";
+}
+
+// Where a line copies a value and waits for the copy, what it really waits for is the work before that.
+bool is_own_copy(const Facts& facts, CallId work, CallId wait) {
+  return work && !is_launch(facts.trace.calls[work]) && facts.sites.site(work) == facts.sites.site(wait);
+}
+
 }  // namespace
 
 std::vector<WaitSummary> summarize_waits(const Facts& facts) {
@@ -140,12 +155,19 @@ std::vector<WaitSummary> summarize_waits(const Facts& facts) {
   std::map<SiteId, Line> lines;  // sites are numbered in the order in which they first ran
   // A host function's start covers the work ahead of it, which leaves only the function for the program's wait.
   std::map<CallId, CallId> host_function_of;
+  std::map<CallId, CallId> behind_the_copy;
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
+    if (const CallId wait = is_work(trace, call) ? facts.order.waited_by(id) : CallId();
+        wait && is_own_copy(facts, facts.timeline.last_covered_by(wait), wait) && !is_own_copy(facts, id, wait)) {
+      behind_the_copy[wait] = id;
+    }
     if (call.kind == CallKind::host_function) host_function_of[facts.order.waited_by(id)] = id;
     CallId work = facts.timeline.last_covered_by(id);
     if (!work && host_function_of.contains(id)) work = host_function_of[id];
-    const bool waits = blocking_of(trace, call) >= Blocking::earlier_work && call.kind != CallKind::host_function_start;
+    if (const auto behind = behind_the_copy.extract(id)) work = behind.mapped();
+    const bool waits = blocking_of(trace, call) >= Blocking::earlier_work &&
+                       call.kind != CallKind::host_function_start && !is_a_frameworks_query(facts, id);
     if (waits && (work || is_explicit_wait(call))) lines[facts.sites.site(id)].add(trace, id, work);
   }
   for (const WaitLine& line : facts.waits) lines[facts.sites.site(line.runs.front().wait)].written = &line;
@@ -175,7 +197,7 @@ std::vector<WaitSummary> summarize_waits(const Facts& facts) {
     if (line.written != nullptr) {
       judge_written(facts, *line.written, summary);
     } else {
-      judge_implied(facts, line.example, line.stalls, summary);
+      judge_implied(facts, line.promised ? line.promised : line.example, line.stalls, summary);
     }
     summaries.push_back(std::move(summary));
   }

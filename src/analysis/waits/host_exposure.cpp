@@ -23,17 +23,16 @@ std::optional<Reason> reliance_in(const Trace& trace, const Frame& frame) {
   return is_clock && frame.language == Language::builtin ? std::optional(Reason{Purpose::unseen_clock}) : std::nullopt;
 }
 
-// PyTorch keeps the few pinned bytes through which .item() reads a value, but gives them to no kernel.
-bool stages_a_value(const Trace& trace, const Call& allocation) {
+}  // namespace
+
+// PyTorch keeps a few pinned bytes through which it reads a value or a count, and cuDNN has some too.
+bool is_a_frameworks_own(const Trace& trace, const Call& allocation) {
   for (StackId at = trace.scripted ? allocation.stack : StackId(); at; at = trace.stacks[at].caller) {
-    if (is_any_of(torch_operator(trace.text(trace.frames[trace.stacks[at].frame].function)),
-                  {"item", "_local_scalar_dense"}))
-      return true;
+    const std::string_view name = torch_operator(trace.text(trace.frames[trace.stacks[at].frame].function));
+    if (is_any_of(name, {"item", "_local_scalar_dense", "nonzero"}) || contains(name, "cudnn")) return true;
   }
   return false;
 }
-
-}  // namespace
 
 HostExposure::HostExposure(const Trace& trace)
     : trace_(trace),
@@ -65,7 +64,7 @@ void HostExposure::follow(CallId id) {
   if ((call.kind == CallKind::allocate || call.kind == CallKind::free) && call.subject &&
       is_host_visible(trace_.allocations[call.about<Allocation>()].memory) && !watched_[call.about<Allocation>()]) {
     if (call.kind == CallKind::allocate) {
-      if (!stages_a_value(trace_, call)) visible_.try_emplace(call.about<Allocation>(), id);
+      if (!is_a_frameworks_own(trace_, call)) visible_.try_emplace(call.about<Allocation>(), id);
     } else {
       visible_.erase(call.about<Allocation>());
     }

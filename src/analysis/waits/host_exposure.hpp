@@ -14,6 +14,9 @@ struct Reason {
   CallId because;
 };
 
+// Whether the memory is never the program's to read, or to give to a kernel.
+bool is_a_frameworks_own(const Trace& trace, const Call& allocation);
+
 class HostExposure {
  public:
   explicit HostExposure(const Trace& trace);

@@ -15,6 +15,7 @@ constexpr Time kShortestStall = 2 * kClockTolerance;
 bool could_hide_a_wait(const Trace& trace, const Sites& sites, CallId id) {
   const Call& call = trace.calls[id];
   if (call.exit - call.enter < kShortestStall || !sites.is_placed(id) || sites.origin(id).deliberate) return false;
+  if (call.kind == CallKind::allocate && sites.is_in_python(id)) return false;  // a framework's cache grows only once
   if (is_wait(trace, call)) return !sites.origin(id).direct || call.kind == CallKind::memset;
   const bool plain_copy = call.kind == CallKind::copy && !call.has(CallFlag::async) && sites.origin(id).direct;
   return blocking_of(trace, call) == Blocking::maybe && !plain_copy && call.kind != CallKind::end_context;
@@ -70,13 +71,23 @@ CallId timer_from(const Trace& trace, const Sites& sites, const Timeline& timeli
   return {};
 }
 
-// A library routine makes its last call once a run.
+// A library routine makes its last call once a run. A Python package may loop, as model.cuda() does over the weights,
+// so its run lasts until the thread has called CUDA from elsewhere.
 void count_runs(const Trace& trace, const Sites& sites, const std::unordered_map<SiteId, std::size_t>& index,
                 std::vector<StallLine>& lines) {
   std::unordered_map<StackId, std::size_t> calls;
   std::unordered_map<PathId, CallId> last;
+  Table<Thread, std::vector<CallId>> package_run(trace.threads.size());  // its first call at each site
   for (const CallId id : ids(trace.calls)) {
+    std::vector<CallId>& run = package_run[trace.calls[id].thread];
+    if (!run.empty() && sites.is_placed(id) && sites.origin(id).frames != sites.origin(run.front()).frames) run.clear();
     if (!index.contains(sites.site(id))) continue;
+    if (sites.origin(id).in_package) {
+      if (std::ranges::any_of(run, [&](CallId seen) { return sites.site(seen) == sites.site(id); })) continue;
+      run.push_back(id);
+      ++lines[index.at(sites.site(id))].runs;
+      continue;
+    }
     ++calls[trace.calls[id].stack];
     last[sites.path(id)] = id;
     if (sites.origin(id).direct && blocking_of(trace, trace.calls[id]) != Blocking::never) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "runner/logs/call_decoder.hpp"
@@ -139,6 +140,21 @@ void decode_activities(Decoding& in, LogReader&& log) {
 
 bool uses_cuda(const Trace& trace) { return std::ranges::any_of(trace.calls, &Call::is_from_cuda); }
 
+bool only_starts_cuda(const Trace& trace) {
+  return std::ranges::all_of(trace.calls, [](const Call& call) {
+    return !call.is_from_cuda() || (call.kind <= CallKind::start_up && call.result == kSuccess);
+  });
+}
+
+// Launchers and compilers' workers ask whether there is a GPU, and never use it. A rank is kept even so.
+void drop_onlookers(std::vector<Trace>& processes) {
+  std::set<std::optional<std::int32_t>> working;
+  for (const Trace& trace : processes) {
+    if (!only_starts_cuda(trace)) working.insert({trace.rank, std::nullopt});
+  }
+  std::erase_if(processes, [&](const Trace& trace) { return working.contains(trace.rank) && only_starts_cuda(trace); });
+}
+
 Trace decode_process(const fs::path& folder, Time start, ElfFiles& files) {
   Trace trace{.host = host_name()};
   Decoding in(trace, files, start);
@@ -185,6 +201,7 @@ void collect(const fs::path& folder, Time start, Recording& recording) {
       if (uses_cuda(trace)) recording.processes.push_back(std::move(trace));
     }
   }
+  drop_onlookers(recording.processes);
   std::ranges::stable_sort(recording.processes, {}, &Trace::rank);
 }
 

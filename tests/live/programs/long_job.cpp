@@ -106,6 +106,13 @@ void waits_for_earlier_work() {
   check(cuCtxSynchronize());
 }
 
+void opens_behind_a_backlog() {
+  CUfunction function = start_with("spin");
+  for (int time = 0; time < 5; ++time) spin(function, 20'000);
+  check(cuProfilerStart());
+  run_kernel_times("inside", 1);
+}
+
 void waits_in_a_loop() {
   CUfunction function = start_with("scale");
   for (int step = 0; step < 20; ++step) {
@@ -126,6 +133,7 @@ int main(int /*count*/, char** arguments) {
                {"right_timers", [] { timed_loop(true); }},
                {"wrong_timer", [] { timed_loop(false); }},
                {"waits_for_earlier_work", waits_for_earlier_work},
+               {"opens_behind_a_backlog", opens_behind_a_backlog},
                {"waits_in_a_loop", waits_in_a_loop},
                {"many_launches", [] { use_device(), run_kernel_times("scale", 200'000), std::puts("done"); }}});
 }

@@ -32,6 +32,7 @@ void wait_with_library() {
 
 int main(int /*count*/, char** arguments) {
   return play(arguments, {{"wrong_timer", wrong_timer},
+                          {"look", [] { check(cuInit(0)); }},
                           {"wait", [] { wait_between("scale"); }},
                           {"wait_with_library", wait_with_library},
                           {"all_reduce", [] { wait_between("ncclDevKernel_AllReduce_Sum_f32_RING_LL"); }}});

@@ -1,6 +1,7 @@
 // The native half of a stand-in for PyTorch. Its functions have PyTorch's symbols, and make the calls that those make.
 #include <cuda.h>
 
+#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -64,8 +65,9 @@ namespace torch::autograd {
 // One thread runs every backward pass, while the caller waits.
 class Engine {
  public:
-  void execute(unsigned microseconds) {
+  void execute(unsigned microseconds, unsigned pause) {
     std::unique_lock guard(lock_);
+    pause_ = std::chrono::microseconds(pause);
     task_ = microseconds;
     changed_.notify_all();
     changed_.wait(guard, [&] { return task_ == 0; });
@@ -76,6 +78,7 @@ class Engine {
     use_device();
     for (std::unique_lock guard(lock_);; changed_.notify_all()) {
       changed_.wait(guard, [&] { return task_ != 0; });
+      std::this_thread::sleep_for(pause_);
       at::_ops::mm::call(task_);
       task_ = 0;
     }
@@ -84,14 +87,22 @@ class Engine {
   std::mutex lock_;
   std::condition_variable changed_;
   unsigned task_ = 0;
+  std::chrono::microseconds pause_{};
   std::thread thread_{[this] { thread_init(); }};
 };
 
 }  // namespace torch::autograd
 
-extern "C" void run_backward(unsigned microseconds) {
+extern "C" void run_backward(unsigned microseconds, unsigned pause) {
   static auto& engine = *new torch::autograd::Engine;
-  engine.execute(microseconds);
+  engine.execute(microseconds, pause);
+}
+
+// It gives the time blocked, which PyTorch counts too.
+extern "C" long synchronize() {
+  const auto start = std::chrono::steady_clock::now();
+  cuCtxSynchronize();
+  return (std::chrono::steady_clock::now() - start).count();
 }
 
 extern "C" void start() {

@@ -4,8 +4,10 @@ import torch
 
 
 def batches():
+    released = torch.cuda.Event()
     for _ in range(16):
         time.sleep(0.08)
+        released.record()  # as PyTorch does when the last pinned batch is dropped
         yield torch.Tensor(20_000)
 
 
