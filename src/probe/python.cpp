@@ -203,10 +203,17 @@ Frame::Position Frame::position() const {
   return {line, mix(place, text_of(field(code_, kAt.code_file)).bytes) % (1ULL << wire::kModuleShift)};
 }
 
-unsigned Frame::operand() const {
+const std::byte* Frame::instruction() const {
   const std::byte* first =
       kAt.minor == 10 ? field(code_, kAt.code_instructions) + kBytes : code_ + kAt.code_instructions;
-  return std::to_integer<unsigned>(first[instruction_ * 2 + 1]);
+  return first + instruction_ * 2;
+}
+
+unsigned Frame::operand() const { return std::to_integer<unsigned>(instruction()[1]); }
+
+bool Frame::enters_a_lock() const {
+  constexpr std::byte kBeforeWith{53};
+  return (kAt.minor == 11 || kAt.minor == 12) && *instruction() == kBeforeWith;
 }
 
 __attribute__((noinline)) std::uint64_t stack_key(std::uint64_t native) {
@@ -219,7 +226,7 @@ __attribute__((noinline)) std::uint64_t stack_key(std::uint64_t native) {
 // is an argument. A clock function takes none, but for the time zone of a date.
 wire::Owner reader_of(bool reads_date) {
   const Frame frame = Frame::innermost();
-  if (!frame || interpreter.holds_gil() == 0) return wire::Owner::cuda;
+  if (!frame || interpreter.holds_gil() == 0 || frame.enters_a_lock()) return wire::Owner::cuda;
   if (frame.operand() != 0 && !reads_date) return wire::Owner::library;
 
   static constinit std::array<std::atomic<std::uint64_t>, 1024> known{};  // a key, with the answer in its lowest bit

@@ -54,9 +54,13 @@ class Frame {
   // Of the instruction, which for a call is the number of its arguments.
   [[nodiscard]] unsigned operand() const;
 
+  // At `with lock:`, for which CPython 3.11 and 3.12 read the clock even if the lock is free.
+  [[nodiscard]] bool enters_a_lock() const;
+
  private:
   explicit Frame(const std::byte* frame);
   [[nodiscard]] std::uint64_t identity() const;
+  [[nodiscard]] const std::byte* instruction() const;
 
   const std::byte* frame_ = nullptr;
   const std::byte* code_ = nullptr;

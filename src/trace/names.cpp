@@ -39,6 +39,12 @@ std::size_t parameter_list(std::string_view name) {
   return kNowhere;
 }
 
+// Numba tags each kernel with a long code for its options.
+std::string_view without_abi_tags(std::string_view part) {
+  const std::size_t tag = part.find("[abi:");
+  return tag < part.find('<') ? part.substr(0, tag) : part;
+}
+
 std::string_view without_template_arguments(std::string_view part) {
   return part.starts_with("operator") ? part : part.substr(0, part.find('<'));
 }
@@ -54,7 +60,7 @@ std::string join_public_parts(std::string_view demangled, Rewrite rewrite) {
   std::string name;
   for (const std::string_view& part : parts) {
     if (is_internal_namespace(part) && &part != &parts.back()) continue;
-    name.append(name.empty() ? "" : "::").append(rewrite(part));
+    name.append(name.empty() ? "" : "::").append(rewrite(without_abi_tags(part)));
   }
   return name;
 }

@@ -10,7 +10,7 @@ from live_harness import place
 from pythons import SCRIPTS
 
 # What differs between versions of CPython is how clocks are read and lines are found.
-BY_VERSION = ["clocks.py", "stopwatches.py", "not_timers.py", "right_timers.py"]
+BY_VERSION = ["clocks.py", "stopwatches.py", "not_timers.py", "right_timers.py", "waits_beside_a_lock.py"]
 
 
 @pytest.fixture

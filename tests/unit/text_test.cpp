@@ -35,6 +35,7 @@ TEST(Names, ShortNamesDropInternalsAndLongArguments) {
   EXPECT_EQ(short_name("(anonymous namespace)::scale(float*)"), "scale");
   EXPECT_EQ(short_name("void thrust::THRUST_200800_NS::detail::fill<int>(int*)"), "thrust::fill<int>");
   EXPECT_EQ(short_name("void f<" + std::string(80, 'T') + ">(int)"), "f<…>");
+  EXPECT_EQ(short_name("__main__::iterate[abi:v1][abi:cw51cXTL](Array<double, 1>, double)"), "iterate");
   EXPECT_EQ(short_name(""), "");
 }
 

@@ -37,8 +37,9 @@ std::string_view within_packages(std::string_view path) {
 
 bool is_plumbing(std::string_view path) {
   return path.empty() || path.starts_with('<') || file_name(path) == "contextlib.py" ||
-         starts_with_any(within_packages(path), {"torch/nn/", "torch/_", "torch/autograd/", "torch/functional.py",
-                                                 "torch/utils/_", "torch/cuda/", "torch/accelerator/"});
+         starts_with_any(within_packages(path),
+                         {"torch/nn/", "torch/_", "torch/autograd/", "torch/functional.py", "torch/utils/_",
+                          "torch/cuda/", "torch/accelerator/", "cupy/", "numba/", "numba_cuda/"});
 }
 
 bool is_timeit_template(std::string_view path) { return is_any_of(path, {"<timeit-src>", "<magic-timeit>"}); }

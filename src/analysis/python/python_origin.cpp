@@ -50,13 +50,17 @@ struct Below {
     return std::ranges::any_of(functions, holds);
   }
 
-  // Whether the user's line called, by way of decorators at most, a framework's function with this in its name.
-  [[nodiscard]] bool entered(std::string_view name) const {
+  // What the user's line called, past any decorators.
+  [[nodiscard]] const Function* called() const {
     const auto function = std::find_if_not(functions.rbegin(), functions.rend(), [](const Function& each) {
       return each.file.ends_with("contextlib.py") || contains_any(each.name, {"wrapper", "require_cuda", "decorate"});
     });
-    return function != functions.rend() && contains(function->name, name) &&
-           framework_at(function->file) != Framework::cuda;
+    return function != functions.rend() ? &*function : nullptr;
+  }
+
+  // Whether that is a framework's function with this in its name.
+  [[nodiscard]] bool entered(std::string_view name) const {
+    return called() != nullptr && contains(called()->name, name) && framework_at(called()->file) != Framework::cuda;
   }
 };
 
@@ -84,8 +88,8 @@ std::string name_of(const Call& call, const Below& below, std::string_view line)
   }
   if (!below.operators.empty()) return name_of_operator(below.operators, line);
   if (is_launch(call)) return {};  // its kernel has a name
-  if (std::string name = name_of_transfer(line); !name.empty()) return name;
-  return below.functions.empty() ? "call" : fmt::format("{}()", below.functions.back().name);
+  if (std::string name = name_of_transfer(line); !name.empty() && !is_proof(call)) return name;
+  return below.called() != nullptr ? fmt::format("{}()", below.called()->name) : "call";
 }
 
 bool is_timeit(const Function& function) {
