@@ -114,6 +114,14 @@ std::uint64_t mix(std::uint64_t state, std::string_view bytes) {
   return mix(state, std::hash<std::string_view>{}(bytes));
 }
 
+__attribute__((noinline)) std::uint64_t identity_by_content(const std::byte* code) {
+  constexpr std::size_t kLongest = 256;
+  const std::string_view lines = bytes_of(field(code, kAt.code_lines));
+  std::uint64_t state = mix(as_number(code), lines.size() << 32U | field<std::uint32_t>(code, kAt.code_first_line));
+  state = mix(mix(state, text_of(field(code, kAt.code_file)).bytes), text_of(field(code, kAt.code_name)).bytes);
+  return mix(state, lines.substr(0, kLongest));
+}
+
 // timeit reads the clock on its caller's behalf, in code that it compiles under one of these names.
 __attribute__((cold, noinline)) bool may_time(const Frame& frame) {
   Path text;
@@ -180,12 +188,7 @@ Frame Frame::caller() const { return Frame(field(frame_, kAt.frame_caller)); }
 
 std::uint64_t Frame::identity() const {
   const std::uint64_t version = kAt.code_version != kNone ? field<std::uint32_t>(code_, kAt.code_version) : 0;
-  if (version != 0) return mix(as_number(code_), version << 32U);
-  constexpr std::size_t kLongest = 256;
-  const std::string_view lines = bytes_of(field(code_, kAt.code_lines));
-  std::uint64_t state = mix(as_number(code_), lines.size() << 32U | field<std::uint32_t>(code_, kAt.code_first_line));
-  state = mix(mix(state, text_of(field(code_, kAt.code_file)).bytes), text_of(field(code_, kAt.code_name)).bytes);
-  return mix(state, lines.substr(0, kLongest));
+  return version != 0 ? mix(as_number(code_), version << 32U) : identity_by_content(code_);
 }
 
 std::uint64_t Frame::key() const { return mix(identity(), static_cast<std::uint64_t>(instruction_)) | 1U; }
@@ -216,7 +219,7 @@ bool Frame::enters_a_lock() const {
   return (kAt.minor == 11 || kAt.minor == 12) && *instruction() == kBeforeWith;
 }
 
-__attribute__((noinline)) std::uint64_t stack_key(std::uint64_t native) {
+__attribute__((hot, noinline, flatten)) std::uint64_t stack_key(std::uint64_t native) {
   std::uint64_t key = 0;
   walk([&](const Frame& frame) { key = mix(key + native, frame.key()) | 1U; });
   return key;

@@ -67,8 +67,11 @@ std::uint32_t StackCache::find(ReturnSlot innermost) {
       node.sibling = *list;
       *list = index;
     }
-    if (node.callers == 0) return node.id;
-    list = &node.callers;
+    // A stack's nodes mostly lie side by side. Going by their position lets the loads overlap.
+    Node* outer = &node;
+    for (std::uint32_t next = index + 1; outer->callers == next && *outer[1].slot == outer[1].address; ++next) ++outer;
+    if (outer->callers == 0) return outer->id;
+    list = &outer->callers;
   }
   return 0;
 }
