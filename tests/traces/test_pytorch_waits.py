@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from script import Script, item_loop
 
@@ -19,6 +21,11 @@ def test_item_in_a_loop_is_a_hidden_wait_with_a_predicted_gain(report, save):
     [finding] = report(item_loop())["findings"]
     assert (finding["rule"], finding["call"], finding["count"], finding["line"]) == ("hidden-sync", "Tensor.item", 5, 5)
     assert finding["predicted_gain_ns"] == pytest.approx(5 * 110_000, rel=0.2)
+
+
+def test_a_real_profilers_question_about_a_job_is_no_sign_of_one(rules):
+    """PyTorch 2.11 recorded this from tests/gpu/profiled on an H200."""
+    assert rules(Path(__file__).with_name("wait_after_each_op.json.gz")) == ["redundant-sync"]
 
 
 def test_with_no_stacks_the_operator_and_annotation_are_the_place(report):

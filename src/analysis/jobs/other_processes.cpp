@@ -13,7 +13,10 @@ bool has_loaded(const Trace& trace, std::initializer_list<std::string_view> libr
 }
 
 bool is_communication(const Trace& trace, const Frame& frame) {
-  return starts_with_any(trace.text(frame.function), {"c10d::", "gloo:", "nccl:", "MPI_", "PMPI_"}) ||
+  const std::string_view function = trace.text(frame.function);
+  // PyTorch's own profiler and loaders ask whether there is a job, and that is all that they do where there is none.
+  if (function.starts_with("is_") || is_any_of(function, {"default_pg", "WORLD"})) return false;
+  return starts_with_any(function, {"c10d::", "gloo:", "nccl:", "MPI_", "PMPI_"}) ||
          contains_any(trace.text(frame.file), {"torch/distributed/distributed_c10d.py", "mpi4py/"});
 }
 
