@@ -10,6 +10,7 @@
 
 #include "runner/logs/call_decoder.hpp"
 #include "runner/logs/excerpts.hpp"
+#include "trace/copy_times.hpp"
 #include "trace/names.hpp"
 #include "wire/window.hpp"
 
@@ -165,6 +166,7 @@ Trace decode_process(const fs::path& folder, Time start, ElfFiles& files) {
   }
   decode_calls(in, thread_logs);
   decode_activities(in, LogReader(folder / wire::kProcessLog));
+  mend_copy_times(trace);
   add_excerpts(trace, in.intern);
   in.stacks.add_next_calls();
 
