@@ -10,7 +10,7 @@ from harness import HERE, added_costs, conclude
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kerntime")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
 
     script = [sys.executable, str(HERE / "small_operator.py")]

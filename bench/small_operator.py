@@ -2,12 +2,14 @@
 
 import contextlib
 import importlib
+import os
+import statistics
 import sys
 import time
 
 torch = importlib.import_module("torch")  # so that checking this file needs no PyTorch
 
-COUNT = 20_000
+COUNT, REPEATS = 4_000, 15
 x = torch.zeros(32, device="cuda")
 
 
@@ -24,4 +26,6 @@ def nanoseconds_each(depth: int) -> float:
 
 nanoseconds_each(0)
 with torch.profiler.profile(with_stack=True) if "profiled" in sys.argv else contextlib.nullcontext():
-    print("figures:", min(nanoseconds_each(10) for _ in range(2)))
+    print("figures:", statistics.median(nanoseconds_each(10) for _ in range(REPEATS)), flush=True)
+    if "profiled" in sys.argv:
+        os._exit(0)  # what the profiler then does with its events is no part of the figure

@@ -42,6 +42,15 @@ class Program:
         )
 
     @property
+    def is_script(self):
+        return self.source.suffix == ".py"
+
+    @property
+    def command(self):
+        """In the folder where it was built."""
+        return ["python3", self.source.name] if self.is_script else [f"./{self.name}"]
+
+    @property
     def options(self):
         return re.findall(r"needs: (--[\w-]+)", self.source.read_text())
 
@@ -58,7 +67,15 @@ CASES = programs_in("tests/cases", CASE_FLAGS)
 PLAIN_CASES = programs_in("tests/cases", ("-Xcompiler", "-fopenmp"), ".plain")
 EXAMPLES_WITH_LINES = programs_in("examples", ("-g",))
 PLAIN_EXAMPLES = programs_in("examples", (), ".plain")
-RECORDED = CASES + PLAIN_CASES + EXAMPLES_WITH_LINES + PLAIN_EXAMPLES
+# Each of these gives a recording of a megabyte or more, so they are checked only live.
+LARGE = (
+    "jax_descent_timed_each_step",
+    "jax_layers_timed_with_datetime",
+    "running_average_row_by_row",
+    "triton_autotuned",
+)
+SCRIPTS = [Program(path.stem, path, ()) for path in sorted(ROOT.glob("tests/cases/*.py")) if path.stem not in LARGE]
+RECORDED = CASES + PLAIN_CASES + SCRIPTS + EXAMPLES_WITH_LINES + PLAIN_EXAMPLES
 
 
 def build(programs, folder):
@@ -70,7 +87,7 @@ def build(programs, folder):
         subprocess.run(["nvcc", program.source.name, *program.flags, "-o", program.name], cwd=folder, check=True)
 
     with ThreadPoolExecutor() as pool:
-        list(pool.map(compile_one, programs))
+        list(pool.map(compile_one, [program for program in programs if not program.is_script]))
 
 
 def report_on(kerntime, recording):
@@ -84,7 +101,7 @@ def faults_in(report):
 def check_labels(program, report):
     """A clock read in a helper may be labelled on any line of its stack. Without lines, the rules must agree."""
     assert report["summary"]["kernels"] > 0
-    if "-g" not in program.flags:
+    if "-g" not in program.flags and not program.is_script:
         assert sorted(finding["rule"] for finding in faults_in(report)) == [rule for rule, _ in program.labels]
         return
     found = []

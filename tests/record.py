@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Record the labelled programs and the examples again. Needs a GPU and nvcc.
+"""Record the labelled programs and the examples again. Needs a GPU, nvcc and the scripts' frameworks.
 
 usage: record.py KERNTIME FOLDER [PATTERN]
 """
@@ -30,7 +30,7 @@ def main(kerntime, folder, pattern="*"):
         programs.build(chosen, WORKSHOP)
         for program in chosen:
             recording = folder / f"{program.name}.kt"
-            command = [kerntime, "run", "-o", recording, *program.options, "--", f"./{program.name}"]
+            command = [kerntime, "run", "-o", recording, *program.options, "--", *program.command]
             subprocess.run(command, cwd=WORKSHOP, check=True, capture_output=True)
             # Most tables here are nearly empty, and each takes at least a page.
             with closing(sqlite3.connect(recording)) as database:

@@ -4,6 +4,8 @@ import time
 import numpy as np
 from numba import cuda
 
+np.row_stack = np.vstack  # numba-cuda 0.30 needs this name, which NumPy 2.5 dropped
+
 
 @cuda.jit
 def add_one(values):

@@ -34,35 +34,32 @@ def untraced_losses(mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_the_losses_are_the_same_and_there_is_no_error(run, mode):
+def test_the_losses_are_the_same_and_there_is_no_finding(run, mode):
     losses = untraced_losses(mode)
     done = run(*MODES[mode])
     assert done.stdout == losses and losses.count(",") == 23
-    assert found(done, "error") == []
+    assert programs.faults_in(done.report) == [] and done.report["summary"]["complete"], done.stderr
     assert done.report["summary"]["processes"] == (2 if mode == "two_ranks" else 1)
 
 
-@pytest.mark.parametrize("mode", ["eager", "compiled"])
-def test_a_wrong_timer_is_found_on_its_line(run, mode):
-    assert found(run(*MODES[mode], "wrong_timer"), "error") == [("timer-misses-gpu-work", line_of("wrong_timer"))]
-
-
-@pytest.mark.parametrize("mode", ["eager", "compiled"])
-def test_an_item_at_every_step_is_found_on_its_line(run, mode):
-    assert ("hidden-sync", line_of("item")) in found(run(*MODES[mode], "item"), "warning")
+@pytest.mark.parametrize("mode", MODES)
+def test_a_wrong_timer_and_an_item_at_every_step_are_found_on_their_lines(run, mode):
+    done = run(*MODES[mode], "wrong_timer", "item")
+    assert found(done, "error") == [("timer-misses-gpu-work", line_of("wrong_timer"))]
+    assert ("hidden-sync", line_of("item")) in found(done, "warning")
 
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_slow_loader_outranks_the_item(run, mode):
     done = run(*MODES[mode], "item", "slow_loader")
-    assert found(done, "warning")[0] == ("gpu-starved", line_of("after_loading"))
+    assert found(done, "warning") == [("gpu-starved", line_of("after_loading")), ("hidden-sync", line_of("item"))]
     assert found(done, "error") == []
 
 
-def test_each_rank_gets_a_file_and_their_equal_findings_are_one(run, kerntime, tmp_path):
-    (tmp_path / "job").mkdir()
-    run(*MODES["two_ranks"], "wrong_timer", output="job")
-    assert len(list((tmp_path / "job").glob("*-rank[01]-*.kt"))) == 2
+def test_inside_torchrun_each_rank_leaves_a_file_and_their_equal_findings_are_one(kerntime, tmp_path):
+    recorder = ("--no-python", kerntime, "run", "-o", tmp_path / "job", "--", sys.executable)
+    subprocess.run([*MODES["two_ranks"][:-1], *recorder, SCRIPT, "wrong_timer"], capture_output=True, check=True)
+    assert len(list((tmp_path / "job").iterdir())) == 2
     findings = programs.report_on(kerntime, tmp_path / "job")["findings"]
     errors = [(each["rule"], each["line"], each["ranks"]) for each in findings if each["severity"] == "error"]
     assert errors == [("timer-misses-gpu-work", line_of("wrong_timer"), [0, 1])]

@@ -11,7 +11,7 @@ import pytest
 from programs import RECORDINGS
 
 
-@pytest.mark.parametrize("program", programs.CASES + programs.PLAIN_CASES, ids=str)
+@pytest.mark.parametrize("program", programs.CASES + programs.PLAIN_CASES + programs.SCRIPTS, ids=str)
 def test_a_labelled_program_gets_exactly_its_labels(report, program):
     programs.check_labels(program, report(program.name))
 

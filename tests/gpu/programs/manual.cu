@@ -64,7 +64,7 @@ void events_miss_gpu_work() {
   cudaEventSynchronize(stop);
   float ms;
   cudaEventElapsedTime(&ms, start, stop);
-  cudaStreamDestroy(s);
+  if (!right) cudaStreamSynchronize(s);  // or the last download would be a second mistake
 }
 
 void missing_sync() {

@@ -33,9 +33,14 @@ def make_model():
     return torch.compile(model) if "compiled" in asked else model
 
 
-def train_on(tokens):
+def train_on(tokens, timed=False):
+    if timed:
+        torch.cuda.synchronize()
+        start = time.perf_counter()
     with torch.autocast("cuda", torch.bfloat16):
         loss = torch.nn.functional.cross_entropy(model(tokens).flatten(0, 1), tokens.flatten())
+    if timed:
+        logging.info("the forward pass took %.4f s", time.perf_counter() - start)  # @wrong_timer
     optimizer.zero_grad()
     loss.backward()
     optimizer.step()
@@ -56,12 +61,7 @@ torch.cuda.synchronize()
 began = time.time()
 for step, batch in enumerate(tqdm(loader)):
     tokens = batch.cuda(non_blocking=True)  # @after_loading
-    if "wrong_timer" in asked:
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-    losses.append(train_on(tokens))
-    if "wrong_timer" in asked:
-        logging.info("the step took %.4f s", time.perf_counter() - start)  # @wrong_timer
+    losses.append(train_on(tokens, timed="wrong_timer" in asked))
     if "item" in asked:
         total += losses[-1].item()  # @item
     logging.info("step %d", step)
