@@ -23,7 +23,7 @@ RECORDED = '"gpu_records"'
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kerntime", help="the kerntime command to measure")
-    parser.add_argument("--rounds", type=int, default=5, help="runs of each way (default: 5)")
+    parser.add_argument("--rounds", type=int, default=21, help="runs of each way (default: 21)")
     options = parser.parse_args()
     record = [options.kerntime, "run", "--json", "-"]
     extra: dict[str, float] = {}
