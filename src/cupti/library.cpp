@@ -5,6 +5,7 @@
 #include "wire/environment.hpp"
 #include "wire/log.hpp"
 #include "wire/open_quietly.hpp"
+#include "wire/text.hpp"
 
 namespace kerntime {
 namespace {
@@ -50,9 +51,7 @@ void* loaded_cupti() {
   Path path;
   dl_iterate_phdr(
       [](dl_phdr_info* module, std::size_t /*size*/, void* found) {
-        std::string_view name = module->dlpi_name;
-        name.remove_prefix(name.rfind('/') + 1);
-        if (!name.starts_with("libcupti")) return 0;
+        if (!file_name(module->dlpi_name).starts_with("libcupti")) return 0;
         *static_cast<Path*>(found) << module->dlpi_name;
         return 1;
       },

@@ -9,6 +9,7 @@
 
 #include "probe/fixed_map.hpp"
 #include "probe/process.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime::probe {
 namespace {
@@ -26,49 +27,28 @@ constinit SpinLock ids_lock;
 constinit FixedMap<std::uint16_t, 8192> id_by_module{};  // keyed by the address of the module's program headers
 constinit std::uint16_t last_id = 0;
 
-template <std::size_t kCount>
-using Words = std::array<std::string_view, kCount>;
-
-constexpr Words<6> kCudaFiles = {"libcuda.", "libcudart", "libcupti", "libnvidia-", "libnvperf", "libkerntime"};
-// PyTorch reads the clock round each of its waits and pinned allocations, for counters of its own.
-constexpr Words<2> kFrameworkFiles = {"libtorch", "libc10"};
-constexpr Words<12> kLibraryFiles = {"libcublas", "libcudnn", "libcufft",  "libcurand", "libcusolver", "libcusparse",
-                                     "libnccl",   "libnv",    "libstdc++", "libgomp",   "libomp",      "libiomp"};
-constexpr Words<7> kInstalledFolders = {"/usr/lib",        "/lib/",       "/lib64/",   "/usr/local/lib",
-                                        "/usr/local/cuda", "/opt/nvidia", "/nix/store"};
-constexpr Words<7> kInstalledParts = {"/site-packages/", "/dist-packages/",    "/lib-dynload/",  "conda",
-                                      "/libpython",      "/__triton_launcher", "/torchinductor_"};
 // An interpreter's own code says nothing about the script that it runs.
-constexpr Words<15> kInterpreters = {
-    "python", "platform-python", "pypy", "node", "java", "julia", "perl", "ruby", "bash", "dash", "zsh", "sh", "make",
-    "R",      "MATLAB"};
-
-template <std::size_t kCount>
-bool starts_with_any(std::string_view text, const Words<kCount>& prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
-}
-
 bool runs_an_interpreter() {
   const std::string_view name = file_name(executable_path());
   const std::string_view stem(name.data(), name.find_last_not_of("0123456789.") + 1);
-  return std::ranges::count(kInterpreters, stem) != 0 || name.starts_with("python3.");
+  return name.starts_with("python3.") ||
+         is_any_of(stem, {"python", "platform-python", "pypy", "node", "java", "julia", "perl", "ruby", "bash", "dash",
+                          "zsh", "sh", "make", "R", "MATLAB"});
 }
 
 // An environment has its interpreter in bin/ and its libraries in lib/, wherever it lies.
 bool is_beside_interpreter(std::string_view path) {
   const std::size_t bin = executable_path().rfind("/bin/");
   if (bin == path.npos || !runs_an_interpreter() || !path.starts_with(executable_path().substr(0, bin))) return false;
-  return starts_with_any(path.substr(bin), Words<2>{"/lib/", "/bin/../lib/"});
+  return starts_with_any(path.substr(bin), {"/lib/", "/bin/../lib/"});
 }
 
 Owner owner_by_path(std::string_view path) {
   if (path.empty()) return runs_an_interpreter() ? Owner::library : Owner::program;
-  if (starts_with_any(file_name(path), kCudaFiles)) return Owner::cuda;
-  if (starts_with_any(file_name(path), kFrameworkFiles)) return Owner::framework;
-  const bool installed =
-      path.find('/') == std::string_view::npos || starts_with_any(file_name(path), kLibraryFiles) ||
-      starts_with_any(path, kInstalledFolders) || is_beside_interpreter(path) ||
-      std::ranges::any_of(kInstalledParts, [&](std::string_view part) { return path.find(part) != path.npos; });
+  if (is_cuda_module(path)) return Owner::cuda;
+  // PyTorch reads the clock round each of its waits and pinned allocations, for counters of its own.
+  if (is_framework_module(path)) return Owner::framework;
+  const bool installed = path == file_name(path) || is_installed_module(path) || is_beside_interpreter(path);
   return installed ? Owner::library : Owner::program;
 }
 

@@ -7,13 +7,9 @@
 
 #include "wire/log.hpp"
 #include "wire/path.hpp"
+#include "wire/text.hpp"
 
 namespace kerntime::probe {
-
-inline std::string_view file_name(std::string_view path) {
-  path.remove_prefix(path.rfind('/') + 1);
-  return path;
-}
 
 // One load from a cache in the usual case: every clock read in the process passes through here.
 wire::Owner owner_of(const void* code);

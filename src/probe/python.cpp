@@ -7,6 +7,7 @@
 #include "probe/modules.hpp"
 #include "probe/python_lines.hpp"
 #include "probe/system.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime::probe::python {
 
@@ -127,9 +128,7 @@ __attribute__((cold, noinline)) bool may_time(const Frame& frame) {
   Path text;
   const std::string_view file = frame.file(text);
   if (file.ends_with("timeit-src>") || file == "<magic-timeit>") return true;
-  constexpr std::array<std::string_view, 3> kInstalled = {"-packages/", "/lib/python3", "/lib64/python3"};
-  return !file.starts_with("<frozen") &&
-         std::ranges::none_of(kInstalled, [&](std::string_view part) { return file.find(part) != file.npos; });
+  return !file.starts_with("<frozen") && !is_installed_python(file);
 }
 
 }  // namespace

@@ -119,16 +119,4 @@ std::optional<std::size_t> element_size(std::string_view demangled) {
   return common;
 }
 
-std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
-bool is_installed_source(std::string_view path) {
-  const std::string_view name = file_name(path);
-  return starts_with_any(path, {"/usr/include/", "/usr/lib/", "/usr/local/include/", "/usr/local/cuda", "/opt/nvidia/",
-                                "/nix/store/"}) ||
-         contains_any(path, {"/include/c++/", "/include/cccl/", "/include/thrust/", "/include/cub/", "/include/crt/",
-                             "/include/cuda/std/", "/include/cuda/__", "/include/nvtx3/", "/site-packages/",
-                             "/dist-packages/"}) ||
-         is_any_of(name, {"cuda_runtime.h", "cuda_runtime_api.h"}) || contains(name, ".cudafe1.");
-}
-
 }  // namespace kerntime

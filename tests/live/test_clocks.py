@@ -1,5 +1,6 @@
 """The program's own clock reads make timers. A library's do not."""
 
+import shutil
 import time
 
 import pytest
@@ -37,6 +38,15 @@ def test_the_program_still_gets_the_true_time(lab, clock, now):
 def test_reads_in_the_programs_own_library_count(lab):
     run = lab.run("clocks", "own_library")
     assert run.places("timer-misses-gpu-work") == [marked("plugin", "plugin_read")]
+
+
+@pytest.mark.parametrize(
+    ("path", "timers"), [("secondary/lib/libown.so", 1), ("miniforge3/lib/libown.so", 0), ("apps/libmpi.so.40", 0)]
+)
+def test_a_librarys_path_decides_whose_it_is(lab, path, timers):
+    (lab.folder / path).parent.mkdir(parents=True)
+    lab.environment["OWN_PLUGIN"] = str(shutil.copy(lab.environment["OWN_PLUGIN"], lab.folder / path))
+    assert len(lab.run("clocks", "own_library").report["timers"]) == timers
 
 
 def test_reads_in_an_installed_library_do_not_count(lab):

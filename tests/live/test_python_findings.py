@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 
 import pytest
@@ -39,6 +40,11 @@ def test_a_script_gets_its_labelled_findings_and_so_does_its_recording(lab, name
     run = run_script(lab, name)
     assert_labels_hold(run, name)
     assert json.loads(lab.kerntime("report", "run.kt", "--json", "-").stdout)["findings"] == run.findings
+
+
+def test_a_folder_named_like_a_package_folder_is_the_users(lab):
+    (folder := lab.folder / "my-packages").mkdir()
+    assert_labels_hold(run_script(lab, shutil.copy(SCRIPTS / "clocks.py", folder)), "clocks.py")
 
 
 @pytest.mark.parametrize("version", pythons.OTHERS)

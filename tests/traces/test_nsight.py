@@ -29,6 +29,14 @@ def test_a_call_chain_gives_the_place_and_its_row_is_no_second_call(report):
 
 
 @pytest.mark.parametrize(
+    ("module", "function"), [("/home/a/libcustom.so", "solve"), ("/opt/conda/lib/libfaiss.so", "main")]
+)
+def test_a_call_chain_is_laid_to_its_innermost_module_that_is_not_installed(report, module, function):
+    result = report(waits_after_each(chain=[("solve(int)", module), ("main", "/home/a/app")]))
+    assert {wait["function"] for wait in result["waits"] if wait["count"] == 5} == {function}
+
+
+@pytest.mark.parametrize(
     "export",
     [
         waits_after_each(each=Export.record_event),

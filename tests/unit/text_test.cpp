@@ -55,14 +55,7 @@ TEST(Names, AnElementSizeIsKnownOnlyIfAllPointersAgree) {
   }
 }
 
-TEST(Names, InstalledSourceIsToldFromTheUsers) {
-  for (const char* path : {"/usr/include/c++/12/chrono", "/opt/env/include/thrust/fill.h", "/tmp/a.cudafe1.stub.c",
-                           "/env/lib/site-packages/torch/x.py"}) {
-    EXPECT_TRUE(is_installed_source(path)) << path;
-  }
-  for (const char* path : {"main.cu", "/home/user/thrust/main.cu", "/usr/src/app/include/timer.h"}) {
-    EXPECT_FALSE(is_installed_source(path)) << path;
-  }
+TEST(Names, AFileNameHasNoFolder) {
   EXPECT_EQ(file_name("/a/b.cu"), "b.cu");
   EXPECT_EQ(file_name("b.cu"), "b.cu");
 }

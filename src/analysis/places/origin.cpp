@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "trace/names.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime {
 namespace {

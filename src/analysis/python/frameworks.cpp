@@ -2,6 +2,7 @@
 
 #include "analysis/python/python_files.hpp"
 #include "trace/names.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime {
 namespace {

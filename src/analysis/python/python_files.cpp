@@ -3,6 +3,7 @@
 #include <string>
 
 #include "trace/names.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime {
 namespace {
@@ -29,12 +30,6 @@ constexpr std::string_view kLibraries =
 
 }  // namespace
 
-std::string_view within_packages(std::string_view path) {
-  constexpr std::string_view kPackages = "-packages/";
-  const std::size_t at = path.rfind(kPackages);
-  return at == std::string_view::npos ? path : path.substr(at + kPackages.size());
-}
-
 bool is_plumbing(std::string_view path) {
   return path.empty() || path.starts_with('<') || file_name(path) == "contextlib.py" ||
          starts_with_any(within_packages(path),
@@ -46,8 +41,8 @@ bool is_timeit_template(std::string_view path) { return is_any_of(path, {"<timei
 
 bool is_users_python(std::string_view path) {
   if (path.starts_with('<')) return starts_with_any(path, {"<ipython-input", "<stdin>", "<python-input"});
-  if (is_installed_source(path) || contains_any(path, {"/lib/python3", "/lib64/python3", "/Lib/", "torchinductor_"}))
-    return false;
+  if (is_installed_source(path) || contains(path, "torchinductor_")) return false;  // a profiler may cut the path there
+  if (path.find(':') == 1 && contains(path, "/Lib/")) return false;                 // the standard library on Windows
   if (path.ends_with("/bin/" + std::string(file_name(path))) && !path.ends_with(".py"))
     return false;  // a package's command
   std::string_view top = path.substr(0, path.find('/'));

@@ -14,7 +14,4 @@ bool is_plumbing(std::string_view path);
 // The code in which timeit reads the clock on its caller's behalf.
 bool is_timeit_template(std::string_view path);
 
-// The path from the package on: "/venv/lib/site-packages/torch/optim/sgd.py" gives "torch/optim/sgd.py".
-std::string_view within_packages(std::string_view path);
-
 }  // namespace kerntime

@@ -8,6 +8,7 @@
 #include "analysis/python/python_files.hpp"
 #include "analysis/python/python_names.hpp"
 #include "trace/names.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime {
 namespace {

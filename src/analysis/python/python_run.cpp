@@ -5,6 +5,7 @@
 #include "analysis/order/semantics.hpp"
 #include "analysis/python/python_files.hpp"
 #include "trace/names.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime {
 namespace {

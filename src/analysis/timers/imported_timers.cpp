@@ -8,6 +8,7 @@
 #include "analysis/timers/clock_reads.hpp"
 #include "analysis/timers/timers.hpp"
 #include "trace/names.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime {
 namespace {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "trace/names.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime::nsys {
 namespace {
@@ -13,10 +14,8 @@ bool is_above_the_call(std::string_view module) {
 }
 
 bool is_own(std::string_view module) {
-  return !starts_with_any(module, {"/usr/lib", "/lib", "/usr/bin/", "/usr/local/cuda", "/opt/nvidia/", "["}) &&
-         !contains_any(module, {"/site-packages/", "/dist-packages/", "/lib-dynload/"}) &&
-         !starts_with_any(file_name(module), {"python", "libpython", "libcu", "libnv", "libnccl", "libmpi", "libtorch",
-                                              "libc10", "libstdc++", "libgomp", "libToolsInjection"});
+  return !is_installed_module(module) && !starts_with_any(module, {"/usr/bin/", "["}) &&
+         !file_name(module).starts_with("python");
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "analysis/python/python_files.hpp"
 #include "trace/limits.hpp"
 #include "trace/names.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime {
 namespace {
