@@ -15,30 +15,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import HERE, Target, added_costs, compiled, conclude, figures_in
+from harness import HERE, Target, added_costs, compiled, conclude, figures_in, first_existing, under_bare_cupti
 
 LAUNCHES = 100_000
 WARM_UP = 2_000
 
 
-def first_existing(what: str, candidates: list[Path]) -> Path:
-    return next((path for path in candidates if path.exists()), None) or sys.exit(f"cannot find {what}")
-
-
 def build_launch_loop(scratch: Path) -> str:
     program = scratch / "launch_loop"
     return str(program if program.exists() else compiled(HERE / "launch_loop.cu", scratch))
-
-
-def build_bare_cupti(scratch: Path) -> Path:
-    toolkit = Path(shutil.which("nvcc") or sys.exit("cannot find nvcc")).resolve().parent.parent
-    folders = [toolkit / "extras/CUPTI/lib64", toolkit / "lib64", Path("/usr/lib/x86_64-linux-gnu")]
-    cupti = first_existing("libcupti.so", [folder / "libcupti.so" for folder in folders])
-    library = scratch / "bare_cupti.so"
-    includes = [f"-I{toolkit}/include", f"-I{toolkit}/extras/CUPTI/include"]
-    link = [str(cupti), f"-Wl,-rpath,{cupti.parent}", "-o", str(library)]
-    subprocess.run(["g++", "-O2", "-shared", "-fPIC", *includes, str(HERE / "bare_cupti.cpp"), *link], check=True)
-    return library
 
 
 def launch_cost(kerntime: str, scratch: Path, rounds: int) -> list[Target]:
@@ -50,10 +35,7 @@ def launch_cost(kerntime: str, scratch: Path, rounds: int) -> list[Target]:
     added = added_costs(
         {
             "untraced": (loop, ""),
-            "bare CUPTI kernel records": (
-                ["env", f"CUDA_INJECTION64_PATH={build_bare_cupti(scratch)}", *loop],
-                f"kernel records: {kernels}",
-            ),
+            "bare CUPTI kernel records": ([*under_bare_cupti(scratch), *loop], f"kernel records: {kernels}"),
             "kerntime, with stacks": ([kerntime, "run", "--json", "-", "--", *loop], f'"gpu_records": {kernels + 2}'),
             "Nsight Systems": ([*profile, "-s", "none", "--cpuctxsw=none", *loop], "Generat"),
             "Nsight Systems, with stacks": ([*profile, "--cudabacktrace=kernel:0", *loop], "Generat"),
