@@ -28,9 +28,9 @@ def run(kerntime, tmp_path):
     The recording stays in the test's folder, so that a failure can be studied with no GPU.
     """
 
-    def run_it(*command, options=(), output="run.kt", **how):
+    def run_it(*command, options=(), output="run.kt", before=(), **how):
         path = tmp_path / "report.json"
-        whole = [kerntime, "run", "--json", path, "-o", tmp_path / output, *options, "--", *command]
+        whole = [*before, kerntime, "run", "--json", path, "-o", tmp_path / output, *options, "--", *command]
         done = subprocess.run(whole, capture_output=True, text=True, timeout=300, **how)
         assert path.exists(), done.stderr
         done.report = json.loads(path.read_text())

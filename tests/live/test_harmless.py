@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from live_harness import marked
+from mounts import with_an_empty_disk_at
 
 MANY_LAUNCHES = 20000
 LAUNCHING_FRAMES = """
@@ -173,9 +174,7 @@ def test_recording_goes_on_after_a_reset_of_the_device(lab):
 
 
 def test_a_full_disk_stops_the_recording_and_not_the_program(lab):
-    small_disk = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=300k none "$TMPDIR" && exec "$@"', "sh"]
-    if lab.execute([*small_disk, "true"]).returncode != 0:
-        pytest.skip("needs a mount namespace")
+    small_disk = with_an_empty_disk_at(lab.environment["TMPDIR"])
     done = lab.execute([*small_disk, lab.executable, "run", "--json", "-", "--", *lab.command("process", "keep_errno")])
     report = json.loads(done.stderr)
     assert (done.returncode, done.stdout) == (0, "done\n")
