@@ -159,11 +159,13 @@ void note_script(const Facts& facts, Results& results) {
 
 bool has_host_visible_memory(const Trace& trace) {
   const auto is_visible = [](const Allocation& allocation) { return is_host_visible(allocation.memory); };
+  const auto visible = std::ranges::count_if(trace.allocations, is_visible);
+  if (visible == 0) return false;
   const auto frameworks = std::ranges::count_if(trace.calls, [&](const Call& call) {
     return call.kind == CallKind::allocate && call.subject && is_visible(trace.allocations[call.about<Allocation>()]) &&
            is_a_frameworks_own(trace, call);
   });
-  return std::ranges::count_if(trace.allocations, is_visible) > frameworks;
+  return visible > frameworks;
 }
 
 void note_host_memory(const Facts& facts, Results& results) {
