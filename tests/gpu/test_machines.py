@@ -1,4 +1,4 @@
-"""A real GPU in an awkward machine: a full disk, no toolkit, or a driver or CUPTI of another version."""
+"""A real GPU in an awkward machine: no toolkit, or a driver or CUPTI of another version."""
 
 import os
 import shutil
@@ -11,8 +11,7 @@ from mounts import with_an_empty_disk_at
 from programs import ROOT, Program
 
 LATE_WAIT = Program("late_wait", ROOT / "examples/q5_columns_late_wait.cu", ("-g", "-arch=native"))
-LONG_JOB = Program("long_job", ROOT / "tests/gpu/programs/long_job.cu", ("-g", "-arch=native"))
-PROGRAMS = [LATE_WAIT, LONG_JOB]
+PROGRAMS = [LATE_WAIT]
 # scripts/test fetches some into build/cuda, and Nsight's tools bring more.
 CUPTIS = sorted({*ROOT.glob("build/cuda/**/libcupti.so.*"), *Path("/opt/nvidia").glob("**/*-x64/libcupti.so.*")})
 DRIVERS = sorted(ROOT.glob("build/cuda/**/libcuda.so.1"))
@@ -26,26 +25,17 @@ def check_findings(done):
     ]
 
 
-def note_in(done, kind):
-    (message,) = (note["message"] for note in done.report["notes"] if note["kind"] == kind)
+def why_no_times(done):
+    (message,) = (note["message"] for note in done.report["notes"] if note["kind"] == "no-gpu-times")
     return message
 
 
 def check_times_are_right_or_their_absence_explained(done, usual):
     measured = done.report["summary"]["kernel_ns"]
     if measured is None:
-        assert "cupti" in note_in(done, "no-gpu-times").lower()
+        assert "cupti" in why_no_times(done).lower()
     else:
         assert measured == pytest.approx(usual.report["summary"]["kernel_ns"], rel=0.5)
-
-
-def test_a_full_disk_stops_the_recording_and_not_the_program(run, built, tmp_path):
-    (logs := tmp_path / "logs").mkdir()
-    done = run(built / LONG_JOB.name, "right", "4000", before=[*with_an_empty_disk_at(logs), "env", f"TMPDIR={logs}"])
-    assert (done.returncode, done.stdout) == (0, "1 0\n")
-    assert 0 < done.report["summary"]["kernels"] < 4000
-    assert "error" not in {finding["severity"] for finding in done.report["findings"]}
-    assert "No space left" in note_in(done, "recording-stopped")
 
 
 def test_with_only_the_driver_the_mistakes_are_found_and_cupti_is_asked_for(run, built):
@@ -54,7 +44,7 @@ def test_with_only_the_driver_the_mistakes_are_found_and_cupti_is_asked_for(run,
         pytest.skip("needs a toolkit that has a folder to itself")
     done = run(built / LATE_WAIT.name, before=with_an_empty_disk_at(toolkit))
     check_findings(done)
-    assert done.report["summary"]["kernel_ns"] is None and "KERNTIME_CUPTI" in note_in(done, "no-gpu-times")
+    assert done.report["summary"]["kernel_ns"] is None and "KERNTIME_CUPTI" in why_no_times(done)
 
 
 @pytest.mark.parametrize("cupti", CUPTIS, ids=lambda path: path.name)

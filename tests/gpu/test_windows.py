@@ -4,6 +4,7 @@ import importlib.util
 import sys
 
 import pytest
+from mounts import with_an_empty_disk_at
 from programs import ROOT, Program
 
 LONG_JOB = Program("long_job", ROOT / "tests/gpu/programs/long_job.cu", ("-g", "-arch=native"))
@@ -35,6 +36,15 @@ def test_the_size_limit_stops_the_recording_and_not_the_program(run, built):
     assert (done.returncode, done.stdout) == (0, "1 0\n")
     assert done.report["summary"]["kernels"] < 4000 and errors_in(done) == []
     assert "recording-stopped" in {note["kind"] for note in done.report["notes"]}
+
+
+def test_a_full_disk_stops_the_recording_and_not_the_program(run, built, tmp_path):
+    (logs := tmp_path / "logs").mkdir()
+    done = run(built / LONG_JOB.name, "right", "4000", before=[*with_an_empty_disk_at(logs), "env", f"TMPDIR={logs}"])
+    assert (done.returncode, done.stdout) == (0, "1 0\n")
+    assert 0 < done.report["summary"]["kernels"] < 4000 and errors_in(done) == []
+    (stopped,) = (note for note in done.report["notes"] if note["kind"] == "recording-stopped")
+    assert "No space left" in stopped["message"]
 
 
 SCRIPT = """
