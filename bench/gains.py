@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness import HERE, Target, conclude, figures_in, output_of
+from harness import HERE, Target, conclude, output_of
 
 SOURCES = sorted((HERE / "gains").glob("*.cu"))
 
@@ -79,7 +79,7 @@ def compare(kerntime: str, program: Path, rounds: int, folder: Path) -> Row:
         reports.append(report_on(kerntime, program, folder / f"{program.name}_{number}.kt"))
     if len({output.partition("result:")[2] for output in outputs}) != 1:
         sys.exit(f"the fix changes the result of {program.name}:\n{''.join(outputs)}")
-    times = [figures_in(output)[0] for output in outputs]
+    times = [float(output.partition("figures:")[2].split()[0]) for output in outputs]
     (folder / f"{program.name}.times").write_text(json.dumps({"original": times[::2], "fixed": times[1::2]}))
 
     gains = [report["predicted_gain_ns"] for report in reports]

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -12,34 +11,6 @@ HERE = Path(__file__).resolve().parent
 
 Command = list[str]
 Target = tuple[str, bool]
-
-
-def figures_in(output: str) -> list[float]:
-    line = next(line for line in output.splitlines() if line.startswith("figures:"))
-    return [float(word) for word in line.split()[1:]]
-
-
-def measure(command: Command, proof: str = "") -> float:
-    """The program's first figure. `proof` must appear in the output, to show that a recorder really recorded."""
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    output = done.stdout + done.stderr
-    if "figures:" not in output or proof not in output:
-        sys.exit(f"{' '.join(command)} did not print {proof or 'its figures'!r}:\n{output[-2000:]}")
-    return figures_in(output)[0]
-
-
-def added_costs(ways: dict[str, tuple[Command, str]], rounds: int) -> dict[str, float]:
-    """Runs the ways in turn, again and again, so that drift hits all alike. Gives each median less the first's."""
-    samples: dict[str, list[float]] = {name: [] for name in ways}
-    for _ in range(rounds):
-        for name, (command, proof) in ways.items():
-            samples[name].append(measure(command, proof))
-    plain = statistics.median(next(iter(samples.values())))
-    added = {name: statistics.median(values) - plain for name, values in samples.items()}
-    print(f"{'':34}{'median ns':>10}{'added':>9}  range")
-    for name, values in samples.items():
-        print(f"{name:34}{plain + added[name]:10.1f}{added[name]:9.1f}  {min(values):.1f} to {max(values):.1f}")
-    return added
 
 
 def output_of(*command: str | Path) -> str:

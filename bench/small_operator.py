@@ -1,15 +1,14 @@
-"""Times a small PyTorch operator, called from 12 Python frames down. With `profiled`, PyTorch's profiler records it."""
+"""Takes turns at a small PyTorch operator, 12 Python frames down. With `profiled`, PyTorch's profiler records it."""
 
 import contextlib
 import importlib
 import os
-import statistics
 import sys
 import time
 
 torch = importlib.import_module("torch")  # so that checking this file needs no PyTorch
 
-COUNT, REPEATS = 4_000, 15
+COUNT = 3_000
 x = torch.zeros(32, device="cuda")
 
 
@@ -24,8 +23,10 @@ def nanoseconds_each(depth: int) -> float:
     return (time.perf_counter_ns() - start) / COUNT
 
 
-nanoseconds_each(0)
 with torch.profiler.profile(with_stack=True) if "profiled" in sys.argv else contextlib.nullcontext():
-    print("figures:", statistics.median(nanoseconds_each(10) for _ in range(REPEATS)), flush=True)
+    nanoseconds_each(10)
+    print("ready:", os.getpid(), flush=True)
+    for _ in sys.stdin:
+        print("figures:", nanoseconds_each(10), flush=True)
     if "profiled" in sys.argv:
         os._exit(0)  # what the profiler then does with its events is no part of the figure

@@ -1,11 +1,9 @@
 // A loop of tiny launches, with more or less host-visible memory for --watch-memory to guard.
-// usage: watch_cost none|idle|round_trip ITERATIONS. Prints the nanoseconds for each.
-#include <chrono>
-#include <cstdio>
+// usage: watch_cost none|idle|round_trip ITERATIONS_IN_A_TURN
 #include <cstdlib>
 #include <string>
 
-using Clock = std::chrono::steady_clock;
+#include "turns.hpp"
 
 constexpr int kBytes = 4096;
 
@@ -41,13 +39,9 @@ int main(int argc, char** argv) {
   const bool travels = memory == "round_trip";
   const auto loop = [&](int count) { travels ? round_trips(values, pinned, count) : launches(values, count); };
   loop(warm_up);
-
-  const auto start = Clock::now();
-  loop(iterations);
-  const auto stop = Clock::now();
+  const int turns = take_turns(iterations, loop);
 
   int bumps = 0;
   cudaMemcpy(&bumps, values, sizeof bumps, cudaMemcpyDeviceToHost);
-  if (bumps != warm_up + iterations) return 1;
-  std::printf("figures: %.1f\n", std::chrono::duration<double, std::nano>(stop - start).count() / iterations);
+  return bumps == warm_up + turns * iterations ? 0 : 1;
 }
