@@ -11,6 +11,7 @@
 #include "probe/activity_log.hpp"
 #include "probe/driver.hpp"
 #include "probe/fault_handler.hpp"
+#include "probe/prefault.hpp"
 #include "probe/process.hpp"
 #include "probe/recorder.hpp"
 #include "probe/window.hpp"
@@ -70,6 +71,7 @@ void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, 
   const KeepErrno keep;
   const Inside inside;
   if (recording()) {
+    prefault::serve_orders();  // a buffer fills sooner than a window of the log does
     log_activities(cupti, buffer, used, to_monotonic);
     std::size_t dropped = 0;
     cupti.dropped_records(context, stream, &dropped);

@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "probe/prefault.hpp"
 #include "probe/process.hpp"
 #include "probe/system.hpp"
 #include "wire/window.hpp"
@@ -15,8 +17,7 @@ namespace kerntime::probe {
 namespace {
 
 constexpr std::size_t kPage = 4096;
-constexpr std::size_t kFirstWindow = 32 << 10, kLargestWindow = 1 << 20;
-constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older headers lack and older kernels refuse
+constexpr std::size_t kFirstWindow = 32 << 10, kLargestWindow = prefault::kOrderBytes;
 
 constinit std::size_t limit_of_all = 0;
 constinit std::atomic<std::size_t> reserved_by_all{0};
@@ -34,44 +35,63 @@ int reserve(int file, std::size_t start, std::size_t end) {
 
 void LogFile::limit_all(std::size_t bytes) { limit_of_all = bytes; }
 
+std::optional<int> LogFile::map(const Path& path, std::size_t start, std::size_t end, Window& window) {
+  const std::size_t growth = end - std::min(end, reserved_);
+  if ((reserved_by_all += growth) > limit_of_all && limit_of_all != 0) {
+    reserved_by_all -= growth;
+    return wire::kLogLimitReached;
+  }
+  reserved_ += growth;
+  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  if (file < 0) return errno;
+  int error = reserve(file, start, end);
+  if (error == 0) {
+    void* pages = mmap(nullptr, end - start, PROT_READ | PROT_WRITE, MAP_SHARED, file, static_cast<off_t>(start));
+    if (pages != MAP_FAILED) {
+      window = {static_cast<std::byte*>(pages), start, end};
+    } else {
+      error = errno;
+    }
+  }
+  close(file);
+  return error != 0 ? std::optional(error) : std::nullopt;
+}
+
+void LogFile::unmap(Window& window) {
+  const auto [pages, start, end] = std::exchange(window, {});
+  if (pages == nullptr) return;
+  prefault::withdraw(pages);
+  munmap(pages, end - start);
+}
+
 bool LogFile::slide(std::size_t bytes) {
   const NoCancel no_cancel;
-  release();
+  unmap(window_);
   Path path;
   if (!log_path(thread_, path)) return false;
 
-  const std::size_t start = used_ / kPage * kPage;
-  const std::size_t end = (used_ + bytes + std::clamp(used_, kFirstWindow, kLargestWindow)) / kPage * kPage;
-  const std::size_t growth = end - std::min(end, reserved_);
-  reserved_ += growth;
-  if ((reserved_by_all += growth) > limit_of_all && limit_of_all != 0) {
-    stop_recording(wire::kLogLimitReached);
-    return false;
+  window_ = std::exchange(next_, {});
+  if (used_ < window_.start || !has_room(bytes)) {
+    unmap(window_);
+    const std::size_t end = used_ + bytes + std::clamp(used_, kFirstWindow, kLargestWindow);
+    if (const auto error = map(path, used_ / kPage * kPage, end / kPage * kPage, window_)) {
+      stop_recording(*error);
+      return false;
+    }
   }
-  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  int error = file < 0 ? errno : reserve(file, start, end);
-  void* window = MAP_FAILED;
-  if (error == 0) {
-    window = mmap(nullptr, end - start, PROT_READ | PROT_WRITE, MAP_SHARED, file, static_cast<off_t>(start));
-    if (window == MAP_FAILED) error = errno;
-  }
-  if (file >= 0) close(file);
-  if (error != 0) {
-    stop_recording(error);
-    return false;
-  }
+  prefault::at_once(window_.pages, window_.end - window_.start);
 
-  madvise(window, end - start, kPopulateWrite);
-  window_ = static_cast<std::byte*>(window);
-  window_start_ = start;
-  window_end_ = end;
+  // A busy thread has its next window made ready meanwhile. A failure counts only once that window is needed.
+  const std::size_t start = window_.end - kPage;
+  if (thread_ != 0 && start >= kLargestWindow && !map(path, start, start + kLargestWindow, next_)) {
+    prefault::order(next_.pages);
+  }
   return true;
 }
 
 void LogFile::release() {
-  if (window_ != nullptr) munmap(window_, window_end_ - window_start_);
-  window_ = nullptr;
-  window_end_ = 0;
+  unmap(window_);
+  unmap(next_);
 }
 
 }  // namespace kerntime::probe

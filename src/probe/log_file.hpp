@@ -3,10 +3,12 @@
 #include <atomic>
 #include <cstddef>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string_view>
 
 #include "wire/log.hpp"
+#include "wire/path.hpp"
 
 namespace kerntime::probe {
 
@@ -25,7 +27,7 @@ class LogFile {
   Record* append(Record record, std::span<const std::byte> tail = {}, std::size_t zeros = 0) {
     const std::size_t words = (sizeof(Record) + tail.size() + zeros + wire::kWord - 1) / wire::kWord;
     if (!has_room(words * wire::kWord) && !slide(words * wire::kWord)) return nullptr;
-    auto* stored = reinterpret_cast<Record*>(window_ + (used_ - window_start_));
+    auto* stored = reinterpret_cast<Record*>(window_.pages + (used_ - window_.start));
     record.header = {};
     *stored = record;
     copy(reinterpret_cast<std::byte*>(stored + 1), tail);
@@ -41,16 +43,25 @@ class LogFile {
     append(record, std::as_bytes(std::span(text.substr(0, wire::kLongestText))), 1);
   }
 
-  [[nodiscard]] bool has_room(std::size_t bytes) const { return used_ + bytes <= window_end_; }
+  [[nodiscard]] bool has_room(std::size_t bytes) const { return used_ + bytes <= window_.end; }
   [[nodiscard]] std::size_t size() const { return used_; }
 
   // Maps a window with room for `bytes` more. On failure, recording stops.
   __attribute__((cold, noinline)) bool slide(std::size_t bytes);
 
-  // Gives the window back. A later append maps another.
+  // Gives the windows back. A later append maps another.
   void release();
 
  private:
+  struct Window {
+    std::byte* pages;
+    std::size_t start, end;  // in the file
+  };
+
+  // Gives the error that would stop recording, if there is one.
+  std::optional<int> map(const Path& path, std::size_t start, std::size_t end, Window& window);
+  static void unmap(Window& window);
+
   // Most tails are a few whole words, which are not worth a call into the C library.
   static void copy(std::byte* to, std::span<const std::byte> from) {
     std::size_t at = 0;
@@ -64,8 +75,9 @@ class LogFile {
   static constexpr std::size_t kPrefetchAhead = 256;
 
   std::uint32_t thread_;
-  std::byte* window_;
-  std::size_t window_start_, window_end_, used_, reserved_;
+  std::size_t used_;
+  Window window_, next_;
+  std::size_t reserved_;
 };
 
 }  // namespace kerntime::probe

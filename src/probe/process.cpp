@@ -9,6 +9,7 @@
 
 #include "probe/guard.hpp"
 #include "probe/modules.hpp"
+#include "probe/prefault.hpp"
 #include "probe/python.hpp"
 #include "probe/thread_log.hpp"
 #include "probe/trial.hpp"
@@ -54,6 +55,7 @@ void restart_in_child() {
   const KeepErrno keep;
   if (cuda_in_use) detail::recording = false;
   log_lock.unlock();
+  prefault::forget_in_child();
   process_log.release();
   process_log = {};
   logged = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <utility>
 
 #include "probe/modules.hpp"
 #include "probe/python_lines.hpp"
@@ -33,6 +34,7 @@ constexpr int kType = 8, kSize = 16, kTypeSize = 32, kBytes = 32, kTextState = 3
 
 struct Interpreter {
   Layout layout;
+  std::uint64_t (*key_of_stack)(std::uint64_t native);  // the instance for this layout
   const void* code_type;
   const std::byte* (*thread_state)();
   int (*holds_gil)();
@@ -123,6 +125,60 @@ __attribute__((noinline)) std::uint64_t identity_by_content(const std::byte* cod
   return mix(state, lines.substr(0, kLongest));
 }
 
+const std::byte* innermost_frame(const Layout& at) {
+  // An interpreter that is shutting down frees the frames of its daemon threads.
+  const std::byte* thread = interpreter.is_finalizing() == 0 ? interpreter.thread_state() : nullptr;
+  const std::byte* frame = thread != nullptr ? field(thread, at.thread_frame) : nullptr;
+  return frame != nullptr && at.then_frame != kNone ? field(frame, at.then_frame) : frame;
+}
+
+// Moves `frame` past those that the interpreter adds: where C calls Python, and one with no line round a call of
+// __init__. Gives the code of the frame that it stops at, or null at the end of the stack.
+const std::byte* settle(const Layout& at, const std::byte*& frame) {
+  constexpr std::uint8_t kFirstOwnerInC = 3;
+  constexpr std::uintptr_t kTagBits = 3;
+  for (; frame != nullptr; frame = field(frame, at.frame_caller)) {
+    if (at.frame_owner != kNone && field<std::uint8_t>(frame, at.frame_owner) >= kFirstOwnerInC) [[unlikely]]
+      continue;
+    const auto* code = reinterpret_cast<const std::byte*>(field<std::uintptr_t>(frame, at.frame_code) & ~kTagBits);
+    if (code == nullptr || field<const void*>(code, kType) != interpreter.code_type) [[unlikely]]
+      break;
+    if (field<int>(code, at.code_first_line) != 0) [[likely]]
+      return code;
+  }
+  return nullptr;
+}
+
+// One number for a frame's function and instruction, not yet mixed. From 3.11 on, the instruction is an address.
+std::uint64_t place_of(const Layout& at, const std::byte* frame, const std::byte* code) {
+  const std::uint64_t instruction = at.frame_owner == kNone ? field<std::uint32_t>(frame, at.frame_instruction)
+                                                            : field<std::uint64_t>(frame, at.frame_instruction);
+  const std::uint64_t version = at.code_version != kNone ? field<std::uint32_t>(code, at.code_version) : 0;
+  if (version != 0) [[likely]]
+    return instruction + version * 0xD6E8FEB86659FD93ULL;
+  return instruction + identity_by_content(code);
+}
+
+// This runs for every CUDA call, so each layout has an instance whose offsets are constants.
+template <std::size_t kIndex>
+__attribute__((hot, flatten)) std::uint64_t key_of_stack(std::uint64_t native) {
+  constexpr Layout kLayout = kLayouts[kIndex];
+  const std::byte* frame = innermost_frame(kLayout);
+  std::uint64_t key = mix(0, native);
+  std::size_t depth = 0;
+  for (; depth < kDeepest; ++depth, frame = field(frame, kLayout.frame_caller)) {
+    const std::byte* code = settle(kLayout, frame);
+    if (code == nullptr) break;
+    key = mix(key, place_of(kLayout, frame, code));
+  }
+  return depth != 0 ? key | 1U : 0;
+}
+
+template <std::size_t... kIndices>
+auto instance_for(const Layout* layout, std::index_sequence<kIndices...> /*all*/) {
+  return std::array{&key_of_stack<kIndices>...}[layout - kLayouts.data()];
+}
+
 // timeit reads the clock on its caller's behalf, in code that it compiles under one of these names.
 __attribute__((cold, noinline)) bool may_time(const Frame& frame) {
   Path text;
@@ -148,6 +204,7 @@ void find_interpreter() {
     return;
   }
   interpreter.layout = *layout;
+  interpreter.key_of_stack = instance_for(layout, std::make_index_sequence<kLayouts.size()>{});
   const auto [start, end] = extent_of_module(as_number(interpreter.thread_state));
   detail::code_start = start;
   detail::code_bytes = end - start;
@@ -155,42 +212,19 @@ void find_interpreter() {
 
 std::string_view unknown_version() { return unknown.data(); }
 
-// Passes over the frames that the interpreter adds: where C calls Python, and one with no line round a call of
-// __init__.
-Frame::Frame(const std::byte* frame) {
-  constexpr std::uint8_t kFirstOwnerInC = 3;
-  constexpr std::uintptr_t kTagBits = 3;
-  const std::byte* code = nullptr;
-  for (;; frame = field(frame, kAt.frame_caller)) {
-    if (frame == nullptr) return;
-    if (kAt.frame_owner != kNone && field<std::uint8_t>(frame, kAt.frame_owner) >= kFirstOwnerInC) continue;
-    code = reinterpret_cast<const std::byte*>(field<std::uintptr_t>(frame, kAt.frame_code) & ~kTagBits);
-    if (code == nullptr || field<const void*>(code, kType) != interpreter.code_type) return;
-    if (field<int>(code, kAt.code_first_line) != 0) break;
-  }
-  frame_ = frame;
-  code_ = code;
+Frame::Frame(const std::byte* frame) : frame_(frame), code_(settle(kAt, frame_)) {
+  if (code_ == nullptr) return;
   const std::int64_t instruction = kAt.frame_owner == kNone
-                                       ? field<int>(frame, kAt.frame_instruction)
-                                       : (field(frame, kAt.frame_instruction) - (code + kAt.code_instructions)) / 2;
+                                       ? field<int>(frame_, kAt.frame_instruction)
+                                       : (field(frame_, kAt.frame_instruction) - (code_ + kAt.code_instructions)) / 2;
   instruction_ = std::max<std::int64_t>(instruction, 0);  // it has not begun
 }
 
-Frame Frame::innermost() {
-  // An interpreter that is shutting down frees the frames of its daemon threads.
-  const std::byte* thread = is_known() && interpreter.is_finalizing() == 0 ? interpreter.thread_state() : nullptr;
-  const std::byte* frame = thread != nullptr ? field(thread, kAt.thread_frame) : nullptr;
-  return Frame(frame != nullptr && kAt.then_frame != kNone ? field(frame, kAt.then_frame) : frame);
-}
+Frame Frame::innermost() { return Frame(is_known() ? innermost_frame(kAt) : nullptr); }
 
 Frame Frame::caller() const { return Frame(field(frame_, kAt.frame_caller)); }
 
-std::uint64_t Frame::identity() const {
-  const std::uint64_t version = kAt.code_version != kNone ? field<std::uint32_t>(code_, kAt.code_version) : 0;
-  return version != 0 ? mix(as_number(code_), version << 32U) : identity_by_content(code_);
-}
-
-std::uint64_t Frame::key() const { return mix(identity(), static_cast<std::uint64_t>(instruction_)) | 1U; }
+std::uint64_t Frame::key() const { return mix(0, place_of(kAt, frame_, code_)) | 1U; }
 
 std::string_view Frame::file(Path& text) const { return as_utf8(text_of(field(code_, kAt.code_file)), text); }
 
@@ -218,11 +252,7 @@ bool Frame::enters_a_lock() const {
   return (kAt.minor == 11 || kAt.minor == 12) && *instruction() == kBeforeWith;
 }
 
-__attribute__((hot, noinline, flatten)) std::uint64_t stack_key(std::uint64_t native) {
-  std::uint64_t key = 0;
-  walk([&](const Frame& frame) { key = mix(key + native, frame.key()) | 1U; });
-  return key;
-}
+std::uint64_t stack_key(std::uint64_t native) { return interpreter.key_of_stack(native); }
 
 // The interpreter's own reads are for waiting: for the GIL, which it then does not hold, or with a time limit, which
 // is an argument. A clock function takes none, but for the time zone of a date.

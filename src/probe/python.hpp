@@ -59,7 +59,6 @@ class Frame {
 
  private:
   explicit Frame(const std::byte* frame);
-  [[nodiscard]] std::uint64_t identity() const;
   [[nodiscard]] const std::byte* instruction() const;
 
   const std::byte* frame_ = nullptr;
@@ -76,7 +75,7 @@ void walk(Visit visit) {
   for (Frame frame = Frame::innermost(); frame && depth++ < kDeepest; frame = frame.caller()) visit(frame);
 }
 
-// Stands for all the thread's frames and for `native`. It is 0 if the thread has no frames.
+// Stands for all the thread's frames and for `native`. It is 0 if the thread has no frames. Needs is_known().
 std::uint64_t stack_key(std::uint64_t native);
 
 // Who asked, when the interpreter reads a clock. Its reads for its own sake time nothing, like the driver's.

@@ -145,6 +145,12 @@ def test_every_call_of_64_threads_is_recorded_with_no_false_alarm(lab):
     assert [finding for finding in run.findings if finding["severity"] == "error"] == []
 
 
+def test_long_logs_lose_no_call_between_windows_and_leave_nothing_mapped(lab):
+    run = lab.run_unharmed("threads", "long_logs")
+    assert run.query("SELECT count(*) FROM call_list WHERE kind = 'launch' GROUP BY tid") == [(45_000,)] * 3
+    assert run.query("SELECT count(*) FROM kernel_list WHERE call IS NOT NULL") == [(3 * 45_000,)]
+
+
 def test_threads_may_still_be_launching_when_main_returns(lab):
     assert lab.run_unharmed("threads", "busy_at_exit").count_calls("launch") >= 1000
 

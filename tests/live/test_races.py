@@ -7,6 +7,7 @@ import pytest
 
 RUNS = [
     ("threads", "many_at_once", []),
+    ("threads", "long_logs", []),
     ("threads", "busy_at_exit", []),
     ("threads", "busy_for_a_second", []),
     ("threads", "busy_for_a_second", ["--delay", "0.2", "--duration", "0.5"]),

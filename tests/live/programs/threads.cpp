@@ -5,6 +5,8 @@
 #include <atomic>
 #include <barrier>
 #include <chrono>
+#include <fstream>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -30,6 +32,26 @@ void many_at_once() {
       require(std::chrono::steady_clock::now() >= before, "the clock goes forward");
     });
   }
+}
+
+// Each log grows past the size from which its next window is mapped early. In a pause, the probe's own thread faults
+// that window in.
+void long_logs() {
+  std::array<std::jthread, 3> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([] {
+      CUfunction scale = start_with("scale");
+      for (int launches = 1; launches <= 45'000; ++launches) {
+        launch(scale);
+        if (launches % 20'000 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(300));
+      }
+    });
+  }
+  threads = {};
+  int mapped = 0;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) mapped += line.find("/thread.") != std::string::npos ? 1 : 0;
+  require(mapped <= 1, "the logs of ended threads are unmapped");
 }
 
 // Long enough for the probe's own thread to flush, and for a window to open and close, in the thick of it.
@@ -83,6 +105,7 @@ void main_exits_first() {
 
 int main(int /*count*/, char** arguments) {
   const int status = play(arguments, {{"many_at_once", many_at_once},
+                                      {"long_logs", long_logs},
                                       {"busy_for_a_second", busy_for_a_second},
                                       {"opened_by_another_thread", opened_by_another_thread},
                                       {"busy_at_exit", busy_at_exit},
