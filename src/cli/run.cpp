@@ -129,6 +129,7 @@ int run_command(const RunOptions& given) {
   const RecordedRun run = record(options.command, {.watch_memory = options.watch_memory,
                                                    .input = input ? input->for_first_run() : -1,
                                                    .outlasts_job = own.rank && !input,
+                                                   .last_run = !input,
                                                    .window = window,
                                                    .log_limit = static_cast<std::uint64_t>(options.max_size * 1e6),
                                                    .on_window_closed = report_window});

@@ -54,7 +54,7 @@ std::optional<std::string> why_no_gpu(const Recording& recording, bool driver_wa
 
 RecordedRun record(const std::vector<std::string>& command, const RecordOptions& options) {
   const std::filesystem::path program = find_program(command.front());
-  const LogFolder logs;
+  LogFolder logs;
   ChildOptions child{.variables = logs.probe_variables(options.watch_memory),
                      .input = options.input,
                      .output = options.output,
@@ -95,6 +95,10 @@ RecordedRun record(const std::vector<std::string>& command, const RecordOptions&
   run.started = run.recording.observed || ending.status != kLoaderFailed || !ElfFile(program).needs("libcuda.so.1");
   if (auto why = why_no_gpu(run.recording, !run.started || exists(logs.path() / wire::kDriverWantedMarker))) {
     run.no_gpu = fmt::format("{} needs a GPU, but {}", command.front(), *why);
+  }
+  if (options.last_run && logs.leaves_room_for_a_recording()) {
+    run.removal = std::async(
+        std::launch::async, [](LogFolder /*removed*/) {}, std::move(logs));
   }
   return run;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "trace/sorting.hpp"
+
 namespace kerntime {
 namespace {
 
@@ -30,7 +32,7 @@ void mend_copy_times(Trace& trace) {
       copy->end = std::min(copy->end, activity.start);
     }
   }
-  if (moved) std::ranges::stable_sort(trace.activities, {}, &Activity::start);
+  if (moved) sort_runs(trace.activities, [](const Activity& a, const Activity& b) { return a.start < b.start; });
 }
 
 }  // namespace kerntime

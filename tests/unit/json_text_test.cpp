@@ -4,7 +4,7 @@
 #include <random>
 
 #include "formats/json/text.hpp"
-#include "formats/profile/sorting.hpp"
+#include "trace/sorting.hpp"
 
 namespace kerntime::json {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "formats/profile/sorting.hpp"
 #include "trace/error.hpp"
 #include "trace/limits.hpp"
+#include "trace/sorting.hpp"
 
 namespace kerntime {
 

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "formats/profile/profile.hpp"
-#include "formats/profile/sorting.hpp"
 #include "formats/profile/stacks.hpp"
 #include "formats/profile/subjects.hpp"
+#include "trace/sorting.hpp"
 #include "trace/validate.hpp"
 
 namespace kerntime {

@@ -2,6 +2,8 @@
 
 #include <queue>
 
+#include "runner/logs/huge_pages.hpp"
+
 namespace kerntime {
 namespace {
 
@@ -65,7 +67,9 @@ class CallDecoder {
       cursors.push_back({.log = &log, .thread = trace_.threads.add({})});
       bytes += log.file_size();
     }
-    trace_.calls.reserve(bytes / (sizeof(wire::Call) + sizeof(wire::Operands)));  // untouched pages cost nothing
+    const std::size_t most_calls = bytes / (sizeof(wire::Call) + sizeof(wire::Operands));
+    reserve_in_huge_pages(trace_.calls, most_calls);  // untouched pages cost nothing
+    reserve_in_huge_pages(in_.correlations, most_calls);
 
     using Waiting = std::pair<std::int64_t, Cursor*>;
     std::priority_queue<Waiting, std::vector<Waiting>, std::greater<>> queue;

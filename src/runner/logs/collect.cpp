@@ -10,8 +10,10 @@
 
 #include "runner/logs/call_decoder.hpp"
 #include "runner/logs/excerpts.hpp"
+#include "runner/logs/huge_pages.hpp"
 #include "trace/copy_times.hpp"
 #include "trace/names.hpp"
+#include "trace/sorting.hpp"
 #include "wire/window.hpp"
 
 namespace kerntime {
@@ -81,7 +83,7 @@ void decode_facts(Decoding& in, LogReader&& log) {
 class Correlator {
  public:
   explicit Correlator(std::vector<std::pair<std::uint32_t, CallId>>& calls) : calls_(calls), taken_(calls.size()) {
-    if (!std::ranges::is_sorted(calls)) std::ranges::sort(calls);
+    sort_runs(calls, std::less());
   }
 
   CallId find(std::uint32_t correlation) {
@@ -108,7 +110,7 @@ void decode_activities(Decoding& in, LogReader&& log) {
   static_assert(static_cast<int>(wire::ActivityKind::probe_cost) == static_cast<int>(ActivityKind::probe_cost));
   Table<Activity>& activities = in.trace.activities;
   Table<Activity> host_side = std::exchange(activities, {});
-  activities.reserve(log.file_size() / sizeof(wire::Activity) + host_side.size());
+  reserve_in_huge_pages(activities, log.file_size() / sizeof(wire::Activity) + host_side.size());
   Correlator correlator(in.correlations);
   std::unordered_map<std::uint32_t, TextId> names;
   const Time window_end = in.trace.window() != nullptr ? in.trace.window()->until : Time::max();
@@ -133,7 +135,7 @@ void decode_activities(Decoding& in, LogReader&& log) {
 
   // The GPU's records come nearly in order, and the few others are merged in.
   const auto by_start = [](const Activity& a, const Activity& b) { return a.start < b.start; };
-  if (!std::ranges::is_sorted(activities, by_start)) std::ranges::stable_sort(activities, by_start);
+  sort_runs(activities, by_start);
   std::ranges::stable_sort(host_side, by_start);
   std::ranges::inplace_merge(activities, activities.insert(activities.end(), host_side.begin(), host_side.end()),
                              by_start);

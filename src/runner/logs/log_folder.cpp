@@ -94,6 +94,17 @@ std::vector<LogFolder> LogFolder::abandoned() {
   return folders;
 }
 
+bool LogFolder::leaves_room_for_a_recording() const {
+  std::uintmax_t wanted = std::uintmax_t{1} << 30U;  // for the report's other files
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(path_, error); entry != end(entry); entry.increment(error)) {
+    if (struct stat status{}; lstat(entry->path().c_str(), &status) == 0)
+      wanted += 2 * static_cast<std::uintmax_t>(status.st_size);
+  }
+  const std::uintmax_t available = fs::space(path_, error).available;
+  return !error && available >= wanted;
+}
+
 Variables LogFolder::probe_variables(bool extended) const {
   const std::string probe = find_probe(*this, extended);
   const auto before_existing = [](const std::string& ours, const char* name) {

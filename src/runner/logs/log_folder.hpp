@@ -33,6 +33,9 @@ class LogFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
+  // Whether the disk has ample room for what is made from these logs, even while they stay.
+  [[nodiscard]] bool leaves_room_for_a_recording() const;
+
   // What a program's environment needs for the probe to enter it and write here. Throws an Error if there is no probe.
   [[nodiscard]] Variables probe_variables(bool extended) const;
   [[nodiscard]] Variables replay_variables() const;

@@ -5,7 +5,7 @@
 
 namespace kerntime {
 
-// A stable sort that merges the runs which are in order already. A profiler writes its rows buffer by buffer, so most
+// A stable sort that merges the runs which are in order already. A recorder writes its rows buffer by buffer, so most
 // are, and a run that only overlaps the end of the one before it costs no more than that overlap.
 template <class Row, class Less>
 void sort_runs(std::vector<Row>& rows, Less less) {
