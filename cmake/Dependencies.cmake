@@ -25,6 +25,10 @@ endif()
 kerntime_require(compression_FOUND "LZ4 and zstd" "liblz4-dev libzstd-dev")
 kerntime_require(libdw_FOUND elfutils libdw-dev)
 
+if(SQLite3_FOUND AND NOT TARGET SQLite3::SQLite3)
+  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)  # a newer CMake has this name, and warns of the other
+endif()
+
 if(missing_names)
   list(JOIN missing_names ", " missing_names)
   list(JOIN missing_packages " " missing_packages)

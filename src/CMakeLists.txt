@@ -9,7 +9,7 @@ endfunction()
 kerntime_library(trace ${KERNTIME_DEMANGLER})
 kerntime_library(measure kerntime_trace)
 set_target_properties(kerntime_trace kerntime_measure PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
-kerntime_library(formats kerntime_trace fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB
+kerntime_library(formats kerntime_trace fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson SQLite3::SQLite3 ZLIB::ZLIB
   Threads::Threads)
 kerntime_library(analysis kerntime_measure fmt::fmt)
 kerntime_library(gpu kerntime_measure fmt::fmt PkgConfig::compression)

@@ -1,6 +1,7 @@
 // Text laid out for a terminal.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>

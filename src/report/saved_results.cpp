@@ -47,13 +47,13 @@ KernelCase case_in(const Row& row) {
   if (found.signature.empty()) throw Error("a result has no kernel's name");
   const auto median = row.get<double>("median_ns");
   const auto interval = row.get<std::array<double, 2>>("ci_ns");
-  (row.get("replayed", true) ? found.replayed : found.in_place) = {
-      .samples = row.get<Number>("samples"),
-      .median = median,
-      .centre = row.get("centre_ns", median),
-      .centre_error = row.get("centre_error_ns", (interval[1] - interval[0]) / 4),
-      .by_events = row.get<std::string>("timer") == "events",
-      .quantiles = row.get<measure::Quantiles>("quantiles_ns")};
+  (row.get("replayed", true) ? found.replayed : found.in_place) =
+      measure::Timing{.samples = row.get<Number>("samples"),
+                      .median = median,
+                      .centre = row.get("centre_ns", median),
+                      .centre_error = row.get("centre_error_ns", (interval[1] - interval[0]) / 4),
+                      .by_events = row.get<std::string>("timer") == "events",
+                      .quantiles = row.get<measure::Quantiles>("quantiles_ns")};
   return found;
 }
 
