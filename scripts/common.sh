@@ -23,6 +23,12 @@ install_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# usage: from_conda_forge FOLDER PACKAGE
+from_conda_forge() {
+  [ -s "$1/conda-meta/history" ] || { command -v micromamba >/dev/null &&
+    micromamba create --yes --quiet --prefix "$PWD/$1" --override-channels --channel conda-forge "$2"; }
+}
+
 # Configures build/ with the given CMake options, and builds it.
 build() {
   cmake -S . -B build -G Ninja "$@"
@@ -31,7 +37,10 @@ build() {
 
 build_sanitized() {
   install_packages clang libclang-rt-dev llvm
-  CC=clang CXX=clang++ cmake -S . -B build/sanitized -G Ninja -DKERNTIME_TESTS=ON -DKERNTIME_SANITIZE=ON \
+  # CLI11's rules change between versions, and only at run time, so this build takes a newer one than the other.
+  from_conda_forge build/newest/cli11 cli11=2.7 || echo "A new CLI11 will not be tested" >&2
+  CC=clang CXX=clang++ CLI11_ROOT=$PWD/build/newest/cli11 \
+    cmake -S . -B build/sanitized -G Ninja -DKERNTIME_TESTS=ON -DKERNTIME_SANITIZE=ON \
     -DKERNTIME_WERROR=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only'
   cmake --build build/sanitized -j "$(nproc)"
 }

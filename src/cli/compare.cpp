@@ -160,7 +160,7 @@ int compare_command(const CompareOptions& options) {
   check_pattern(options.kernel, "--kernel");
   check_pattern(options.against, "--against");
   check_pattern(options.range, "--range");
-  if (options.sides.size() == 1 && options.against.empty()) {
+  if (options.sides.size() != 2 && (options.sides.size() != 1 || options.against.empty())) {
     throw Error("give two commands, each in quotes; or one, with --kernel and --against");
   }
   refuse_to_overwrite(options.outputs.files(), options.sides);

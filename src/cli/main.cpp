@@ -129,9 +129,7 @@ CLI::App& add_bench(CLI::App& app, BenchOptions& options) {
 
 CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
   CLI::App& command = *app.add_subcommand("compare", "Say whether B's kernels are faster or slower than A's");
-  command.add_option("A B", options.sides, "Two commands, each in quotes, or files that bench --json wrote")
-      ->required()
-      ->expected(1, 2)
+  command.add_option("SIDES", options.sides, "A and B: two commands, each in quotes, or files that bench --json wrote")
       ->option_text(" ");
   add_timing_options(command, options, "all");
   add_counters_flag(command, options);

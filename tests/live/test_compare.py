@@ -105,7 +105,9 @@ def test_a_gate_with_nothing_to_judge_does_not_pass(simulator):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
+        ([], "give two commands"),
         (["true"], "give two commands"),
+        (["./old", "1000", "./new", "1000"], "each in quotes"),
         (["true", "./absent"], "cannot run ./absent"),
         (["true", " "], "is empty"),
         (["--fail-on", "error", "true", "true"], "--fail-on"),
