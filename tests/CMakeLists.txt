@@ -16,6 +16,7 @@ add_subdirectory(fuzz)
 kerntime_pytest(recorded)
 kerntime_pytest(traces)
 kerntime_pytest(packages)
+kerntime_pytest(bench)
 
 add_executable(kerntime_samples samples/samples.cpp unit/program.cpp)
 target_include_directories(kerntime_samples PRIVATE unit)
