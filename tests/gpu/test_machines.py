@@ -47,14 +47,14 @@ def test_with_only_the_driver_the_mistakes_are_found_and_cupti_is_asked_for(run,
     assert done.report["summary"]["kernel_ns"] is None and "KERNTIME_CUPTI" in why_no_times(done)
 
 
-@pytest.mark.parametrize("cupti", CUPTIS, ids=lambda path: path.name)
+@pytest.mark.parametrize("cupti", CUPTIS, ids=[path.name for path in CUPTIS])
 def test_another_cupti_changes_no_finding(run, built, cupti):
     done = run(built / LATE_WAIT.name, env=os.environ | {"KERNTIME_CUPTI": str(cupti)})
     check_findings(done)
     check_times_are_right_or_their_absence_explained(done, run(built / LATE_WAIT.name))
 
 
-@pytest.mark.parametrize("driver", DRIVERS, ids=lambda path: path.resolve().name)
+@pytest.mark.parametrize("driver", DRIVERS, ids=[path.resolve().name for path in DRIVERS])
 def test_another_driver_changes_no_finding(run, built, driver):
     variables = os.environ | {"LD_LIBRARY_PATH": str(driver.parent)}
     if "last gap: 25" not in subprocess.run(built / LATE_WAIT.name, env=variables, capture_output=True).stdout.decode():

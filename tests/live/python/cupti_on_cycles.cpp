@@ -2,6 +2,7 @@
 // With STAND_IN_CLOCK=fast its readings run at three times the rate, and otherwise they are far from its records'.
 #include <cupti.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <ctime>
 #include <string_view>
