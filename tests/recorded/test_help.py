@@ -8,7 +8,7 @@ def help_of(kerntime, *command):
 
 
 def test_every_command_has_an_example_that_uses_only_its_own_options(kerntime):
-    listing = help_of(kerntime).partition("Subcommands:")[2].partition("Example")[0]
+    listing = help_of(kerntime).lower().partition("subcommands:")[2].partition("example")[0]
     commands = re.findall(r"^  (\w+) ", listing, re.MULTILINE)
     assert {"run", "report", "doctor"} < set(commands)
     for command in commands:
