@@ -25,6 +25,27 @@ TEST(JsonExtent, AMissingBraceDoesNotSwallowTheNextEvent) {
   EXPECT_EQ(extent_of(R"({"args": {"a": 1}, {"ph": "X"})").kind, Kind::broken);
 }
 
+Kind kind_by_stepping(std::string_view text, std::size_t& end) {
+  for (end = 1; end < text.size(); end += text[end] == '\\' ? 2 : 1) {
+    if (text[end] == '\n') return Kind::broken;
+    if (text[end] == '"') return ++end, Kind::whole;
+  }
+  return Kind::partial;
+}
+
+TEST(JsonExtent, AStringEndsWhereSteppingThroughItsEscapesDoes) {
+  constexpr std::string_view kAlphabet = "\\\\\\\"\nab";
+  std::mt19937 random(1);
+  for (int round = 0; round < 5000; ++round) {
+    std::string text = "\"";
+    for (auto count = random() % 12; count > 0; --count) text += kAlphabet[random() % kAlphabet.size()];
+    std::size_t end = 0;
+    const Extent extent = extent_of(text);
+    ASSERT_EQ(extent.kind, kind_by_stepping(text, end)) << text;
+    ASSERT_EQ(extent.length, std::min(end, text.size())) << text;
+  }
+}
+
 TEST(JsonSeam, IsNeverInsideAString) {
   const std::string text = R"({"a": "},{\"ph\": 1},{", "b": "}, {"}, {"c": "},{"})";
   EXPECT_EQ(next_seam(text, 0), text.find(R"({"c")"));

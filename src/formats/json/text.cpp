@@ -10,6 +10,15 @@ namespace {
 constexpr auto kNowhere = std::string_view::npos;
 using Kind = Extent::Kind;
 
+// It searches, and does not step, since a string may be hundreds of megabytes long and is scanned several times.
+std::size_t find_unescaped(std::string_view text, char wanted) {
+  for (std::size_t at = text.find(wanted); at != kNowhere; at = text.find(wanted, at + 1)) {
+    const std::size_t backslashes = at - (text.substr(0, at).find_last_not_of('\\') + 1);
+    if (backslashes % 2 == 0) return at;
+  }
+  return kNowhere;
+}
+
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : text_(text) {}
@@ -37,13 +46,13 @@ class Scanner {
   }
 
   Kind string() {
-    for (++at_; at_ < text_.size(); at_ += text_[at_] == '\\' ? 2 : 1) {
-      if (text_[at_] == '\n') return Kind::broken;
-      if (text_[at_] != '"') continue;
-      ++at_;
-      return Kind::whole;
+    const std::string_view inside = text_.substr(++at_);
+    const std::size_t quote = find_unescaped(inside, '"');
+    if (const std::size_t newline = find_unescaped(inside.substr(0, quote), '\n'); newline != kNowhere) {
+      return at_ += newline, Kind::broken;
     }
-    return Kind::partial;
+    at_ += quote == kNowhere ? inside.size() : quote + 1;
+    return quote == kNowhere ? Kind::partial : Kind::whole;
   }
 
   Kind key() {
