@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kFile = "/home/user/program.cu";
 constexpr ModuleId kOwnModule{0}, kLibraryModule{1};
-constexpr Time kLaunchTakes = 5us, kTransferTakes = 100us;
+constexpr Time kTransferTakes = 100us;
 
 bool is_blocking(StreamKind kind) { return kind != StreamKind::non_blocking && kind != StreamKind::unknown; }
 
@@ -222,7 +222,7 @@ Step Program::launch(const Kernel& kernel, Line line) {
   const LaunchId launch = trace_.launches.add({shape_id, static_cast<std::uint32_t>(trace_.arguments.size()),
                                                static_cast<std::uint32_t>(kernel.arguments.size())});
   for (const Argument& argument : kernel.arguments) trace_.arguments.add(argument);
-  const Step step = add(CallKind::launch, "cudaLaunchKernel", line, or_legacy(kernel.stream), kLaunchTakes);
+  const Step step = add(CallKind::launch, "cudaLaunchKernel", line, or_legacy(kernel.stream), kernel.call_takes);
   (*this)[step].result = kernel.result;
   if (kernel.result == kSuccess) run(step, ActivityKind::kernel, kernel.takes, shape_id, kernel.late);
   return about(step, launch);

@@ -35,6 +35,7 @@ struct Kernel {
   std::uint32_t blocks = 4096, threads = 256;
   std::int32_t result = kSuccess;
   Time late{};  // how long after its turn it starts
+  Time call_takes = 5us;
 };
 
 struct Copy {

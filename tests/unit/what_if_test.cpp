@@ -68,6 +68,23 @@ TEST(PredictedGain, OfAGraphIsMostOfTheLaunchingLessTheKernels) {
   EXPECT_LT(gain, 5100us - 1ms);
 }
 
+// The gain of a graph for a loop whose launches take the host each of these times in turn, 25,000 times over.
+Time gain_of_a_graph(std::initializer_list<Time> spells) {
+  Program p;
+  for (const Time spell : spells) {
+    for (int round = 0; round < 25'000; ++round) p.launch({.takes = 1us, .call_takes = spell});
+  }
+  p.wait();
+  return only(p, "launch-bound").predicted_gain.value_or(0ns);
+}
+
+TEST(PredictedGain, FollowsAHostThatChangesItsSpeed) {
+  const Time apart = gain_of_a_graph({4400ns}) + gain_of_a_graph({6000ns});
+  EXPECT_GT(apart, 100ms);
+  EXPECT_LT(std::chrono::abs(gain_of_a_graph({4400ns, 6000ns}) - apart), 100us);
+  EXPECT_LT(std::chrono::abs(gain_of_a_graph({6000ns, 4400ns}) - apart), 100us);
+}
+
 // Either removal takes 400 µs off a chain of 3.8 ms. With both, the 3.3 ms kernel beside it sets the pace.
 TEST(PredictedGain, OfAllFixesIsLessThanTheSumWhereTheyOverlap) {
   Program p;
@@ -118,22 +135,15 @@ TEST(PredictedReading, IsOnlyForATimerWithAFixInside) {
   EXPECT_FALSE(timers[1].predicted);
 }
 
-TEST(PredictedReading, OfAGraphIsItsKernelsLessWhatStartingEachTook) {
-  Program p;
-  p.read_clock("auto start = now();");
-  for (int round = 0; round < 1000; ++round) p.launch({.takes = 1us});
-  p.wait();
-  p.read_clock("report(now() - start);");
-  EXPECT_TRUE(is_about(p.results().timers.at(0).predicted, 900us));
-}
-
-TEST(PredictedReading, OfAGraphIsNeverBelowThePaceAtWhichItStartsKernels) {
-  Program p;
-  p.read_clock("auto start = now();");
-  for (int round = 0; round < 1000; ++round) p.launch({.takes = 600ns});
-  p.wait();
-  p.read_clock("report(now() - start);");
-  EXPECT_TRUE(is_about(p.results().timers.at(0).predicted, 800us));
+TEST(PredictedReading, OfAGraphIsItsKernelsLessWhatRecordingAddedToTheLongerOnes) {
+  for (const auto& [length, in_graph] : {std::pair(550ns, 550ns), {800ns, 800ns}, {1000ns, 900ns}}) {
+    Program p;
+    p.read_clock("auto start = now();");
+    for (int round = 0; round < 1000; ++round) p.launch({.takes = length});
+    p.wait();
+    p.read_clock("report(now() - start);");
+    EXPECT_TRUE(is_about(p.results().timers.at(0).predicted, 1000 * in_graph));
+  }
 }
 
 TEST(PredictedReading, IsUnknownForAWrongTimer) {

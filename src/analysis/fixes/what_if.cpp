@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/fixes/gpu_queues.hpp"
+#include "analysis/fixes/typical_launch.hpp"
 #include "analysis/order/semantics.hpp"
 
 namespace kerntime {
@@ -17,11 +18,11 @@ using namespace std::chrono_literals;
 constexpr Time kBetweenQueuedWork = 900ns, kQueuingACopy = 3us;
 constexpr Time kProbesShare = 300ns;  // of the time between two calls: it logs one, and finds the stack of the next
 
-Time length_in_a_graph(Time recorded) { return std::max(recorded - 100ns, Time(800ns)); }
+// Recording lengthens a kernel a little, but a graph cannot start the very shortest any faster for that.
+Time length_in_a_graph(Time recorded) { return std::clamp(Time(800ns), recorded - 100ns, recorded); }
 
-// CUPTI's part of a recorded launch. Hosts differ more in it than in the launch itself: it was measured at 24% of a
-// launch of 4.7 µs and 29% of one of 5.6 µs.
-Time recording_in(Time launch) { return std::clamp((launch - 2700ns) * 56 / 100, launch / 5, launch * 3 / 10); }
+// CUPTI's part of a recorded launch. The share holds as a host speeds up and slows down.
+Time recording_in(Time launch) { return launch * 26 / 100; }
 
 // The one thread that submits and waits, or none.
 ThreadId only_thread(const Trace& trace) {
@@ -32,20 +33,6 @@ ThreadId only_thread(const Trace& trace) {
     thread = call.thread;
   }
   return thread;
-}
-
-// Of the launches that a full queue cannot have held up: the first ones, and those whose kernel soon began.
-Time typical_launch(const Trace& trace, const Timeline& timeline) {
-  constexpr std::size_t kFirst = 500, kEnough = 20'000;
-  std::vector<Time> lengths;
-  for (const CallId id : ids(trace.calls)) {
-    if (lengths.size() == kEnough) break;
-    const Call& call = trace.calls[id];
-    if (call.kind != CallKind::launch) continue;
-    const std::optional<Span> gpu = timeline.on_gpu(id);
-    if (lengths.size() < kFirst || (gpu && gpu->start < call.exit + 100us)) lengths.push_back(call.exit - call.enter);
-  }
-  return median(lengths).value_or(kQueuingACopy);
 }
 
 }  // namespace
@@ -81,8 +68,7 @@ void WhatIf::take_apart() {
   const Trace& trace = facts_.trace;
   const Timeline& timeline = facts_.timeline;
   const auto net = [&](Span span) { return span.length() - timeline.probe_cost().within(span); };
-  const Time typical = typical_launch(trace, timeline);
-  const Time recording = recording_in(typical);
+  const TypicalLaunch typical_launch(trace, timeline);
 
   steps_.resize(trace.calls.size());
   GpuQueues queues(trace);
@@ -91,6 +77,8 @@ void WhatIf::take_apart() {
   Time previous = trace.calls[first_].enter;
   for (CallId id = first_; id; id = timeline.next(id)) {
     const Call& call = trace.calls[id];
+    const Time typical = typical_launch.near(id).value_or(kQueuingACopy);
+    const Time recording = recording_in(typical);
     Step& step = steps_[id] = {.before = net({previous, call.enter}), .cost = net(span_of(call))};
     previous = call.exit;
     if (!trace.imported) step.before = std::max(step.before - kProbesShare, Time(0));
