@@ -15,14 +15,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness import HERE, Target, conclude, output_of
+from harness import HERE, Target, conclude
+from turns import ROUNDS, Way, play
 
 SOURCES = sorted((HERE / "gains").glob("*.cu"))
+RESULT = "result:"
 
 
 @dataclass(frozen=True)
 class Row:
-    """Times are nanoseconds."""
+    """Times are nanoseconds for one turn."""
 
     name: str
     original: float
@@ -61,32 +63,34 @@ def build(sources: list[Path], scratch: Path) -> None:
         list(pool.map(subprocess.check_call, commands))
 
 
-def report_on(kerntime: str, program: Path, recording: Path) -> dict[str, Any]:
-    path = recording.with_suffix(".json")
-    output_of(kerntime, "run", "-o", recording, "--json", path, "--", program)
-    return dict(json.loads(path.read_text()))
-
-
 def median_of(values: list[Any]) -> float | None:
     return None if None in values else float(statistics.median(values))
 
 
-def compare(kerntime: str, program: Path, rounds: int, folder: Path) -> Row:
-    """Each round runs the original, the fixed source and a recording, so that drift hits all three alike."""
-    outputs, reports = [], []
-    for number in range(rounds):
-        outputs += [output_of(program), output_of(f"{program}_fixed")]
-        reports.append(report_on(kerntime, program, folder / f"{program.name}_{number}.kt"))
-    if len({output.partition("result:")[2] for output in outputs}) != 1:
-        sys.exit(f"the fix changes the result of {program.name}:\n{''.join(outputs)}")
-    times = [float(output.partition("figures:")[2].split()[0]) for output in outputs]
-    (folder / f"{program.name}.times").write_text(json.dumps({"original": times[::2], "fixed": times[1::2]}))
+def compare(kerntime: str, program: Path, copies: int, folder: Path) -> Row:
+    """The original, the fixed source and the recorded original take turns, so that drift hits all three alike."""
+    ways = {}
+    files = [folder / f"{program.name}_{number}.json" for number in range(copies)]
+    for number, file in enumerate(files):
+        record = [kerntime, "run", "-o", str(file.with_suffix(".kt")), "--json", str(file), "--"]
+        ways[f"original {number}"] = Way([str(program)], RESULT)
+        ways[f"fixed {number}"] = Way([f"{program}_fixed"], RESULT)
+        ways[f"recorded {number}"] = Way([*record, str(program)], RESULT)
+    players = {name: player for name, (player,) in play(ways, copies=1).items()}
+    if len({player.last_words for player in players.values()}) != 1:
+        results = "".join(f"{name}: {player.last_words}" for name, player in players.items())
+        sys.exit(f"the runs of {program.name} do not agree:\n{results}")
+    (folder / f"{program.name}.times").write_text(json.dumps({name: p.figures for name, p in players.items()}))
+    original, fixed = (
+        statistics.median(players[f"{way} {number}"].mean() for number in range(copies))
+        for way in ("original", "fixed")
+    )
 
-    gains = [report["predicted_gain_ns"] for report in reports]
-    readings = [report["timers"][0]["predicted_ns"] for report in reports]
+    reports = [json.loads(file.read_text()) for file in files]
+    gain = median_of([report["predicted_gain_ns"] for report in reports])
+    reading = median_of([report["timers"][0]["predicted_ns"] for report in reports])
     rules = sorted({finding["rule"] for finding in reports[0]["findings"] if finding["predicted_gain_ns"]})
-    original, fixed = statistics.median(times[::2]), statistics.median(times[1::2])
-    return Row(program.name, original, fixed, median_of(gains), median_of(readings), rules)
+    return Row(program.name, original, fixed, gain and gain / ROUNDS, reading, rules)
 
 
 def accuracy(what: str, errors: list[float]) -> list[Target]:
@@ -101,7 +105,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kerntime", help="the kerntime command to measure")
     parser.add_argument("--only", choices=[source.stem for source in SOURCES], action="append", help="run just this")
-    parser.add_argument("--rounds", type=int, default=5, help="runs of each way (default: 5)")
+    parser.add_argument("--copies", type=int, default=5, help="processes of each way (default: 5)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the recordings, reports and times here")
     options = parser.parse_args()
     if options.keep:
@@ -113,7 +117,7 @@ def main() -> int:
         print(f"{'milliseconds':30}{'original':>11}{'fixed':>11}{'predicted':>11}{'error':>9}{'timer error':>15}")
         for source in sources:
             program = Path(scratch, source.stem)
-            rows.append(compare(options.kerntime, program, options.rounds, options.keep or program.parent))
+            rows.append(compare(options.kerntime, program, options.copies, options.keep or program.parent))
             print(rows[-1], flush=True)
 
     least = min(1 - row.fixed / row.original for row in rows)

@@ -6,15 +6,16 @@
 #include <chrono>
 #include <cstdio>
 
-// For each line of the standard input, times `burst` and prints the nanoseconds for each of its `count` steps. Returns
-// how many turns there were.
-template <class Burst>
-int take_turns(int count, Burst burst) {
+// For each line of the standard input, calls `prepare`, times `burst` and prints the nanoseconds for each of its
+// `count` steps. Returns how many turns there were.
+template <class Burst, class Prepare>
+int take_turns(int count, Burst burst, Prepare prepare) {
   using Clock = std::chrono::steady_clock;
   std::printf("ready: %d\n", getpid());
   std::fflush(stdout);
   int turns = 0;
   for (; std::getchar() == '\n'; ++turns) {
+    prepare();
     const auto start = Clock::now();
     burst(count);
     const std::chrono::duration<double, std::nano> taken = Clock::now() - start;
@@ -22,4 +23,9 @@ int take_turns(int count, Burst burst) {
     std::fflush(stdout);
   }
   return turns;
+}
+
+template <class Burst>
+int take_turns(int count, Burst burst) {
+  return take_turns(count, burst, [] {});
 }

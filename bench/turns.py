@@ -39,6 +39,7 @@ class Player:
         self.input, self.output = self.process.stdin, self.process.stdout
         self.pid = 0
         self.figures: list[float] = []
+        self.last_words = ""  # what it printed after its last turn
 
     def fail(self, wanted: str) -> NoReturn:
         self.log.seek(0)
@@ -55,16 +56,20 @@ class Player:
         self.input.write("\n")
         self.figures.append(float(self.read("figures:").split()[-1]))
 
+    def mean(self) -> float:
+        """Not the median, so that rare slow steps are paid for."""
+        return statistics.fmean(self.figures)
+
     def check_proof(self) -> None:
-        rest = self.output.read()
+        self.last_words = self.output.read()
         self.process.wait()
         self.log.seek(0)
-        if self.way.proof not in rest + self.log.read():
+        if self.way.proof not in self.last_words + self.log.read():
             self.fail(self.way.proof)
 
 
-def figures_of(ways: dict[str, Way], copies: int) -> dict[str, list[list[float]]]:
-    """For each way, the figures of each of its processes."""
+def play(ways: dict[str, Way], copies: int) -> dict[str, list[Player]]:
+    """For each way, its processes, which have ended."""
     cpus, shuffle = sorted(os.sched_getaffinity(0)), random.Random(0).shuffle
     with ExitStack() as stack:
         teams: dict[str, list[Player]] = {name: [] for name in ways}
@@ -82,12 +87,12 @@ def figures_of(ways: dict[str, Way], copies: int) -> dict[str, list[list[float]]
             player.input.close()
         for player in players:
             player.check_proof()
-    return {name: [player.figures for player in team] for name, team in teams.items()}
+    return teams
 
 
 def added_costs(ways: dict[str, Way], copies: int) -> dict[str, float]:
-    """Each way's cost less the first's. A process counts with its mean, so that rare slow steps are paid for."""
-    means = {name: list(map(statistics.fmean, team)) for name, team in figures_of(ways, copies).items()}
+    """Each way's cost less the first's."""
+    means = {name: [player.mean() for player in team] for name, team in play(ways, copies).items()}
     plain = statistics.median(next(iter(means.values())))
     added = {name: statistics.median(values) - plain for name, values in means.items()}
     print(f"{'':34}{'median ns':>10}{'added':>9}  range")

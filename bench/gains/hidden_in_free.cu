@@ -12,28 +12,26 @@ int main() {
   unsigned* state = zeros(kThreads);
   unsigned* scratch;
   mix<<<1, kThreads>>>(state, zeros(kThreads));
-  warm_up(state);
 
-  const auto start = Clock::now();
+  return time_in_turns(state, nullptr, [&] {
 #ifdef FIXED
-  cudaMalloc(&scratch, scratch_bytes);
-#endif
-  unsigned input = 1;
-  for (int step = 0; step < 300; ++step) {
-    input = host_work(input, 40);
-#ifndef FIXED
     cudaMalloc(&scratch, scratch_bytes);
 #endif
-    advance<<<1, kThreads>>>(state, input, 100);
-    mix<<<1, kThreads>>>(state, scratch);
+    unsigned input = 1;
+    for (int step = 0; step < 300; ++step) {
+      input = host_work(input, 40);
 #ifndef FIXED
+      cudaMalloc(&scratch, scratch_bytes);
+#endif
+      advance<<<1, kThreads>>>(state, input, 100);
+      mix<<<1, kThreads>>>(state, scratch);
+#ifndef FIXED
+      cudaFree(scratch);
+#endif
+    }
+#ifdef FIXED
     cudaFree(scratch);
 #endif
-  }
-#ifdef FIXED
-  cudaFree(scratch);
-#endif
-  const unsigned result = download(state);
-  const auto stop = Clock::now();
-  return report(stop - start, result);
+    return download(state);
+  });
 }

@@ -15,14 +15,14 @@ int main() {
   for (cudaStream_t stream : streams) warm_up(state, stream);
   cudaMemcpy(results, state, lanes * bytes, cudaMemcpyDeviceToHost);
 
-  const auto start = Clock::now();
-  for (int step = 0; step < 150; ++step) {
-    for (int lane = 0; lane < lanes; ++lane) {
-      advance<<<1, kThreads, 0, streams[lane]>>>(state + lane * count, step, 100);
-      cudaMemcpyAsync(results + lane * count, state + lane * count, bytes, cudaMemcpyDeviceToHost, streams[lane]);
+  return time_in_turns(state, nullptr, [&] {
+    for (int step = 0; step < 150; ++step) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        advance<<<1, kThreads, 0, streams[lane]>>>(state + lane * count, step, 100);
+        cudaMemcpyAsync(results + lane * count, state + lane * count, bytes, cudaMemcpyDeviceToHost, streams[lane]);
+      }
     }
-  }
-  const unsigned result = download(state);
-  const auto stop = Clock::now();
-  return report(stop - start, result + results[(lanes - 1) * count]);
+    const unsigned result = download(state);
+    return result + results[(lanes - 1) * count];
+  });
 }

@@ -12,16 +12,15 @@ int main() {
 #endif
   cudaStream_t stream;
   cudaStreamCreate(&stream);
-  warm_up(state, stream);
 
-  const auto start = Clock::now();
-  unsigned input = 1;
-  for (int step = 0; step < steps; ++step) {
-    advance<<<1, kThreads, 0, stream>>>(state, input, 80);
-    cudaMemcpyAsync(history + step, state, sizeof(unsigned), cudaMemcpyDeviceToHost, stream);
-    input = host_work(input, 25);
-  }
-  const unsigned result = download(state);
-  const auto stop = Clock::now();
-  return report(stop - start, result + history[steps / 2]);
+  return time_in_turns(state, stream, [&] {
+    unsigned input = 1;
+    for (int step = 0; step < steps; ++step) {
+      advance<<<1, kThreads, 0, stream>>>(state, input, 80);
+      cudaMemcpyAsync(history + step, state, sizeof(unsigned), cudaMemcpyDeviceToHost, stream);
+      input = host_work(input, 25);
+    }
+    const unsigned result = download(state);
+    return result + history[steps / 2];
+  });
 }

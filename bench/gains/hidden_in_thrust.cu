@@ -18,15 +18,13 @@ int main() {
   const int count = 1 << 25;
   unsigned* state = zeros(count);
   thrust::transform(policy, state, state + count, state, Step{1});
-  warm_up(state);
 
-  const auto start = Clock::now();
-  unsigned input = 1;
-  for (int step = 0; step < 300; ++step) {
-    input = host_work(input, 40);
-    thrust::transform(policy, state, state + count, state, Step{input});
-  }
-  const unsigned result = download(state);
-  const auto stop = Clock::now();
-  return report(stop - start, result);
+  return time_in_turns(state, nullptr, [&] {
+    unsigned input = 1;
+    for (int step = 0; step < 300; ++step) {
+      input = host_work(input, 40);
+      thrust::transform(policy, state, state + count, state, Step{input});
+    }
+    return download(state);
+  });
 }

@@ -18,15 +18,13 @@ int main() {
 #ifdef FIXED
   const cudaGraphExec_t graph = graph_of(stream, submit);
 #endif
-  warm_up(state, stream);
 
-  const auto start = Clock::now();
+  return time_in_turns(state, stream, [&] {
 #ifdef FIXED
-  for (int batch = 0; batch < 12; ++batch) cudaGraphLaunch(graph, stream);
+    for (int batch = 0; batch < 12; ++batch) cudaGraphLaunch(graph, stream);
 #else
   for (int batch = 0; batch < 12; ++batch) submit();
 #endif
-  const unsigned result = download(state);
-  const auto stop = Clock::now();
-  return report(stop - start, result);
+    return download(state);
+  });
 }

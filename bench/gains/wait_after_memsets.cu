@@ -5,20 +5,18 @@ int main() {
   const int count = 1 << 22;
   unsigned* state = zeros(kThreads);
   unsigned* sums = zeros(count);
-  warm_up(state);
 
-  const auto start = Clock::now();
-  for (int step = 0; step < 1000; ++step) {
-    cudaMemset(sums, 0, count * sizeof(unsigned));
+  return time_in_turns(state, nullptr, [&] {
+    for (int step = 0; step < 1000; ++step) {
+      cudaMemset(sums, 0, count * sizeof(unsigned));
 #ifndef FIXED
-    cudaDeviceSynchronize();
+      cudaDeviceSynchronize();
 #endif
-    advance<<<1, kThreads>>>(state, step, 20);
+      advance<<<1, kThreads>>>(state, step, 20);
 #ifndef FIXED
-    cudaDeviceSynchronize();
+      cudaDeviceSynchronize();
 #endif
-  }
-  const unsigned result = download(state);
-  const auto stop = Clock::now();
-  return report(stop - start, result);
+    }
+    return download(state);
+  });
 }

@@ -15,17 +15,15 @@ int main() {
   cudaStreamCreate(&stream);
   unsigned *state = zeros(kCells), *next = zeros(kCells);
   sweep<<<kCells / 256, 256, 0, stream>>>(state, next);
-  warm_up(state, stream);
 
-  const auto start = Clock::now();
-  for (int step = 0; step < 3000; ++step) {
-    sweep<<<kCells / 256, 256, 0, stream>>>(state, next);
+  return time_in_turns(state, stream, [&] {
+    for (int step = 0; step < 3000; ++step) {
+      sweep<<<kCells / 256, 256, 0, stream>>>(state, next);
 #ifndef FIXED
-    cudaStreamSynchronize(stream);
+      cudaStreamSynchronize(stream);
 #endif
-    std::swap(state, next);
-  }
-  const unsigned result = download(state);
-  const auto stop = Clock::now();
-  return report(stop - start, result);
+      std::swap(state, next);
+    }
+    return download(state);
+  });
 }

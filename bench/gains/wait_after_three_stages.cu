@@ -3,24 +3,22 @@
 
 int main() {
   unsigned* state = zeros(kThreads);
-  warm_up(state);
 
-  const auto start = Clock::now();
-  for (int step = 0; step < 800; ++step) {
-    advance<<<1, kThreads>>>(state, step, 5);
+  return time_in_turns(state, nullptr, [&] {
+    for (int step = 0; step < 800; ++step) {
+      advance<<<1, kThreads>>>(state, step, 5);
 #ifndef FIXED
-    cudaDeviceSynchronize();
+      cudaDeviceSynchronize();
 #endif
-    advance<<<1, kThreads>>>(state, step, 10);
+      advance<<<1, kThreads>>>(state, step, 10);
 #ifndef FIXED
-    cudaDeviceSynchronize();
+      cudaDeviceSynchronize();
 #endif
-    advance<<<1, kThreads>>>(state, step, 25);
+      advance<<<1, kThreads>>>(state, step, 25);
 #ifndef FIXED
-    cudaDeviceSynchronize();
+      cudaDeviceSynchronize();
 #endif
-  }
-  const unsigned result = download(state);
-  const auto stop = Clock::now();
-  return report(stop - start, result);
+    }
+    return download(state);
+  });
 }

@@ -7,20 +7,18 @@ int main() {
   cudaStreamCreate(&stream);
   unsigned *state = zeros(count), *snapshot = zeros(count);
   cudaMemcpyAsync(snapshot, state, count * sizeof(unsigned), cudaMemcpyDeviceToDevice, stream);
-  warm_up(state, stream);
 
-  const auto start = Clock::now();
-  for (int step = 0; step < 1500; ++step) {
-    advance<<<1, kThreads, 0, stream>>>(state, step, 10);
+  return time_in_turns(state, stream, [&] {
+    for (int step = 0; step < 1500; ++step) {
+      advance<<<1, kThreads, 0, stream>>>(state, step, 10);
 #ifndef FIXED
-    cudaStreamSynchronize(stream);
+      cudaStreamSynchronize(stream);
 #endif
-    cudaMemcpyAsync(snapshot, state, count * sizeof(unsigned), cudaMemcpyDeviceToDevice, stream);
+      cudaMemcpyAsync(snapshot, state, count * sizeof(unsigned), cudaMemcpyDeviceToDevice, stream);
 #ifndef FIXED
-    cudaStreamSynchronize(stream);
+      cudaStreamSynchronize(stream);
 #endif
-  }
-  const unsigned result = download(snapshot);
-  const auto stop = Clock::now();
-  return report(stop - start, result);
+    }
+    return download(snapshot);
+  });
 }

@@ -7,19 +7,17 @@ int main() {
   cudaEvent_t done;
   cudaEventCreateWithFlags(&done, cudaEventDisableTiming);
   unsigned* state = zeros(kThreads);
-  warm_up(state, stream);
 
-  const auto start = Clock::now();
-  unsigned input = 1;
-  for (int step = 0; step < 600; ++step) {
-    input = host_work(input, 45);
-    advance<<<1, kThreads, 0, stream>>>(state, input, 20);
-    cudaEventRecord(done, stream);
+  return time_in_turns(state, stream, [&] {
+    unsigned input = 1;
+    for (int step = 0; step < 600; ++step) {
+      input = host_work(input, 45);
+      advance<<<1, kThreads, 0, stream>>>(state, input, 20);
+      cudaEventRecord(done, stream);
 #ifndef FIXED
-    cudaEventSynchronize(done);
+      cudaEventSynchronize(done);
 #endif
-  }
-  const unsigned result = download(state);
-  const auto stop = Clock::now();
-  return report(stop - start, result);
+    }
+    return download(state);
+  });
 }

@@ -3,18 +3,16 @@
 
 int main() {
   unsigned* state = zeros(kThreads);
-  warm_up(state);
 
-  const auto start = Clock::now();
-  unsigned input = 1;
-  for (int step = 0; step < 300; ++step) {
-    input = host_work(input, 50);
-    advance<<<1, kThreads>>>(state, input, 100);
+  return time_in_turns(state, nullptr, [&] {
+    unsigned input = 1;
+    for (int step = 0; step < 300; ++step) {
+      input = host_work(input, 50);
+      advance<<<1, kThreads>>>(state, input, 100);
 #ifndef FIXED
-    cudaDeviceSynchronize();
+      cudaDeviceSynchronize();
 #endif
-  }
-  const unsigned result = download(state);
-  const auto stop = Clock::now();
-  return report(stop - start, result);
+    }
+    return download(state);
+  });
 }

@@ -1,11 +1,10 @@
-// What the programs share: work of a chosen length, a warm-up, and the form of their output.
+// What the programs share: work of a chosen length, a warm-up, and the way that they are timed.
 // Each one's timed region ends with download(), whose blocking copy makes the timer right.
 #pragma once
 
-#include <chrono>
 #include <cstdio>
 
-using Clock = std::chrono::steady_clock;
+#include "../turns.hpp"
 
 constexpr int kThreads = 32;
 
@@ -36,9 +35,9 @@ inline unsigned download(const unsigned* from) {
   return value;
 }
 
-// Raises the GPU's clock and waits for all work so far. Its launches are too few to be a finding of their own.
-inline void warm_up(unsigned* state, cudaStream_t stream = nullptr) {
-  for (int i = 0; i < 100; ++i) advance<<<1, kThreads, 0, stream>>>(state, 1, 200);
+// Takes the GPU back from the process before, and waits for all work so far.
+inline void warm_up(unsigned* state, cudaStream_t stream) {
+  for (int i = 0; i < 10; ++i) advance<<<1, kThreads, 0, stream>>>(state, 1, 200);
   download(state);
 }
 
@@ -55,8 +54,13 @@ cudaGraphExec_t graph_of(cudaStream_t stream, Submit submit) {
   return ready;
 }
 
-// Gives the program's exit status.
-inline int report(Clock::duration time, unsigned result) {
-  std::printf("figures: %.0f\nresult: %u\n", std::chrono::duration<double, std::nano>(time).count(), result);
+// Times `region` in each turn, and prints a digest of what it returned. Gives the program's exit status.
+template <class Region>
+int time_in_turns(unsigned* state, cudaStream_t stream, Region region) {
+  unsigned digest = 0;
+  warm_up(state, stream);
+  take_turns(
+      1, [&](int) { digest = digest * 31 + region(); }, [&] { warm_up(state, stream); });
+  std::printf("result: %u\n", digest);
   return cudaGetLastError() == cudaSuccess ? 0 : 1;
 }

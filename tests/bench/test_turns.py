@@ -41,9 +41,9 @@ def test_a_rare_slow_turn_is_paid_for_and_one_slow_process_is_not(turns, tmp_pat
 
 def test_all_ways_share_a_cpu_in_each_round_and_the_rounds_move_on(turns, tmp_path):
     ways = {name: turns.Way(player(tmp_path / name, "cpu")) for name in "ab"}
-    figures = turns.figures_of(ways, copies=1)
-    assert figures["a"] == figures["b"]
-    assert len(set(figures["a"][0])) == min(turns.ROUNDS, len(os.sched_getaffinity(0)))
+    (a,), (b,) = turns.play(ways, copies=1).values()
+    assert a.figures == b.figures
+    assert len(set(a.figures)) == min(turns.ROUNDS, len(os.sched_getaffinity(0)))
 
 
 def test_a_recorder_that_shows_no_proof_gives_no_figure(turns, tmp_path):
