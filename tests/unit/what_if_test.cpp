@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "analysis/analyse.hpp"
 #include "program.hpp"
 
 namespace kerntime::test {
@@ -83,6 +84,30 @@ TEST(PredictedGain, FollowsAHostThatChangesItsSpeed) {
   EXPECT_GT(apart, 100ms);
   EXPECT_LT(std::chrono::abs(gain_of_a_graph({4400ns, 6000ns}) - apart), 100us);
   EXPECT_LT(std::chrono::abs(gain_of_a_graph({6000ns, 4400ns}) - apart), 100us);
+}
+
+// The gain of a graph for each launch of a loop that has this much more than 100 ns between its calls.
+Time gain_for_each_launch(Time between, Language language) {
+  constexpr int kLaunches = 1000;
+  Program p;
+  for (int round = 0; round < kLaunches; ++round) {
+    p.work(between);
+    p.launch({.takes = 1us});
+  }
+  p.wait();
+  Recording recording{.command = "./program", .processes = {p.trace()}};
+  for (Frame& frame : recording.processes.front().frames) frame.language = language;
+  return analyse({&recording, 1}).predicted_gain.value_or(0ns) / kLaunches;
+}
+
+TEST(PredictedGain, OfAGraphCountsTheTimeBetweenLaunchesThatIsNotTheProbes) {
+  for (const auto& [language, between, programs] : {std::tuple(Language::native, 170ns, 170ns),
+                                                    {Language::native, 500ns, 500ns},
+                                                    {Language::python, 170ns, 0ns},
+                                                    {Language::python, 500ns, 300ns}}) {
+    const Time more = gain_for_each_launch(between, language) - gain_for_each_launch(0ns, language);
+    EXPECT_NEAR(static_cast<double>(more.count()), static_cast<double>(programs.count()), 2);
+  }
 }
 
 // Either removal takes 400 µs off a chain of 3.8 ms. With both, the 3.3 ms kernel beside it sets the pace.

@@ -16,7 +16,10 @@ using namespace std::chrono_literals;
 
 // What a recording cannot show of the run without it. bench/gains.py checks the predictions that rest on these.
 constexpr Time kBetweenQueuedWork = 900ns, kQueuingACopy = 3us;
-constexpr Time kProbesShare = 300ns;  // of the time between two calls: it logs one, and finds the stack of the next
+
+// The probe's part of the time between two calls, in which it logs one and finds the stack of the next. The rest is the
+// program's, even in a loop that only launches: the CUDA runtime takes longer to reach the driver than the probe does.
+Time probe_before_a_call(bool from_python) { return from_python ? 300ns : 100ns; }
 
 // Recording lengthens a kernel a little, but a graph cannot start the very shortest any faster for that.
 Time length_in_a_graph(Time recorded) { return std::clamp(Time(800ns), recorded - 100ns, recorded); }
@@ -81,7 +84,7 @@ void WhatIf::take_apart() {
     const Time recording = recording_in(typical);
     Step& step = steps_[id] = {.before = net({previous, call.enter}), .cost = net(span_of(call))};
     previous = call.exit;
-    if (!trace.imported) step.before = std::max(step.before - kProbesShare, Time(0));
+    if (!trace.imported) step.before -= std::min(step.before, probe_before_a_call(facts_.sites.is_in_python(id)));
     if (is_submission(trace, call)) {
       const Time ready = queues.ready_for(call);
       const std::optional<Span> gpu = timeline.on_gpu(id);
