@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "analysis/analyse.hpp"
 #include "program.hpp"
 #include "trace/names.hpp"
 
@@ -43,11 +42,6 @@ std::vector<Trace> job(const Steps& steps, const std::function<Time(int rank, in
     now = end;
   }
   return ranks;
-}
-
-Results results_of(std::vector<Trace> ranks) {
-  const Recording recording{.processes = std::move(ranks)};
-  return analyse({&recording, 1});
 }
 
 Arrival arrival_of(std::vector<Trace> ranks) { return results_of(std::move(ranks)).job.arrival.value(); }

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "analysis/analyse.hpp"
+#include "analysis/jobs/ranks.hpp"
 #include "program.hpp"
 #include "report/terminal.hpp"
 #include "trace/names.hpp"
@@ -14,11 +14,6 @@ Trace as_rank(const Program& program, std::optional<std::int32_t> rank) {
   return trace;
 }
 
-Results job_of(std::vector<Trace> processes) {
-  const Recording recording{.command = "./job", .processes = std::move(processes)};
-  return analyse({&recording, 1});
-}
-
 Trace wrong_timer(std::optional<std::int32_t> rank, Time kernel) {
   Program p;
   p.read_clock("auto start = now();");
@@ -27,11 +22,11 @@ Trace wrong_timer(std::optional<std::int32_t> rank, Time kernel) {
   return as_rank(p, rank);
 }
 
-Time cost_of(std::vector<Trace> processes) { return job_of(std::move(processes)).findings.at(0).cost.value(); }
+Time cost_of(std::vector<Trace> processes) { return results_of(std::move(processes)).findings.at(0).cost.value(); }
 
 TEST(JobFindings, CostWhatTheyCostTheWorstRankAndHaveItsWords) {
-  const Results alone = job_of({wrong_timer(1, 9ms)});
-  const Results results = job_of({wrong_timer(0, 1ms), wrong_timer(1, 9ms), wrong_timer(2, 2ms)});
+  const Results alone = results_of({wrong_timer(1, 9ms)});
+  const Results results = results_of({wrong_timer(0, 1ms), wrong_timer(1, 9ms), wrong_timer(2, 2ms)});
   ASSERT_EQ(results.findings.size(), 1U);
   EXPECT_EQ(results.findings[0].processes, (std::vector<std::size_t>{0, 1, 2}));
   EXPECT_EQ(results.findings[0].process, 1U);
@@ -63,15 +58,15 @@ Trace wait_between_launches(std::int32_t rank, bool timed) {
 }
 
 TEST(JobFindings, GainsOfRanksDoNotAddUp) {
-  const Results alone = job_of({wait_between_launches(0, false)});
-  const Results results = job_of({wait_between_launches(0, false), wait_between_launches(1, false)});
+  const Results alone = results_of({wait_between_launches(0, false)});
+  const Results results = results_of({wait_between_launches(0, false), wait_between_launches(1, false)});
   ASSERT_GT(alone.predicted_gain, Time(0));
   EXPECT_EQ(results.predicted_gain, alone.predicted_gain);
   EXPECT_EQ(results.findings.at(0).predicted_gain, alone.predicted_gain);
 }
 
 TEST(JobFindings, AWaitThatOneRankNeedsStaysOnAll) {
-  const Results results = job_of({wait_between_launches(0, true), wait_between_launches(1, false)});
+  const Results results = results_of({wait_between_launches(0, true), wait_between_launches(1, false)});
   EXPECT_TRUE(results.findings.empty());
   EXPECT_FALSE(results.predicted_gain);
   EXPECT_EQ(results.waits.at(2).verdict, "sometimes");
@@ -79,11 +74,12 @@ TEST(JobFindings, AWaitThatOneRankNeedsStaysOnAll) {
 }
 
 TEST(JobFindings, AListHasTheSlowestRankOnceAndKeepsVerdictsApart) {
-  const std::string text = to_text(job_of({wrong_timer(0, 1ms), wrong_timer(1, 9ms)}), false);
+  const std::string text = to_text(results_of({wrong_timer(0, 1ms), wrong_timer(1, 9ms)}), false);
   const std::string kernels = text.substr(text.find("Kernels"), text.find("GPU time") - text.find("Kernels"));
   EXPECT_TRUE(contains(kernels, "ranks 0-1: scale") && contains(kernels, "9.0 ms") && !contains(kernels, "1.0 ms"))
       << kernels;
-  const std::string waits = to_text(job_of({wait_between_launches(0, true), wait_between_launches(1, false)}), false);
+  const std::string waits =
+      to_text(results_of({wait_between_launches(0, true), wait_between_launches(1, false)}), false);
   for (const char* who : {"rank 0", "rank 1", "ranks 0-1"}) {
     EXPECT_TRUE(contains(waits, std::string(who) + ": cudaDeviceSynchronize")) << waits;
   }
@@ -113,12 +109,12 @@ TEST(OtherProcesses, AreNotImpliedByWhatPyTorchLoads) {
     p.load_library("/venv/site-packages/torch/lib/libtorch_cuda.so");
     p.load_library(library);
     free_in_a_loop(p);
-    EXPECT_TRUE(job_of({p.trace()}).findings.at(0).certain) << library;
-    EXPECT_FALSE(job_of({p.trace(), p.trace()}).findings.at(0).certain) << library;
+    EXPECT_TRUE(results_of({p.trace()}).findings.at(0).certain) << library;
+    EXPECT_FALSE(results_of({p.trace(), p.trace()}).findings.at(0).certain) << library;
   }
 }
 
-TEST(OtherProcesses, DoNotExcuseAWrongTimer) { EXPECT_TRUE(job_of({wrong_timer(3, 1ms)}).findings.at(0).certain); }
+TEST(OtherProcesses, DoNotExcuseAWrongTimer) { EXPECT_TRUE(results_of({wrong_timer(3, 1ms)}).findings.at(0).certain); }
 
 TEST(Ranks, AreNamedInRunsOfWhichALongListIsCut) {
   EXPECT_EQ(ranks_in_words({3}), "rank 3");
@@ -128,7 +124,7 @@ TEST(Ranks, AreNamedInRunsOfWhichALongListIsCut) {
 
 TEST(Ranks, AGapIsMissingEvenIfTheSizeIsUnknown) {
   constexpr std::int32_t kHighest = std::numeric_limits<std::int32_t>::max();
-  const Job job = job_of({wrong_timer(1, 1ms), wrong_timer(kHighest, 1ms)}).job;
+  const Job job = results_of({wrong_timer(1, 1ms), wrong_timer(kHighest, 1ms)}).job;
   EXPECT_EQ(job.missing, (decltype(job.missing){{0, 0}, {2, kHighest - 1}}));
   EXPECT_FALSE(job.size);
 }

@@ -328,8 +328,10 @@ Trace Program::trace() const {
   return trace;
 }
 
-Results Program::results() const {
-  const Recording recording{.command = "./program", .processes = {trace()}};
+Results Program::results() const { return results_of({trace()}); }
+
+Results results_of(std::vector<Trace> processes) {
+  const Recording recording{.command = "./program", .processes = std::move(processes)};
   return analyse({&recording, 1});
 }
 

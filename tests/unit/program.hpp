@@ -159,6 +159,9 @@ class Program {
   std::map<Shape, ShapeId> shapes_;
 };
 
+// The analysis of one recording of these processes.
+Results results_of(std::vector<Trace> processes);
+
 // A rule's findings, as "certain at 12, likely at 15". The line is the innermost frame's.
 std::string found(const Program& program, std::string_view rule);
 std::string certain_at(Step step);

@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include "analysis/analyse.hpp"
 #include "program.hpp"
 
 namespace kerntime::test {
@@ -95,9 +94,9 @@ Time gain_for_each_launch(Time between, Language language) {
     p.launch({.takes = 1us});
   }
   p.wait();
-  Recording recording{.command = "./program", .processes = {p.trace()}};
-  for (Frame& frame : recording.processes.front().frames) frame.language = language;
-  return analyse({&recording, 1}).predicted_gain.value_or(0ns) / kLaunches;
+  Trace trace = p.trace();
+  for (Frame& frame : trace.frames) frame.language = language;
+  return results_of({trace}).predicted_gain.value_or(0ns) / kLaunches;
 }
 
 TEST(PredictedGain, OfAGraphCountsTheTimeBetweenLaunchesThatIsNotTheProbes) {
