@@ -97,9 +97,10 @@ __attribute__((cold, noinline)) void report_missed_call(CUpti_CallbackId id, con
 __attribute__((hot)) void on_driver_call(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id,
                                          const void* data) {
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  if (call.callbackSite != CUPTI_API_ENTER) return;
-  if (Recorder* recorder = Recorder::active()) return recorder->correlate(call.correlationId);
-  report_missed_call(id, call.functionName);
+  const bool enters = call.callbackSite == CUPTI_API_ENTER;
+  if (Recorder* recorder = Recorder::active())
+    return enters ? recorder->correlate(call.correlationId) : recorder->note_end();
+  if (enters) report_missed_call(id, call.functionName);
 }
 
 // Only calls that submit work get a callback: it is what joins a GPU record to its call.

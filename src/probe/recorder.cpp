@@ -124,7 +124,8 @@ __attribute__((hot, noinline, flatten)) void Recorder::before(Call& call) {
 __attribute__((hot, noinline, flatten)) void Recorder::after(Call& call) {
   active_ = nullptr;
   if (record_ == nullptr) return;
-  const std::int64_t exit = now();
+  const std::uint64_t exit_cycle = cycle_count();
+  const std::int64_t exit = time_at(exit_cycle);
   const bool succeeded = call.result == CUDA_SUCCESS;
   if (call.op != Op::launch) {
     if (succeeded) read_answers(call);
@@ -137,6 +138,7 @@ __attribute__((hot, noinline, flatten)) void Recorder::after(Call& call) {
 
   if (call.op == Op::launch) {
     log_launch(*log_, call.launch, succeeded);
+    log_->sample_way_back(ended_at_cycle_, exit_cycle);
   } else if (is_query(call.op)) {
     call.result == CUDA_ERROR_NOT_READY ? log_->add_failed_poll(poll_) : log_->add_call(poll_);
   } else if (call.op == Op::create_graph && succeeded) {

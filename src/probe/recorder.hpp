@@ -18,6 +18,9 @@ class Recorder {
   // CUPTI's id for the call, which its GPU records will carry.
   void correlate(std::uint32_t correlation) { correlation_ = correlation; }
 
+  // CUPTI says that the driver's work is done. All that is left is the way back, through CUPTI's own code.
+  void note_end() { ended_at_cycle_ = cycle_count(); }
+
   // The driver wrote device printf output during the call.
   void note_printing() { printed_ = true; }
 
@@ -27,6 +30,7 @@ class Recorder {
   ThreadLog* log_ = nullptr;
   FullCall* record_ = nullptr;
   FullCall poll_;  // a query is logged only once its answer is known
+  std::uint64_t ended_at_cycle_ = 0;
   std::uint32_t correlation_ = 0;
   bool printed_ = false;
 };

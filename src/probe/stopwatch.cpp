@@ -57,14 +57,22 @@ void trust_cycle_counter_if_kernel_does() {
   close(file);
 }
 
-std::int64_t now() {
-  if (!trusted.load(std::memory_order_relaxed)) return monotonic_now();
-  const std::uint64_t cycles = __builtin_ia32_rdtsc() - state.latest.cycle;
+std::uint64_t cycle_count() { return trusted.load(std::memory_order_relaxed) ? __builtin_ia32_rdtsc() : 0; }
+
+std::int64_t time_at(std::uint64_t cycle) {
+  if (cycle == 0) return monotonic_now();
+  const std::uint64_t cycles = cycle - state.latest.cycle;
   const std::int64_t time = cycles < kLongestCount && state.nanoseconds_per_cycle != 0
                                 ? state.latest.time + static_cast<std::int64_t>(static_cast<std::int32_t>(cycles) *
                                                                                 state.nanoseconds_per_cycle)
                                 : read_and_anchor();
   return state.last_answer = std::max(time, state.last_answer);
+}
+
+std::uint32_t nanoseconds_between(std::uint64_t first_cycle, std::uint64_t last_cycle) {
+  const std::uint64_t cycles = last_cycle - first_cycle;
+  if (first_cycle == 0 || cycles >= kLongestCount) return 0;
+  return static_cast<std::uint32_t>(static_cast<double>(cycles) * state.nanoseconds_per_cycle);
 }
 
 }  // namespace kerntime::probe

@@ -43,6 +43,9 @@ class ThreadLog {
   // A poll that found nothing, like the last record, only lengthens that record.
   void add_failed_poll(const FullCall& poll);
 
+  // Follows every launch, and logs a few. Each is timed, since a path that is rarely taken would be slow for that.
+  void sample_way_back(std::uint64_t first_cycle, std::uint64_t last_cycle);
+
   // Brackets a slow path, so that the analysis can take its time out.
   void begin_slow();
   void end_slow();
@@ -77,7 +80,7 @@ class ThreadLog {
   static inline constinit thread_local bool library_clock_ = false;
 
   LogFile file_;
-  std::uint32_t last_id_, generation_, last_literal_id_;
+  std::uint32_t last_id_, generation_, last_literal_id_, unsampled_launches_;
   const char* last_literal_;
   std::uint64_t context_;
   std::int64_t slow_since_;

@@ -47,6 +47,7 @@ enum class Tag : std::uint16_t {
   launch,
   graph_event,
   probe_cost,
+  way_back,
 };
 
 struct alignas(4) Header {
@@ -279,6 +280,13 @@ struct alignas(kWord) Launch {
   Header header;
   std::uint32_t kernel, shared_bytes;
   std::array<std::uint32_t, 3> grid, block;
+};
+
+// How long the launch before it took to return, once CUPTI had reported its end. Only a sample of launches has one.
+struct alignas(kWord) WayBack {
+  static constexpr Tag kTag = Tag::way_back;
+  Header header;
+  std::uint32_t nanoseconds;
 };
 
 // The graph made by the call before it records, or waits for, this event.

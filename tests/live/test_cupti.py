@@ -1,8 +1,11 @@
 """GPU records where CUPTI is free, and every rule that needs only order where it is not."""
 
+from pathlib import Path
+
 import pytest
 from live_harness import marked
 
+CLOCK_SOURCE = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
 WITHOUT_CUPTI = {
     "switched_off": ({"KERNTIME_CUPTI": "none"}, "KERNTIME_CUPTI"),
     "absent": ({"KERNTIME_CUPTI": "missing/libcupti.so"}, "missing/libcupti.so"),
@@ -30,6 +33,30 @@ def test_gpu_times_are_put_on_the_hosts_clock(lab):
     ((enter, start, leave),) = lab.run("timed", "right").query(times)
     tolerance = 10_000_000
     assert enter - tolerance < start < leave + tolerance
+
+
+def ways_back(lab):
+    """For each sampled launch: the time before its way back, that way's length, and the time after it."""
+    return lab.run("work", "many_threads").query(
+        """SELECT a.start_ns - c.enter_ns, a.end_ns - a.start_ns, c.exit_ns - a.end_ns
+           FROM activities a JOIN call_list c ON c.id = a.call
+           JOIN enumerations k ON (k.field, k.value) = ('activities.kind', a.kind) WHERE k.name = 'probe_cost'"""
+    )
+
+
+@pytest.mark.skipif(not CLOCK_SOURCE.exists() or CLOCK_SOURCE.read_text() != "tsc\n", reason="cycles are not counted")
+def test_a_sample_of_launches_is_timed_from_cuptis_last_callback_to_the_return(lab):
+    lab.environment["STAND_IN_CUPTI_DELAY"] = "20000"
+    samples = ways_back(lab)
+    assert 0 < len(samples) <= 8000 / 31
+    for before, length, after in samples:
+        assert min(before, length) > 19_000
+        assert after == 0
+
+
+def test_without_cupti_no_way_back_is_timed(lab):
+    lab.environment["KERNTIME_CUPTI"] = "none"
+    assert ways_back(lab) == []
 
 
 def test_without_cupti_a_wrong_timer_is_still_found(lab, why_no_cupti):

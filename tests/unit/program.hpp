@@ -36,6 +36,7 @@ struct Kernel {
   std::int32_t result = kSuccess;
   Time late{};  // how long after its turn it starts
   Time call_takes = 5us;
+  Time way_back{};  // the end of the call, if it is among those sampled
 };
 
 struct Copy {

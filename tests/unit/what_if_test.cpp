@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "analysis/analyse.hpp"
+#include "analysis/summaries/lanes.hpp"
 #include "program.hpp"
 
 namespace kerntime::test {
@@ -83,6 +85,57 @@ TEST(PredictedGain, FollowsAHostThatChangesItsSpeed) {
   EXPECT_GT(apart, 100ms);
   EXPECT_LT(std::chrono::abs(gain_of_a_graph({4400ns, 6000ns}) - apart), 100us);
   EXPECT_LT(std::chrono::abs(gain_of_a_graph({6000ns, 4400ns}) - apart), 100us);
+}
+
+// What the replay takes an unrecorded launch of 5 µs to cost, where every 25th has the way back that `sampled` gives.
+template <class Sampled>
+double unrecorded_launch_ns(Sampled sampled) {
+  constexpr int kLaunches = 5000;
+  Program p;
+  for (int round = 0; round < kLaunches; ++round)
+    p.launch({.takes = 800ns, .call_takes = 5us, .way_back = round % 25 == 0 ? Time(sampled(round / 25)) : 0ns});
+  p.wait();
+  return static_cast<double>(only(p, "launch-bound").predicted_gain.value_or(0ns).count()) / kLaunches + 800;
+}
+
+TEST(PredictedGain, TakesOutMoreOfALaunchWhereCuptisOwnCodeRunsSlower) {
+  EXPECT_NEAR(unrecorded_launch_ns([](int) { return 57ns; }), 5000 - 900, 3);
+  EXPECT_NEAR(unrecorded_launch_ns([](int) { return 107ns; }), 5000 - 1800, 3);
+}
+
+TEST(PredictedGain, FollowsCuptisSpeedThroughTheRun) {
+  EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample < 40 ? 137ns : 57ns; }), 5000 - 1188, 3);
+  EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample % 4 == 0 ? 97ns : 57ns; }), 5000 - 1080, 3);
+}
+
+TEST(PredictedGain, IsHardlyMovedByAnInterruptedWayBack) {
+  EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample % 20 == 0 ? 4000ns : 57ns; }), 5000 - 900, 50);
+}
+
+TEST(PredictedGain, BoundsWhatItTakesOutOfALaunch) {
+  EXPECT_NEAR(unrecorded_launch_ns([](int) { return 1ns; }), 5000 - 750, 3);
+  EXPECT_NEAR(unrecorded_launch_ns([](int) { return 2000ns; }), 5000 - 2500, 3);
+}
+
+TEST(PredictedGain, AssumesAQuietHostWhereTooFewWaysBackAreTimed) {
+  EXPECT_NEAR(unrecorded_launch_ns([](int) { return 0ns; }), 5000 - 1300, 3);
+  EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample % 20 < 3 ? 107ns : 0ns; }), 5000 - 1300, 3);
+}
+
+TEST(WayBack, IsNeitherProbeTimeInATimerNorABarOnTheTimeline) {
+  const auto seen_with = [](Time way_back) {
+    Program p;
+    p.read_clock("auto start = now();");
+    p.launch({.way_back = way_back});
+    p.wait();
+    p.read_clock("report(now() - start);");
+    const Recording recording{.processes = {p.trace()}};
+    std::size_t bars = 0;
+    const Results results =
+        analyse({&recording, 1}, {}, [&](const Facts& facts) { bars = lay_out(facts).bars.size(); });
+    return std::pair(results.timers.at(0).probe_time, bars);
+  };
+  EXPECT_EQ(seen_with(60ns), seen_with(0ns));
 }
 
 // The gain of a graph for each launch of a loop that has this much more than 100 ns between its calls.

@@ -6,22 +6,30 @@
 
 namespace kerntime {
 
-// How long a recorded launch took the host, at each point of a run. It is not one figure: a host's speed changes by a
-// third from one moment to the next, and the recorder's share of a launch changes with it.
+// How long a recorded launch took the host, at each point of a run, and how much of that was recording. Neither is one
+// figure: a host's speed changes by a third from one moment to the next, and recording slows down more than launching.
 class TypicalLaunch {
  public:
+  struct Times {
+    Time whole{}, recording{};
+  };
+
   TypicalLaunch(const Trace& trace, const Timeline& timeline);
 
-  // Unknown if there is no launch at all.
-  [[nodiscard]] std::optional<Time> near(CallId call) const;
+  // A usual host's, if there is no launch at all.
+  [[nodiscard]] Times near(CallId call) const;
 
  private:
   struct Spell {
     CallId last;
-    Time median{};
+    Times times;
   };
 
-  std::vector<Spell> spells_;  // in order
+  [[nodiscard]] std::size_t spell_of(CallId call) const;
+  void find_spells(const Trace& trace, const Timeline& timeline);
+  void measure_recording(const Trace& trace);
+
+  std::vector<Spell> spells_;  // in order, and at least one
 };
 
 }  // namespace kerntime

@@ -24,9 +24,6 @@ Time probe_before_a_call(bool from_python) { return from_python ? 300ns : 100ns;
 // Recording lengthens a kernel a little, but a graph cannot start the very shortest any faster for that.
 Time length_in_a_graph(Time recorded) { return std::clamp(Time(800ns), recorded - 100ns, recorded); }
 
-// CUPTI's part of a recorded launch. The share holds as a host speeds up and slows down.
-Time recording_in(Time launch) { return launch * 26 / 100; }
-
 // The one thread that submits and waits, or none.
 ThreadId only_thread(const Trace& trace) {
   ThreadId thread;
@@ -80,8 +77,7 @@ void WhatIf::take_apart() {
   Time previous = trace.calls[first_].enter;
   for (CallId id = first_; id; id = timeline.next(id)) {
     const Call& call = trace.calls[id];
-    const Time typical = typical_launch.near(id).value_or(kQueuingACopy);
-    const Time recording = recording_in(typical);
+    const auto [typical, recording] = typical_launch.near(id);
     Step& step = steps_[id] = {.before = net({previous, call.enter}), .cost = net(span_of(call))};
     previous = call.exit;
     if (!trace.imported) step.before -= std::min(step.before, probe_before_a_call(facts_.sites.is_in_python(id)));

@@ -135,9 +135,19 @@ class CallDecoder {
                                  .end = in_.time(std::max(cost.start, cost.end))});
           break;
         }
+        case Tag::way_back: add_way_back(cursor.last_call, Time(log.as<wire::WayBack>().nanoseconds)); break;
         default: break;
       }
     }
+  }
+
+  void add_way_back(CallId launch, Time length) {
+    if (!launch) return;
+    const Call& call = trace_.calls[launch];
+    trace_.activities.add({.kind = ActivityKind::probe_cost,
+                           .call = launch,
+                           .start = std::max(call.enter, call.exit - length),
+                           .end = call.exit});
   }
 
   void add_python_stack(Cursor& cursor) {

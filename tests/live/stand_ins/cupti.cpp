@@ -1,5 +1,6 @@
 // A CUPTI for the stand-in driver, with room for one client. With STAND_IN_CUPTI_TAKEN set, that room is taken.
 // STAND_IN_CUPTI_VERSION gives it another version, and STAND_IN_CUPTI_STRETCH multiplies the length of each kernel.
+// Each callback is followed by STAND_IN_CUPTI_DELAY nanoseconds of work.
 #include <cupti.h>
 
 #include <algorithm>
@@ -56,6 +57,12 @@ std::uint64_t timestamp() {
   return static_cast<std::uint64_t>(kEpoch + time.tv_sec * 1'000'000'000 + time.tv_nsec);
 }
 
+void spin_for(unsigned nanoseconds) {
+  const std::uint64_t until = timestamp() + nanoseconds;
+  while (timestamp() < until) {
+  }
+}
+
 std::uint32_t enter(const char* entry) {
   static std::atomic<std::uint32_t> last_correlation;
   CUpti_CallbackData call{};
@@ -67,6 +74,8 @@ std::uint32_t enter(const char* entry) {
   for (const CUpti_ApiCallbackSite site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
     call.callbackSite = site;
     callback(client_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
+    static const unsigned delay = stand_in::setting("STAND_IN_CUPTI_DELAY", 0);
+    if (delay != 0) spin_for(delay);
   }
   return call.correlationId;
 }
