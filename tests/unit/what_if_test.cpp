@@ -99,21 +99,21 @@ double unrecorded_launch_ns(Sampled sampled) {
 }
 
 TEST(PredictedGain, TakesOutMoreOfALaunchWhereCuptisOwnCodeRunsSlower) {
-  EXPECT_NEAR(unrecorded_launch_ns([](int) { return 57ns; }), 5000 - 900, 3);
+  EXPECT_NEAR(unrecorded_launch_ns([](int) { return 87ns; }), 5000 - 1440, 3);
   EXPECT_NEAR(unrecorded_launch_ns([](int) { return 107ns; }), 5000 - 1800, 3);
 }
 
 TEST(PredictedGain, FollowsCuptisSpeedThroughTheRun) {
-  EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample < 40 ? 137ns : 57ns; }), 5000 - 1188, 3);
-  EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample % 4 == 0 ? 97ns : 57ns; }), 5000 - 1080, 3);
+  EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample < 40 ? 137ns : 87ns; }), 5000 - 1620, 3);
+  EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample % 4 == 0 ? 127ns : 87ns; }), 5000 - 1620, 3);
 }
 
 TEST(PredictedGain, IsHardlyMovedByAnInterruptedWayBack) {
-  EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample % 20 == 0 ? 4000ns : 57ns; }), 5000 - 900, 50);
+  EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample % 20 == 0 ? 4000ns : 87ns; }), 5000 - 1440, 80);
 }
 
-TEST(PredictedGain, BoundsWhatItTakesOutOfALaunch) {
-  EXPECT_NEAR(unrecorded_launch_ns([](int) { return 1ns; }), 5000 - 750, 3);
+TEST(PredictedGain, TakesOutAtLeastAQuietHostsShareOfALaunchAndAtMostHalf) {
+  EXPECT_NEAR(unrecorded_launch_ns([](int) { return 1ns; }), 5000 - 1300, 3);
   EXPECT_NEAR(unrecorded_launch_ns([](int) { return 2000ns; }), 5000 - 2500, 3);
 }
 

@@ -21,10 +21,10 @@ Time capped_mean(std::vector<Time>& samples) {
 // Most of CUPTI's work is deep inside the driver, where it cannot be timed. The way back can be, and is code of the
 // same kind, so it slows down alike. bench/gains.py checks the factor, and the bounds are for a CUPTI that differs.
 Time recording_in(Time launch, std::vector<Time>& ways_back) {
-  const auto share = [&](double part) { return std::chrono::round<Time>(launch * part); };
-  if (ways_back.size() < kFewestSamples) return share(0.26);  // as on a quiet host
+  const auto on_a_quiet_host = std::chrono::round<Time>(launch * 0.26);
+  if (ways_back.size() < kFewestSamples) return on_a_quiet_host;
   const Time way_back = std::min<Time>(capped_mean(ways_back), 1s) - kReadingTheCounter;
-  return std::clamp(18 * way_back, share(0.15), share(0.5));
+  return std::clamp(18 * way_back, on_a_quiet_host, (launch + 1ns) / 2);
 }
 
 }  // namespace
