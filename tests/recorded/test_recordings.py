@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import statistics
 import subprocess
 from contextlib import closing
 
@@ -66,6 +67,20 @@ def test_the_summary_agrees_with_the_recordings_own_views(report):
     summary = report("q3_repeat")["summary"]
     assert (summary["kernels"], summary["kernel_ns"]) == kernels
     assert (summary["kernels"], summary["copies"], summary["syncs"]) == (1001, 3, 1)
+
+
+def test_on_a_busy_host_the_gain_of_a_graph_leaves_out_more_than_a_quiet_hosts_recording(report):
+    with closing(sqlite3.connect(f"file:{RECORDINGS}/ring_automaton_steps.kt?mode=ro", uri=True)) as database:
+        loop = "SELECT enter_ns, exit_ns, duration_ns FROM call_list c JOIN kernel_list k ON k.call = c.id"
+        launches = sorted(database.execute(loop))[1:]
+        first, last = launches[0][0], launches[-1][1]
+        slow_paths = """SELECT sum(end_ns - start_ns) FROM activities JOIN enumerations ON value = kind
+                        WHERE field = 'activities.kind' AND name = 'probe_cost' AND call IS NULL AND start_ns > ?"""
+        recorded = last - first - database.execute(slow_paths, (first,)).fetchone()[0]
+    (finding,) = report("ring_automaton_steps")["findings"]
+    unrecorded = finding["predicted_gain_ns"] + sum(length for _, _, length in launches)
+    launch = statistics.median(leave - enter for enter, leave, _ in launches)
+    assert 0.3 < (recorded - unrecorded) / len(launches) / launch < 0.5
 
 
 def test_a_report_is_the_same_from_any_folder_and_locale(kerntime, tmp_path):
