@@ -28,6 +28,7 @@ find_package(Threads REQUIRED)
 include(cmake/Dependencies.cmake)
 include(cmake/Demangler.cmake)
 include(cmake/Toolkit.cmake)
+include(cmake/Unity.cmake)
 
 if(KERNTIME_HAS_PROBE)
   add_subdirectory(src/probe)

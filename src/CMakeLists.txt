@@ -4,6 +4,7 @@ function(kerntime_library name)
   add_library(kerntime_${name} STATIC ${sources})
   target_include_directories(kerntime_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(kerntime_${name} PUBLIC ${ARGN})
+  kerntime_compile_by_folder(kerntime_${name})
 endfunction()
 
 kerntime_library(trace ${KERNTIME_DEMANGLER})
@@ -19,6 +20,7 @@ target_compile_definitions(kerntime_runner PUBLIC KERNTIME_VERSION="${PROJECT_VE
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kerntime ${cli_sources})
+kerntime_compile_by_folder(kerntime)
 target_link_libraries(kerntime PRIVATE kerntime_runner kerntime_formats kerntime_report CLI11::CLI11 Threads::Threads)
 set_target_properties(kerntime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(KERNTIME_HAS_PROBE)

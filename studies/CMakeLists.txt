@@ -14,5 +14,4 @@ target_link_libraries(kerntime_studies PRIVATE kerntime::kerntime kerntime_repor
 target_link_options(kerntime_studies PRIVATE LINKER:--as-needed,--disable-new-dtags)
 set_target_properties(kerntime_studies PROPERTIES OUTPUT_NAME kerntime-studies
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kerntime INSTALL_RPATH "$ORIGIN:$ORIGIN/..")
-add_dependencies(kerntime kerntime_studies)
 install(TARGETS kerntime_studies RUNTIME DESTINATION lib/kerntime)

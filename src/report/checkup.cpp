@@ -11,7 +11,7 @@ namespace kerntime {
 namespace {
 
 constexpr std::array kStates = {"ok", "warning", "failed"};
-constexpr std::array kStyles = {Style::good, Style::warning, Style::error};
+constexpr std::array kStateStyles = {Style::good, Style::warning, Style::error};
 
 }  // namespace
 
@@ -19,7 +19,7 @@ std::string to_text(const Checkup& checkup, bool colour) {
   Page page(colour);
   for (const Check& check : checkup.checks) {
     const auto state = static_cast<std::size_t>(check.state);
-    page.add(fmt::format("{:8} ", kStates.at(state)), kStyles.at(state));
+    page.add(fmt::format("{:8} ", kStates.at(state)), kStateStyles.at(state));
     page.add(fmt::format("{:12} {}", check.name, check.message)).end_line();
   }
   page.end_line();

@@ -14,6 +14,7 @@ set_source_files_properties(gpu.cpp PROPERTIES
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../cupti/*.cpp)
 add_library(kerntime_sampling STATIC ${sources})
+kerntime_compile_by_folder(kerntime_sampling)
 target_include_directories(kerntime_sampling SYSTEM PUBLIC ${KERNTIME_CUDA_INCLUDE_DIRS})
 target_link_libraries(kerntime_sampling PUBLIC kerntime_measure Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -26,6 +27,7 @@ endfunction()
 # Like the probe that opens it, it needs only the C library.
 file(GLOB sources CONFIGURE_DEPENDS ../replay/*.cpp)
 add_library(kerntime_replay MODULE ${sources})
+kerntime_compile_by_folder(kerntime_replay)
 target_link_libraries(kerntime_replay PRIVATE kerntime_sampling -static-libstdc++ -static-libgcc)
 export_only(kerntime_replay replay)
 set_target_properties(kerntime_replay PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kerntime)

@@ -3,8 +3,6 @@
 namespace kerntime {
 namespace {
 
-constexpr auto kNowhere = std::string_view::npos;
-
 int nesting_change(char c) {
   if (contains("<([{", {&c, 1})) return 1;
   return contains(">)]}", {&c, 1}) ? -1 : 0;

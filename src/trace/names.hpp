@@ -10,6 +10,8 @@
 
 namespace kerntime {
 
+inline constexpr auto kNowhere = std::string_view::npos;
+
 // The name itself if it is not mangled.
 std::string demangle(const std::string& name);
 

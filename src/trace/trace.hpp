@@ -13,6 +13,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "trace/gaps.hpp"
 #include "trace/id.hpp"
 
 namespace kerntime {
@@ -406,6 +407,7 @@ struct Recording {
   std::int32_t signal = 0;
   bool observed = true;  // the probe got into the program
   std::string stopped;   // why recording ended early, if it did
+  std::vector<Gap> gaps;
   std::vector<Trace> processes;
   std::optional<Source> source;
 };

@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 
 using Line = std::uint32_t;
 
-inline constexpr std::uint64_t kPage = 4096, kMebibyte = 1U << 20U;
+inline constexpr std::uint64_t kPage = 4096, kMebibyte = 1U << 20U, kHalf = kMebibyte / 2;
 inline constexpr Location kPageable{0x7000'0000'0000, Memory::pageable};
 
 struct Step {

@@ -5,12 +5,11 @@
 
 #include "formats/json/text.hpp"
 #include "trace/limits.hpp"
+#include "trace/names.hpp"
 #include "trace/utf8.hpp"
 
 namespace kerntime::json {
 namespace {
-
-constexpr auto kNowhere = std::string_view::npos;
 
 enum class Within { document, key, object, array };
 

@@ -3,11 +3,11 @@
 #include <cctype>
 
 #include "trace/limits.hpp"
+#include "trace/names.hpp"
 
 namespace kerntime::json {
 namespace {
 
-constexpr auto kNowhere = std::string_view::npos;
 using Kind = Extent::Kind;
 
 // It searches, and does not step, since a string may be hundreds of megabytes long and is scanned several times.

@@ -10,7 +10,6 @@ namespace {
 
 using Kind = json::Extent::Kind;
 
-constexpr auto kNowhere = std::string_view::npos;
 constexpr std::string_view kEventsKey = R"("traceEvents")", kDevicesKey = R"("deviceProperties")",
                            kRankKey = R"("distributedInfo")";
 

@@ -13,8 +13,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr auto kNowhere = std::string_view::npos;
-
 // "Memcpy HtoD (Pageable -> Device)". ROCm's "Host" does not say whether the memory is pinned.
 Transfer transfer_of(const Event& event) {
   const auto memory = [](std::string_view word) {

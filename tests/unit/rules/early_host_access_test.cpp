@@ -5,8 +5,7 @@
 namespace kerntime::test {
 namespace {
 
-constexpr std::string_view kRule = "missing-sync";
-constexpr std::uint64_t kHalf = kMebibyte / 2;
+constexpr std::string_view kEarlyAccess = "missing-sync";
 
 struct EarlyHostAccess : testing::Test {
   Program p{{.host_accesses = true}};
@@ -18,33 +17,33 @@ TEST_F(EarlyHostAccess, ReadingADownloadIsCertainEvenIfItHappenedToBeOver) {
   p.copy_async({host, data, first});
   p.work(1s);
   const Step read = p.host_read(host + kHalf);
-  EXPECT_EQ(found(p, kRule), certain_at(read));
+  EXPECT_EQ(found(p, kEarlyAccess), certain_at(read));
 }
 
 TEST_F(EarlyHostAccess, AnUploadsSourceMayBeReadButNotOverwritten) {
   p.copy_async({data, host, first});
   p.host_read(host);
   const Step write = p.host_write(host);
-  EXPECT_EQ(found(p, kRule), certain_at(write));
+  EXPECT_EQ(found(p, kEarlyAccess), certain_at(write));
 }
 
 TEST_F(EarlyHostAccess, ReadingAKernelsOutputIsLikely) {
   p.launch({.arguments = {writes(managed)}});
   const Step read = p.host_read(managed);
-  EXPECT_EQ(found(p, kRule), likely_at(read));
+  EXPECT_EQ(found(p, kEarlyAccess), likely_at(read));
 }
 
 TEST_F(EarlyHostAccess, AKernelsInputMayBeReadButNotOverwritten) {
   p.launch({.arguments = {reads(managed)}});
   p.host_read(managed);
   const Step write = p.host_write(managed);
-  EXPECT_EQ(found(p, kRule), likely_at(write));
+  EXPECT_EQ(found(p, kEarlyAccess), likely_at(write));
 }
 
 TEST_F(EarlyHostAccess, IsSilentOnMemoryThatTheKernelWasNotGiven) {
   p.launch({.arguments = {writes(managed)}});
   p.host_write(host);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 TEST_F(EarlyHostAccess, OnlyAWaitForTheRightStreamProtects) {
@@ -53,7 +52,7 @@ TEST_F(EarlyHostAccess, OnlyAWaitForTheRightStreamProtects) {
   const Step early = p.host_read(host);
   p.wait_for(first);
   p.host_read(host);
-  EXPECT_EQ(found(p, kRule), certain_at(early));
+  EXPECT_EQ(found(p, kEarlyAccess), certain_at(early));
 }
 
 TEST_F(EarlyHostAccess, OnlyASuccessfulQueryProtects) {
@@ -63,28 +62,28 @@ TEST_F(EarlyHostAccess, OnlyASuccessfulQueryProtects) {
   p.work(1ms);
   p.query(first);
   p.host_read(host);
-  EXPECT_EQ(found(p, kRule), certain_at(early));
+  EXPECT_EQ(found(p, kEarlyAccess), certain_at(early));
 }
 
 TEST_F(EarlyHostAccess, AHostFunctionsStartProtects) {
   p.copy_async({host, data, first});
   p.start_host_function(p.host_function(first));
   p.host_read(host);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 TEST_F(EarlyHostAccess, AnotherThreadsWaitProtectsOnceItHasReturned) {
   p.copy_async({host, data, first});
   p.join(p.spawn([&] { p.wait_for(first); }));
   p.host_read(host);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 TEST_F(EarlyHostAccess, ASystemCallTouchesAllOfItsBuffer) {
   p.copy_async({data, host + kHalf, first, kHalf});
   p.read_file_into(host, kHalf);
   const Step whole = p.read_file_into(host, kMebibyte);
-  EXPECT_EQ(found(p, kRule), certain_at(whole));
+  EXPECT_EQ(found(p, kEarlyAccess), certain_at(whole));
 }
 
 TEST_F(EarlyHostAccess, ALoopGivesOneFindingWithItsCount) {
@@ -92,7 +91,7 @@ TEST_F(EarlyHostAccess, ALoopGivesOneFindingWithItsCount) {
     p.copy_async({host, data, first});
     p.host_read(host);
   }
-  EXPECT_EQ(only(p, kRule).count, 4U);
+  EXPECT_EQ(only(p, kEarlyAccess).count, 4U);
 }
 
 TEST_F(EarlyHostAccess, ATinyMappedAllocationIsAFlag) {
@@ -100,21 +99,21 @@ TEST_F(EarlyHostAccess, ATinyMappedAllocationIsAFlag) {
   p.launch({.arguments = {writes(flag)}});
   p.host_write(flag);
   p.host_read(flag);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 TEST_F(EarlyHostAccess, ATinyDownloadIsNoFlag) {
   const Location sum = p.allocate(Memory::pinned, sizeof(int));
   p.copy_async({sum, data, first, sizeof(int)});
   const Step read = p.host_read(sum);
-  EXPECT_EQ(found(p, kRule), certain_at(read));
+  EXPECT_EQ(found(p, kEarlyAccess), certain_at(read));
 }
 
 TEST_F(EarlyHostAccess, PollingIsNoFaultAndNorIsReadingWhatItAnnounces) {
   p.launch({.arguments = {writes(host), writes(managed)}});
   p.code("while (*done == 0) {}", p.host_read(host).line);
   p.host_read(managed);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 TEST_F(EarlyHostAccess, PollingWithAPauseInTheLoopsBodyIsNoFault) {
@@ -122,7 +121,7 @@ TEST_F(EarlyHostAccess, PollingWithAPauseInTheLoopsBodyIsNoFault) {
   p.code("while (*done == 0) {", p.host_read(host).line);
   p.work(11ms);
   p.wait();
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 TEST_F(EarlyHostAccess, AFlagSaysNothingOfACopyQueuedAfterItWasRead) {
@@ -131,26 +130,26 @@ TEST_F(EarlyHostAccess, AFlagSaysNothingOfACopyQueuedAfterItWasRead) {
   p.host_read(flag);
   p.copy_async({host, data, first});
   const Step read = p.host_read(host);
-  EXPECT_EQ(found(p, kRule), certain_at(read));
+  EXPECT_EQ(found(p, kEarlyAccess), certain_at(read));
 }
 
 TEST_F(EarlyHostAccess, TheHostMayFillOneHalfWhileTheOtherIsUploaded) {
   p.copy_async({data, host, first, kHalf});
   p.host_write(host + kHalf);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 TEST_F(EarlyHostAccess, TheHostMayWorkOnEitherHalfWhileAKernelHasTheOther) {
   p.launch({.arguments = {writes(managed), writes(host + kHalf)}});
   p.host_write(managed + kHalf);
   p.host_write(host);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 TEST_F(EarlyHostAccess, AGridThatFitsTheWholeArrayReachesItsMiddle) {
   p.launch({.arguments = {writes(managed)}, .blocks = kMebibyte / sizeof(float) / 256, .threads = 256});
   const Step early = p.host_read(managed + kHalf);
-  EXPECT_EQ(found(p, kRule), likely_at(early));
+  EXPECT_EQ(found(p, kEarlyAccess), likely_at(early));
 }
 
 TEST_F(EarlyHostAccess, AGridOfAnotherSizeSaysNothingOfTheMiddle) {
@@ -160,7 +159,7 @@ TEST_F(EarlyHostAccess, AGridOfAnotherSizeSaysNothingOfTheMiddle) {
     p.host_write(managed + kHalf);
     p.wait();
   }
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 TEST_F(EarlyHostAccess, TheHostMayReadOneKernelsFinishedHalfWhileAnotherRuns) {
@@ -169,7 +168,7 @@ TEST_F(EarlyHostAccess, TheHostMayReadOneKernelsFinishedHalfWhileAnotherRuns) {
   p.wait_for(first);
   p.host_read(managed);
   const Step early = p.host_read(managed + kHalf);
-  EXPECT_EQ(found(p, kRule), likely_at(early));
+  EXPECT_EQ(found(p, kEarlyAccess), likely_at(early));
 }
 
 TEST_F(EarlyHostAccess, TheHostMayFillTheNextOfManyChunksWhileAKernelHasTheLast) {
@@ -179,13 +178,13 @@ TEST_F(EarlyHostAccess, TheHostMayFillTheNextOfManyChunksWhileAKernelHasTheLast)
     p.launch({.arguments = {writes(managed + at)}});
   }
   p.wait();
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 TEST_F(EarlyHostAccess, MemoryThatCouldNotBeGuardedGivesNoFinding) {
   p.copy_async({host, data, first});
   p.leave_unguarded(host);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEarlyAccess), kNothing);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace kerntime::test {
 namespace {
 
-constexpr std::string_view kRule = "events-miss-gpu-work";
+constexpr std::string_view kEventsMiss = "events-miss-gpu-work";
 
 // Returns the elapsed-time call.
 Step timed(Program& p, StreamId stream, const Program::Body& body) {
@@ -22,7 +22,7 @@ TEST(EventsMissGpuWork, LegacyEventsBracketEveryBlockingStream) {
   for (const StreamKind kind : {StreamKind::blocking, StreamKind::per_thread}) {
     Program p;
     timed(p, p.legacy(), [&] { p.launch({p.stream(kind)}); });
-    EXPECT_EQ(found(p, kRule), kNothing);
+    EXPECT_EQ(found(p, kEventsMiss), kNothing);
   }
 }
 
@@ -30,8 +30,8 @@ TEST(EventsMissGpuWork, HoldsForANonBlockingStreamWithOrWithoutGpuTimes) {
   for (const bool gpu_times : {true, false}) {
     Program p({.gpu_times = gpu_times});
     const Step read = timed(p, p.legacy(), [&] { p.launch({p.stream()}); });
-    EXPECT_EQ(found(p, kRule), certain_at(read));
-    EXPECT_EQ(only(p, kRule).cost.has_value(), gpu_times);
+    EXPECT_EQ(found(p, kEventsMiss), certain_at(read));
+    EXPECT_EQ(only(p, kEventsMiss).cost.has_value(), gpu_times);
   }
 }
 
@@ -41,7 +41,7 @@ TEST(EventsMissGpuWork, HoldsForWorkOnAnotherGpu) {
     p.set_device(1);
     p.launch();
   });
-  EXPECT_EQ(found(p, kRule), certain_at(read));
+  EXPECT_EQ(found(p, kEventsMiss), certain_at(read));
 }
 
 TEST(EventsMissGpuWork, IsSilentForAStreamThatIsJoinedOrWaitedFor) {
@@ -55,7 +55,7 @@ TEST(EventsMissGpuWork, IsSilentForAStreamThatIsJoinedOrWaitedFor) {
       p.record(done, side);
       joined ? p.await(done, main) : p.wait_for(side);
     });
-    EXPECT_EQ(found(p, kRule), kNothing) << joined;
+    EXPECT_EQ(found(p, kEventsMiss), kNothing) << joined;
   }
 }
 
@@ -66,7 +66,7 @@ TEST(EventsMissGpuWork, IsSilentWhenEachGpuHasItsOwnPair) {
     p.set_device(1);
     timed(p, p.legacy(), [&] { p.launch({.takes = 10us}); });
   });
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEventsMiss), kNothing);
 }
 
 struct EventPair : testing::Test {
@@ -82,30 +82,30 @@ struct EventPair : testing::Test {
 TEST_F(EventPair, ReadBeforeTheSecondIsDoneIsAnError) {
   p.wait_for(start);
   const Step read = p.elapsed(start, stop);
-  EXPECT_EQ(found(p, kRule), certain_at(read));
+  EXPECT_EQ(found(p, kEventsMiss), certain_at(read));
 }
 
 TEST_F(EventPair, ReadInTimeByLuckIsAnError) {
   p.work(5ms);
   const Step read = p.elapsed(start, stop);
-  EXPECT_EQ(found(p, kRule), certain_at(read));
+  EXPECT_EQ(found(p, kEventsMiss), certain_at(read));
 }
 
 TEST_F(EventPair, ReadAfterABlockingCopyIsRight) {
   p.copy({kPageable, p.allocate()});
   p.elapsed(start, stop);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEventsMiss), kNothing);
 }
 
 TEST_F(EventPair, ReadAfterASuccessfulQueryIsRight) {
   while (p[p.query(stop)].result != kSuccess) p.work(100us);
   p.elapsed(start, stop);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEventsMiss), kNothing);
 }
 
 TEST_F(EventPair, ReadAgainUntilThereIsAnAnswerIsRight) {
   while (p[p.elapsed(start, stop)].result != kSuccess) p.work(100us);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kEventsMiss), kNothing);
 }
 
 TEST_F(EventPair, RecordedAgainNeedsAnotherWait) {
@@ -113,14 +113,14 @@ TEST_F(EventPair, RecordedAgainNeedsAnotherWait) {
   p.launch();
   p.record(stop);
   const Step read = p.elapsed(start, stop);
-  EXPECT_EQ(found(p, kRule), certain_at(read));
+  EXPECT_EQ(found(p, kEventsMiss), certain_at(read));
 }
 
 TEST_F(EventPair, ReadWithAnEventNeverRecordedIsAnError) {
   p.wait();
   const Step read = p.elapsed(start, p.event());
   p[read].result = 400;
-  EXPECT_EQ(found(p, kRule), certain_at(read));
+  EXPECT_EQ(found(p, kEventsMiss), certain_at(read));
 }
 
 }  // namespace

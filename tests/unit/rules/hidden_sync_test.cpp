@@ -5,7 +5,7 @@
 namespace kerntime::test {
 namespace {
 
-constexpr std::string_view kRule = "hidden-sync";
+constexpr std::string_view kHidden = "hidden-sync";
 
 Step free_after_each_launch(Program& p, int rounds, Time pause = 0ns) {
   Step free;
@@ -22,20 +22,20 @@ TEST(HiddenSync, HoldsForAFreeThatBlocksThreeTimesButNotTwice) {
   for (const int rounds : {2, 3}) {
     Program p;
     const Step free = free_after_each_launch(p, rounds);
-    EXPECT_EQ(found(p, kRule), rounds == 3 ? certain_at(free) : kNothing);
+    EXPECT_EQ(found(p, kHidden), rounds == 3 ? certain_at(free) : kNothing);
   }
 }
 
 TEST(HiddenSync, IsSilentIfTheWorkHadFinished) {
   Program p;
   free_after_each_launch(p, 5, 2ms);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kHidden), kNothing);
 }
 
 TEST(HiddenSync, IsNotGuessedWithoutGpuTimes) {
   Program p({.gpu_times = false});
   free_after_each_launch(p, 5);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kHidden), kNothing);
 }
 
 TEST(HiddenSync, HoldsForAnAsynchronousCopyButNotAPlainOne) {
@@ -47,7 +47,7 @@ TEST(HiddenSync, HoldsForAnAsynchronousCopyButNotAPlainOne) {
       p.launch();
       copy = async ? p.copy_async({kPageable, data}) : p.copy({kPageable, data});
     }
-    EXPECT_EQ(found(p, kRule), async ? certain_at(copy) : kNothing);
+    EXPECT_EQ(found(p, kHidden), async ? certain_at(copy) : kNothing);
   }
 }
 
@@ -64,7 +64,7 @@ TEST(HiddenSync, HoldsAtTheUsersCallToThrustUnlessATimerNeedsIt) {
       call = p.library("thrust::transform()", transform);
       if (timed) p.read_clock("report(now() - start);");
     }
-    EXPECT_EQ(found(p, kRule), timed ? kNothing : certain_at(call));
+    EXPECT_EQ(found(p, kHidden), timed ? kNothing : certain_at(call));
   }
 }
 
@@ -74,7 +74,7 @@ TEST(HiddenSync, HoldsInALoopInsideATimerThatHasItsOwnWait) {
   const Step free = free_after_each_launch(p, 5);
   p.wait();
   p.read_clock("report(now() - start);");
-  EXPECT_EQ(found(p, kRule), certain_at(free));
+  EXPECT_EQ(found(p, kHidden), certain_at(free));
 }
 
 TEST(HiddenSync, OneLibraryCallThatWaitsManyTimesIsOneRun) {
@@ -86,7 +86,7 @@ TEST(HiddenSync, OneLibraryCallThatWaitsManyTimesIsOneRun) {
     }
     p.other(CallKind::other);
   });
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kHidden), kNothing);
 }
 
 TEST(HiddenSync, IsSilentForASlowFreeWhileAnotherGpusKernelHappensToEnd) {
@@ -97,7 +97,7 @@ TEST(HiddenSync, IsSilentForASlowFreeWhileAnotherGpusKernelHappensToEnd) {
     p.set_device(0);
     p.other(CallKind::free, 300us);
   }
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kHidden), kNothing);
 }
 
 }  // namespace

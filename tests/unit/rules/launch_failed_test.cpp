@@ -6,35 +6,35 @@
 namespace kerntime::test {
 namespace {
 
-constexpr std::string_view kRule = "launch-failed";
+constexpr std::string_view kLaunchFailed = "launch-failed";
 constexpr std::int32_t kInvalidValue = 1, kIllegalAddress = 700;
 
 TEST(LaunchFailed, HoldsAtTheLaunchAndNamesTheLimit) {
   Program p({.gpu_times = false});
   p.launch({.threads = 1024});
   const Step launch = p.launch({.threads = 2048, .result = kInvalidValue});
-  EXPECT_EQ(found(p, kRule), certain_at(launch));
-  EXPECT_TRUE(contains(only(p, kRule).fix, "1024"));
+  EXPECT_EQ(found(p, kLaunchFailed), certain_at(launch));
+  EXPECT_TRUE(contains(only(p, kLaunchFailed).fix, "1024"));
 }
 
 TEST(LaunchFailed, IsOneFindingForALoop) {
   Program p;
   for (int round = 0; round < 4; ++round) p.launch({.blocks = 0, .result = kInvalidValue});
-  EXPECT_EQ(only(p, kRule).count, 4U);
+  EXPECT_EQ(only(p, kLaunchFailed).count, 4U);
 }
 
 TEST(LaunchFailed, OneCrashIsOneFinding) {
   Program p;
   const Step first = p.launch({.result = kIllegalAddress});
   p.launch({.result = kIllegalAddress});
-  EXPECT_EQ(found(p, kRule), certain_at(first));
+  EXPECT_EQ(found(p, kLaunchFailed), certain_at(first));
 }
 
 TEST(LaunchFailed, IsSilentForALibrarysTrialLaunchAndForOtherCallsErrors) {
   Program p;
   p.library("cublasSgemm_v2", [&] { p.launch({.result = kInvalidValue}); });
   p[p.memset(p.allocate())].result = kInvalidValue;
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kLaunchFailed), kNothing);
 }
 
 }  // namespace

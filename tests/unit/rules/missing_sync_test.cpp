@@ -5,7 +5,7 @@
 namespace kerntime::test {
 namespace {
 
-constexpr std::string_view kRule = "missing-sync";
+constexpr std::string_view kMissing = "missing-sync";
 
 struct MissingSync : testing::Test {
   Program p;
@@ -16,19 +16,19 @@ struct MissingSync : testing::Test {
 TEST_F(MissingSync, IsLikelyWhereACopyReadsWhatAKernelMayWrite) {
   p.launch({.stream = compute, .arguments = {writes(data)}});
   const Step copy = p.copy({kPageable, data});
-  EXPECT_EQ(found(p, kRule), likely_at(copy));
+  EXPECT_EQ(found(p, kMissing), likely_at(copy));
 }
 
 TEST_F(MissingSync, IsLikelyWhereACopyOverwritesWhatAKernelReads) {
   p.launch({.stream = compute, .arguments = {reads(data)}});
   const Step copy = p.copy_async({data, host, transfer});
-  EXPECT_EQ(found(p, kRule), likely_at(copy));
+  EXPECT_EQ(found(p, kMissing), likely_at(copy));
 }
 
 TEST_F(MissingSync, IsCertainBetweenTwoCopies) {
   p.copy_async({data, host, transfer});
   const Step copy = p.copy({kPageable, data});
-  EXPECT_EQ(found(p, kRule), certain_at(copy));
+  EXPECT_EQ(found(p, kMissing), certain_at(copy));
 }
 
 TEST_F(MissingSync, HoldsAfterAWaitForTheWrongGpu) {
@@ -36,38 +36,38 @@ TEST_F(MissingSync, HoldsAfterAWaitForTheWrongGpu) {
   p.set_device(1);
   p.wait();
   const Step copy = p.copy({kPageable, data});
-  EXPECT_EQ(found(p, kRule), likely_at(copy));
+  EXPECT_EQ(found(p, kMissing), likely_at(copy));
 }
 
 TEST_F(MissingSync, IsSilentForAPlainPeerCopy) {
   p.launch({.stream = compute, .arguments = {writes(data)}});
   p.set_device(1);
   p[p.copy({p.allocate(), data})].set(CallFlag::whole_context);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST_F(MissingSync, IsSilentWhenBothOnlyRead) {
   p.launch({.stream = compute, .arguments = {reads(data)}});
   p.copy_async({host, data, transfer});
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST_F(MissingSync, IsSilentForAPointerJustPastTheRange) {
   p.launch({.stream = compute, .arguments = {writes(data + 4096)}});
   p.copy_async({host, data, transfer, 4096});
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST_F(MissingSync, IsSilentForAPointerOfUnknownType) {
   p.launch({.stream = compute, .arguments = {{data.address, data.allocation, Access::untyped}}});
   p.copy_async({host, data, transfer});
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST_F(MissingSync, IsSilentForStridedCopiesWhichMayInterleave) {
   p[p.copy_async({data, host, transfer})].set(CallFlag::strided);
   p[p.copy_async({data + 64, host, compute})].set(CallFlag::strided);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST_F(MissingSync, IsSilentWhenAnEventOrdersTheTwo) {
@@ -76,7 +76,7 @@ TEST_F(MissingSync, IsSilentWhenAnEventOrdersTheTwo) {
   p.record(done, compute);
   p.await(done, transfer);
   p.copy_async({host, data, transfer});
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST_F(MissingSync, HoldsWhenTheEventIsRecordedTooSoon) {
@@ -85,20 +85,20 @@ TEST_F(MissingSync, HoldsWhenTheEventIsRecordedTooSoon) {
   p.launch({.stream = compute, .arguments = {writes(data)}});
   p.await(done, transfer);
   const Step copy = p.copy_async({host, data, transfer});
-  EXPECT_EQ(found(p, kRule), likely_at(copy));
+  EXPECT_EQ(found(p, kMissing), likely_at(copy));
 }
 
 TEST_F(MissingSync, IsSilentWhenTheLegacyStreamOrdersTheTwo) {
   p.launch({.stream = p.stream(StreamKind::blocking), .arguments = {writes(data)}});
   p.copy({kPageable, data});
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST_F(MissingSync, IsSilentAfterAnotherThreadsWait) {
   p.launch({.stream = compute, .arguments = {writes(data)}});
   p.on(p.thread(), [&] { p.wait_for(compute); });
   p.copy_async({host, data, transfer});
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST_F(MissingSync, IsSilentWhereKernelsAreToldTheirSliceByAnOffset) {
@@ -108,21 +108,21 @@ TEST_F(MissingSync, IsSilentWhereKernelsAreToldTheirSliceByAnOffset) {
     p.launch({.stream = stream, .arguments = {writes(data)}});
     p.copy_async({host + slice * 4096, data + slice * 4096, stream, 4096});
   }
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST_F(MissingSync, AnAbortFlagSentToARunningKernelIsNoFault) {
   const Location flag = p.allocate(Memory::device, 4);
   p.launch({.stream = compute, .arguments = {writes(flag)}});
   p.copy_async({flag, host, transfer, 4});
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST_F(MissingSync, IsSilentWhenOrderComesFromOutside) {
   p.launch({.stream = compute, .arguments = {writes(data)}});
   p.other(CallKind::external_order);
   p.copy_async({host, data, transfer});
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
 TEST(MissingSyncWithoutGpuTimes, IsOneFindingForALoop) {
@@ -133,8 +133,8 @@ TEST(MissingSyncWithoutGpuTimes, IsOneFindingForALoop) {
     p.launch({.stream = stream, .arguments = {writes(data)}});
     p.copy({kPageable, data});
   }
-  EXPECT_EQ(only(p, kRule).count, 3U);
-  EXPECT_FALSE(only(p, kRule).cost);
+  EXPECT_EQ(only(p, kMissing).count, 3U);
+  EXPECT_FALSE(only(p, kMissing).cost);
 }
 
 }  // namespace

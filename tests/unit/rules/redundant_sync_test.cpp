@@ -6,7 +6,7 @@
 namespace kerntime::test {
 namespace {
 
-constexpr std::string_view kRule = "redundant-sync";
+constexpr std::string_view kRedundant = "redundant-sync";
 
 TEST(RedundantSync, HoldsBetweenTwoLaunchesWithOrWithoutGpuTimes) {
   for (const bool gpu_times : {true, false}) {
@@ -15,9 +15,9 @@ TEST(RedundantSync, HoldsBetweenTwoLaunchesWithOrWithoutGpuTimes) {
     const Step wait = p.wait();
     p.launch();
     p.wait();
-    EXPECT_EQ(found(p, kRule), certain_at(wait));
-    EXPECT_EQ(only(p, kRule).cost.has_value(), gpu_times);
-    EXPECT_LT(only(p, kRule).cost, 20us) << "the cost is the time lost, not the time blocked";
+    EXPECT_EQ(found(p, kRedundant), certain_at(wait));
+    EXPECT_EQ(only(p, kRedundant).cost.has_value(), gpu_times);
+    EXPECT_LT(only(p, kRedundant).cost, 20us) << "the cost is the time lost, not the time blocked";
   }
 }
 
@@ -28,8 +28,8 @@ TEST(RedundantSync, SaysRemoveIfEveryRunIsRedundant) {
     p.wait();
   }
   p.copy({kPageable, p.allocate()});
-  EXPECT_TRUE(only(p, kRule).fix.starts_with("remove"));
-  EXPECT_EQ(only(p, kRule).count, 5U);
+  EXPECT_TRUE(only(p, kRedundant).fix.starts_with("remove"));
+  EXPECT_EQ(only(p, kRedundant).count, 5U);
 }
 
 TEST(RedundantSync, SaysMoveAfterTheLoopIfAllButTheLastAre) {
@@ -40,8 +40,8 @@ TEST(RedundantSync, SaysMoveAfterTheLoopIfAllButTheLastAre) {
     p.wait();
   }
   p.free(data);
-  EXPECT_TRUE(only(p, kRule).fix.starts_with("move it after the loop"));
-  EXPECT_EQ(only(p, kRule).count, 4U);
+  EXPECT_TRUE(only(p, kRedundant).fix.starts_with("move it after the loop"));
+  EXPECT_EQ(only(p, kRedundant).count, 4U);
 }
 
 TEST(RedundantSync, IsSilentIfARunInTheMiddleIsNeeded) {
@@ -51,7 +51,7 @@ TEST(RedundantSync, IsSilentIfARunInTheMiddleIsNeeded) {
     p.wait();
     if (round == 2) p.free(p.allocate());
   }
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kRedundant), kNothing);
 }
 
 TEST(RedundantSync, AHelperCalledFromTwoLinesIsNoLoop) {
@@ -62,7 +62,7 @@ TEST(RedundantSync, AHelperCalledFromTwoLinesIsNoLoop) {
   };
   p.call("step()", "step();", step);
   p.call("step()", "step();", step);
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kRedundant), kNothing);
 }
 
 TEST(RedundantSync, OfTwoWaitsInARowOnlyOneGoes) {
@@ -72,7 +72,7 @@ TEST(RedundantSync, OfTwoWaitsInARowOnlyOneGoes) {
   p.wait_for(p.legacy());
   p.wait();
   p.read_clock("report(now() - start);");
-  EXPECT_EQ(only(p, kRule).count, 1U);
+  EXPECT_EQ(only(p, kRedundant).count, 1U);
 }
 
 TEST(RedundantSync, AWaitForOneGpuDoesNotCoverAnother) {
@@ -83,7 +83,7 @@ TEST(RedundantSync, AWaitForOneGpuDoesNotCoverAnother) {
   p.wait();
   p.set_device(0);
   p.wait();
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kRedundant), kNothing);
 }
 
 TEST(RedundantSync, ALibrarysWaitIsNotTheUsersToRemove) {
@@ -93,7 +93,7 @@ TEST(RedundantSync, ALibrarysWaitIsNotTheUsersToRemove) {
     p.wait();
   });
   p.wait();
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kRedundant), kNothing);
 }
 
 TEST(RedundantSync, CopiesThatPromiseNoWaitCoverNothing) {
@@ -103,7 +103,7 @@ TEST(RedundantSync, CopiesThatPromiseNoWaitCoverNothing) {
   p.wait();
   p.copy({p.allocate(), data});
   p.copy_async({kPageable, data});
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kRedundant), kNothing);
 }
 
 struct WaitPurpose : testing::Test {

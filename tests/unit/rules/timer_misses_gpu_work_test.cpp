@@ -5,7 +5,7 @@
 namespace kerntime::test {
 namespace {
 
-constexpr std::string_view kRule = "timer-misses-gpu-work";
+constexpr std::string_view kTimerMisses = "timer-misses-gpu-work";
 
 // Returns the second read.
 Step timed(Program& p, const Program::Body& body) {
@@ -20,17 +20,17 @@ TEST(TimerMissesGpuWork, HoldsAtTheSecondReadAndCostsWhatWasMissed) {
   Program p;
   const Step stop = timed(p, [&] { p.launch({.takes = 1ms}); });
   p.wait();
-  EXPECT_EQ(found(p, kRule), certain_at(stop));
-  EXPECT_EQ(only(p, kRule).rule.severity, Severity::error);
-  EXPECT_GT(only(p, kRule).cost, 990us);
-  EXPECT_LE(only(p, kRule).cost, 1ms);
+  EXPECT_EQ(found(p, kTimerMisses), certain_at(stop));
+  EXPECT_EQ(only(p, kTimerMisses).rule.severity, Severity::error);
+  EXPECT_GT(only(p, kTimerMisses).cost, 990us);
+  EXPECT_LE(only(p, kTimerMisses).cost, 1ms);
 }
 
 TEST(TimerMissesGpuWork, HoldsWithoutGpuTimesAtAnUnknownCost) {
   Program p({.gpu_times = false});
   const Step stop = timed(p, [&] { p.launch(); });
-  EXPECT_EQ(found(p, kRule), certain_at(stop));
-  EXPECT_FALSE(only(p, kRule).cost);
+  EXPECT_EQ(found(p, kTimerMisses), certain_at(stop));
+  EXPECT_FALSE(only(p, kTimerMisses).cost);
 }
 
 TEST(TimerMissesGpuWork, HoldsEvenIfTheKernelHappenedToFinish) {
@@ -39,13 +39,13 @@ TEST(TimerMissesGpuWork, HoldsEvenIfTheKernelHappenedToFinish) {
     p.launch();
     p.work(5ms);
   });
-  EXPECT_EQ(found(p, kRule), certain_at(stop));
+  EXPECT_EQ(found(p, kTimerMisses), certain_at(stop));
 }
 
 TEST(TimerMissesGpuWork, IsOneFindingHoweverOftenItRuns) {
   Program p;
   for (int round = 0; round < 5; ++round) timed(p, [&] { p.launch(); });
-  EXPECT_EQ(only(p, kRule).count, 5U);
+  EXPECT_EQ(only(p, kTimerMisses).count, 5U);
 }
 
 TEST(TimerMissesGpuWork, HoldsForGraphsAndForTransfersThatDoNotBlock) {
@@ -59,7 +59,7 @@ TEST(TimerMissesGpuWork, HoldsForGraphsAndForTransfersThatDoNotBlock) {
       if (kind == 2) p.copy({other, device});
       if (kind == 3) p.copy_async({other, device});
     });
-    EXPECT_EQ(found(p, kRule), certain_at(stop)) << kind;
+    EXPECT_EQ(found(p, kTimerMisses), certain_at(stop)) << kind;
   }
 }
 
@@ -81,7 +81,7 @@ TEST(TimerMissesGpuWork, IsSilentAfterEveryKindOfWait) {
       if (kind == 5) p.copy({kPageable, result});
       if (kind == 6) p.start_host_function(p.host_function(stream));
     });
-    EXPECT_EQ(found(p, kRule), kNothing) << kind;
+    EXPECT_EQ(found(p, kTimerMisses), kNothing) << kind;
   }
 }
 
@@ -99,7 +99,7 @@ TEST(TimerMissesGpuWork, HoldsAfterCallsThatOnlyLookLikeWaits) {
       if (kind == 2) p.copy({kPageable, result});
       if (kind == 3) p.wait_for(p.event());
     });
-    EXPECT_EQ(only(p, kRule).place.stack.at(0).line, stop.line) << kind;
+    EXPECT_EQ(only(p, kTimerMisses).place.stack.at(0).line, stop.line) << kind;
   }
 }
 
@@ -107,7 +107,7 @@ TEST(TimerMissesGpuWork, APlainUploadCountsAsWaitedFor) {
   Program p;
   const Location device = p.allocate();
   timed(p, [&] { p.copy({device, kPageable}); });
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kTimerMisses), kNothing);
 }
 
 TEST(TimerMissesGpuWork, CapturedAndFailedLaunchesAreNoWork) {
@@ -116,14 +116,14 @@ TEST(TimerMissesGpuWork, CapturedAndFailedLaunchesAreNoWork) {
     p.capture_launch(p.stream());
     p.launch({.result = 1});
   });
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kTimerMisses), kNothing);
 }
 
 TEST(TimerMissesGpuWork, HostCodeMayBeTimedWhileAnEarlierKernelRuns) {
   Program p;
   p.launch();
   timed(p, [&] { p.work(100us); });
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kTimerMisses), kNothing);
 }
 
 TEST(TimerMissesGpuWork, IsSilentWhereAFreeHeldTheHostUntilTheEnd) {
@@ -133,7 +133,7 @@ TEST(TimerMissesGpuWork, IsSilentWhereAFreeHeldTheHostUntilTheEnd) {
     p.launch();
     p.free(scratch);
   });
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kTimerMisses), kNothing);
 }
 
 TEST(TimerMissesGpuWork, IsSilentWhereTheHostMayHavePolledAFlag) {
@@ -143,7 +143,7 @@ TEST(TimerMissesGpuWork, IsSilentWhereTheHostMayHavePolledAFlag) {
     p.launch({.arguments = {writes(flag)}});
     p.work(1ms);
   });
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kTimerMisses), kNothing);
 }
 
 TEST(TimerMissesGpuWork, IsSilentWhenEveryLaunchBlocks) {
@@ -153,7 +153,7 @@ TEST(TimerMissesGpuWork, IsSilentWhenEveryLaunchBlocks) {
     p.launch();
     p.work(1ms);
   });
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kTimerMisses), kNothing);
 }
 
 TEST(TimerMissesGpuWork, AMissOnAnotherStreamMayBeAPrefetch) {
@@ -164,7 +164,7 @@ TEST(TimerMissesGpuWork, AMissOnAnotherStreamMayBeAPrefetch) {
     p.launch({main});
     p.wait_for(main);
   });
-  EXPECT_EQ(found(p, kRule), likely_at(stop));
+  EXPECT_EQ(found(p, kTimerMisses), likely_at(stop));
 }
 
 TEST(TimerMissesGpuWork, APrefetchIsStillOnlyLikelyBesideAStreamThatACopyWaitsFor) {
@@ -177,7 +177,7 @@ TEST(TimerMissesGpuWork, APrefetchIsStillOnlyLikelyBesideAStreamThatACopyWaitsFo
     p.launch();
     p.copy({kPageable, result});
   });
-  EXPECT_EQ(found(p, kRule), likely_at(stop));
+  EXPECT_EQ(found(p, kTimerMisses), likely_at(stop));
 }
 
 TEST(TimerMissesGpuWork, APrefetchIsStillOnlyLikelyWhenQueuedAfterTheWait) {
@@ -190,7 +190,7 @@ TEST(TimerMissesGpuWork, APrefetchIsStillOnlyLikelyWhenQueuedAfterTheWait) {
     p.wait_for(main);
     p.copy_async({next, staged, p.stream()});
   });
-  EXPECT_EQ(found(p, kRule), likely_at(stop));
+  EXPECT_EQ(found(p, kTimerMisses), likely_at(stop));
 }
 
 TEST(TimerMissesGpuWork, EachGpuNeedsItsOwnWait) {
@@ -204,14 +204,14 @@ TEST(TimerMissesGpuWork, EachGpuNeedsItsOwnWait) {
       p.set_device(0);
       if (both) p.wait();
     });
-    EXPECT_EQ(found(p, kRule), both ? kNothing : likely_at(stop));
+    EXPECT_EQ(found(p, kTimerMisses), both ? kNothing : likely_at(stop));
   }
 }
 
 TEST(TimerMissesGpuWork, CoversThreadsCreatedAndJoinedInside) {
   Program p;
   const Step stop = timed(p, [&] { p.join(p.spawn([&] { p.launch(); })); });
-  EXPECT_EQ(found(p, kRule), certain_at(stop));
+  EXPECT_EQ(found(p, kTimerMisses), certain_at(stop));
 }
 
 TEST(TimerMissesGpuWork, LeavesOtherThreadsWorkAlone) {
@@ -220,7 +220,7 @@ TEST(TimerMissesGpuWork, LeavesOtherThreadsWorkAlone) {
     p.on(p.thread(), [&] { p.launch(); });
     p.spawn([&] { p.launch(); });
   });
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kTimerMisses), kNothing);
 }
 
 TEST(TimerMissesGpuWork, AnotherThreadMayDoTheWaiting) {
@@ -229,14 +229,14 @@ TEST(TimerMissesGpuWork, AnotherThreadMayDoTheWaiting) {
     p.launch();
     p.on(p.thread(), [&] { p.wait(); });
   });
-  EXPECT_EQ(found(p, kRule), kNothing);
+  EXPECT_EQ(found(p, kTimerMisses), kNothing);
 }
 
 TEST(TimerMissesGpuWork, IsOnlyLikelyIfSomeCallsWentUnseen) {
   Program p;
   p.notice(NoticeKind::missed_entry);
   const Step stop = timed(p, [&] { p.launch(); });
-  EXPECT_EQ(found(p, kRule), likely_at(stop));
+  EXPECT_EQ(found(p, kTimerMisses), likely_at(stop));
 }
 
 }  // namespace

@@ -7,8 +7,6 @@
 namespace kerntime::test {
 namespace {
 
-constexpr std::uint64_t kHalf = kMebibyte / 2;
-
 struct WatchedWait : testing::Test {
   Program p{{.host_accesses = true}};
   StreamId stream = p.stream();
