@@ -93,3 +93,7 @@ file(GENERATE OUTPUT toolkit.json CONTENT
   "{\"include\": \"${CUDAToolkit_INCLUDE_DIRS}\", \"driver\": \"${CUDA_cuda_driver_LIBRARY}\"}\n")
 
 kerntime_pytest(live)
+
+foreach(part reruns run growth lead)
+  include(${CMAKE_CURRENT_SOURCE_DIR}/${part}.cmake OPTIONAL)
+endforeach()
