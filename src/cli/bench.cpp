@@ -47,7 +47,7 @@ TuneResults time_kernels(TimedProgram& program, const BenchOptions& options) {
 int bench_command(const BenchOptions& options) {
   check_pattern(options.kernel, "--kernel");
   refuse_rerun_in_job(options.tunes ? "tune" : "bench");
-  refuse_to_overwrite(options.outputs.files(), {options.command.front()});
+  refuse_to_overwrite(options.outputs.files(), options.command);
   const ReportWriter writer(options.outputs, stderr);
   InputReplay input;
   TimedProgram program(options.command, input);

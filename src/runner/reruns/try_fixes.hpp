@@ -3,7 +3,7 @@
 
 #include "analysis/results.hpp"
 #include "runner/record.hpp"
-#include "runner/reruns/input_replay.hpp"
+#include "runner/reruns/rerunner.hpp"
 
 namespace kerntime {
 
@@ -15,5 +15,9 @@ inline constexpr std::string_view kTrialWarning =
 // is possible, it adds a note that says why.
 void try_fixes(const std::vector<std::string>& command, const RecordedRun& run, const InputReplay& input,
                Results& results);
+
+inline void try_fixes(Rerunner& program, const RecordedRun& run, Results& results) {
+  try_fixes(program.command(), run, program.input(), results);
+}
 
 }  // namespace kerntime
