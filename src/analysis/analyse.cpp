@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <csignal>
 #include <functional>
 #include <utility>
 
+#include "analysis/endings.hpp"
 #include "analysis/fixes/what_if.hpp"
 #include "analysis/jobs/last_arrival.hpp"
 #include "analysis/jobs/merging.hpp"
@@ -103,58 +103,6 @@ void add_process(const Recording& recording, const Facts& facts, const Collectiv
                                sum.host_work + use->host_work, sum.other + use->other};
   }
   results.processes.push_back(std::move(process));
-}
-
-std::string signal_name(int signal) {
-  switch (signal) {
-    case SIGINT: return "interrupted (SIGINT)";
-    case SIGABRT: return "aborted (SIGABRT)";
-    case SIGKILL: return "killed (SIGKILL)";
-    case SIGSEGV: return "ended by a segmentation fault (SIGSEGV)";
-    case SIGTERM: return "terminated (SIGTERM)";
-    default: return fmt::format("ended by signal {}", signal);
-  }
-}
-
-std::vector<Note> notes_on_ending(const Recording& recording) {
-  std::vector<Note> notes;
-  const auto gap = [&](const char* kind, std::string message) { notes.push_back({kind, std::move(message)}); };
-  if (recording.exit_status == Recording::kUnknownStatus) {
-    gap("ended-early", "kerntime was killed during the run, so how the program ended is unknown.");
-  } else if (recording.signal != 0) {
-    gap("ended-early",
-        fmt::format("The program was {}. This report covers what it did until then.", signal_name(recording.signal)));
-  } else if (recording.exit_status != 0) {
-    gap("failed",
-        fmt::format("The program exited with status {}, so it may not have done all its work.", recording.exit_status));
-  }
-  if (!recording.stopped.empty()) {
-    gap("recording-stopped",
-        fmt::format("Recording stopped early, and the program went on: {}. Its logs go to TMPDIR.", recording.stopped));
-  } else if (!recording.observed) {
-    gap("not-observed",
-        "kerntime could not get into the program. It cannot enter a statically linked or set-user-ID one.");
-  } else if (recording.processes.empty()) {
-    gap("no-cuda", "The program made no CUDA call, so there was nothing to check.");
-  }
-  return notes;
-}
-
-// Ranks that end alike share a note.
-void note_endings(std::span<const Recording> recordings, std::span<const Member> members, Results& results) {
-  std::vector<std::pair<Note, std::set<std::int32_t>>> endings;
-  for (std::size_t at = 0; at < recordings.size(); ++at) {
-    if (recordings[at].source) continue;
-    for (const Note& note : notes_on_ending(recordings[at])) {
-      const auto known = std::ranges::find(endings, note.message, [](const auto& each) { return each.first.message; });
-      auto& ending = known != endings.end() ? *known : endings.emplace_back(note, std::set<std::int32_t>());
-      if (!members.empty() && members[at].rank) ending.second.insert(*members[at].rank);
-    }
-  }
-  for (const auto& [note, ranks] : endings) {
-    add_gap(results, note.kind,
-            ranks.empty() ? note.message : fmt::format("On {}: {}", ranks_in_words(ranks), note.message));
-  }
 }
 
 // Wrong results cost more than any time. Notes, which are only hints, come last.

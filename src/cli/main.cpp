@@ -26,7 +26,9 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
       ->type_name("FILE");
   command.add_option("--perfetto", options.perfetto, "Also write the timeline as a JSON trace for Perfetto")
       ->type_name("FILE");
-  command.add_option("--fail-on", options.fail_on, "Exit with status 3 on a finding of this severity or worse")
+  command
+      .add_option("--fail-on", options.fail_on,
+                  "Exit with status 3 on a finding of this severity or worse, and 2 on an incomplete run")
       ->check(CLI::IsMember({"error", "warning"}))
       ->option_text("error|warning");
   command

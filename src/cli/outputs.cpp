@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "analysis/analyse.hpp"
+#include "analysis/endings.hpp"
 #include "report/json.hpp"
 #include "report/page.hpp"
 #include "report/perfetto.hpp"
@@ -82,7 +83,13 @@ int Outputs::write(const Results& results) const {
   if (options_.fail_on.empty()) return 0;
   const Severity mildest = options_.fail_on == "error" ? Severity::error : Severity::warning;
   const auto fails = [&](const Finding& finding) { return finding.rule.severity <= mildest; };
-  return std::ranges::any_of(results.findings, fails) ? kFailOnMet : 0;
+  if (std::ranges::any_of(results.findings, fails)) return kFailOnMet;
+  const Note* unchecked = unchecked_part(results);
+  if (unchecked == nullptr) return 0;
+  // A format that takes the text's place on stderr must stay whole, and has the note.
+  if (!options_.replace_text() || !writer_.writes_to(stderr))
+    print_line("--fail-on cannot pass a run that was checked only in part. " + unchecked->message);
+  return kBadInput;
 }
 
 int unless_program_failed(int own_status, const std::function<int()>& finish) {

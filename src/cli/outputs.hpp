@@ -38,6 +38,7 @@ class ReportWriter {
              const std::function<std::string(Format)>& other) const;
 
   void omit_text() { omits_text_ = true; }
+  [[nodiscard]] bool writes_to(const std::FILE* stream) const { return stream_ == stream; }
 
   // For a command that has only text and JSON.
   template <class Results>

@@ -56,7 +56,7 @@ Inputs recover_runs() {
 void mention_abandoned_runs() {
   if (!has_abandoned_run()) return;
   print_line(
-      fmt::format("{} holds the logs of an earlier kerntime that was killed. To recover them, run: kerntime report",
+      fmt::format("{} holds the logs of an earlier kerntime that did not finish. To recover them, run: kerntime report",
                   LogFolder::parent().string()));
 }
 

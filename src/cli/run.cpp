@@ -6,8 +6,8 @@
 #include "analysis/python/python_run.hpp"
 #include "cli/commands.hpp"
 #include "cli/job_files.hpp"
-#include "cli/recording_output.hpp"
 #include "cli/recovery.hpp"
+#include "cli/safekeeping.hpp"
 #include "report/terminal.hpp"
 #include "runner/child.hpp"
 #include "runner/job.hpp"
@@ -77,6 +77,90 @@ std::optional<RecordedRun> prepared_copy(const RecordedRun& run) {
   return copy;
 }
 
+void warn_before_run(const RunOptions& options, const Member& own, const std::optional<Launcher>& launcher) {
+  const bool leaves_host =
+      launcher && (launcher->may_leave_host || (launcher->starts_remote_ranks && has_other_hosts()));
+  if (options.try_fixes || leaves_host) find_program(options.command.front());
+  if (options.outputs.replace_text()) return;
+  if (options.try_fixes) print_line(kTrialWarning);
+  if (leaves_host) print_line(other_hosts_warning(*launcher));
+  if (own.rank <= 0) mention_abandoned_runs();
+}
+
+// One `kerntime run`, once its files are known to be writable.
+class RunCommand {
+ public:
+  RunCommand(const RunOptions& options, const Member& own)
+      : options_(options),
+        own_(own),
+        outputs_(options.outputs, stderr),
+        kept_(options.recording, own, options.outputs.replace_text()) {
+    if (own.rank > 0) outputs_.omit_text();
+    if (!options.try_fixes) return;
+    refuse_rerun_in_job("--try-fixes");
+    rerunner_.emplace(options.command, input_.emplace(), [this](std::string_view line) { say(line); });
+  }
+
+  int run(const Window& window) {
+    std::optional<int> windows_status;
+    const RecordOptions recording{.watch_memory = options_.watch_memory,
+                                  .outlasts_job = own_.rank && !rerunner_,
+                                  .is_reported = true,
+                                  .window = window,
+                                  .log_limit = static_cast<std::uint64_t>(options_.max_size * 1e6),
+                                  .on_window_closed =
+                                      [&](const RecordedRun& part) {
+                                        windows_status = report(part);
+                                        say("the window has closed, and the program goes on");
+                                      },
+                                  .on_program_ended = [&] { kept_.program_ended(); }};
+    const RecordedRun run = rerunner_ ? rerunner_->first_run(recording) : record(options_.command, recording);
+    return unless_program_failed(run.started ? run.recording.exit_status : 0, [&] {
+      try {
+        if (run.failure) std::rethrow_exception(run.failure);
+        if (run.no_gpu) throw Error(*run.no_gpu);
+        const int status = windows_status ? *windows_status : report(run);
+        kept_.release(run);
+        return status;
+      } catch (const std::bad_alloc&) {
+        throw Error("out of memory" + kept_.release(run));
+      } catch (const std::exception& error) {
+        throw Error(error.what() + kept_.release(run));
+      }
+    });
+  }
+
+ private:
+  void say(std::string_view line) const {
+    if (!options_.outputs.replace_text() && own_.rank <= 0) print_line(line);
+  }
+
+  int report(const RecordedRun& observed) {
+    if (!rerunner_) survive_failed_writes();
+    const std::shared_future<void> saved = std::async(std::launch::async, [&] { kept_.save(observed); });
+    const std::optional<RecordedRun> prepared = prepared_copy(observed);
+    const RecordedRun& run = prepared ? *prepared : observed;
+    Results results = outputs_.analyse({&run.recording, 1});
+    saved.wait();
+    if (rerunner_) {  // the reruns have the machine to themselves, and inherit no ignored signal
+      try_fixes(*rerunner_, run, results);
+      survive_failed_writes();
+    }
+    const int status = outputs_.write(results);
+    saved.get();
+    kept_.reported();
+    if (own_.rank) speak_as_rank(options_, *own_.rank, results);
+    return status;
+  }
+
+  const RunOptions& options_;
+  Member own_;
+  Outputs outputs_;
+  Safekeeping kept_;
+  std::optional<InputReplay> input_;
+  std::optional<Rerunner> rerunner_;
+};
+
 }  // namespace
 
 int run_command(const RunOptions& given) {
@@ -86,59 +170,11 @@ int run_command(const RunOptions& given) {
   const Window window = window_of(options);
   std::vector<std::string> files = options.outputs.files();
   files.insert(files.begin(), options.recording);
-  refuse_to_overwrite(files, {options.command.front(), options.outputs.suppress});
-  Outputs outputs(options.outputs, stderr);
-  if (own.rank > 0) outputs.omit_text();
-  const RecordingOutput kept(options.recording, own);
-
-  std::optional<InputReplay> input;
-  if (options.try_fixes) {
-    refuse_rerun_in_job("--try-fixes");
-    find_program(options.command.front());
-    if (!options.outputs.replace_text()) print_line(kTrialWarning);
-    input.emplace();
-  }
-  if (launcher && (launcher->may_leave_host || (launcher->starts_remote_ranks && has_other_hosts()))) {
-    find_program(options.command.front());
-    if (!options.outputs.replace_text()) print_line(other_hosts_warning(*launcher));
-  }
-
-  if (!options.outputs.replace_text() && own.rank <= 0) mention_abandoned_runs();
-
-  const auto report = [&](const RecordedRun& observed) {
-    const std::optional<RecordedRun> prepared = prepared_copy(observed);
-    const RecordedRun& run = prepared ? *prepared : observed;
-    std::optional<Results> results;
-    if (input) {  // first, so that the reruns have the machine to themselves and inherit no ignored signal
-      results = outputs.analyse({&run.recording, 1});
-      try_fixes(options.command, run, *input, *results);
-    }
-    survive_failed_writes();
-    auto saved = std::async(std::launch::async, [&] { kept.save(observed.recording); });
-    if (!results) results = outputs.analyse({&run.recording, 1});
-    const int status = outputs.write(*results);
-    saved.get();
-    if (own.rank) speak_as_rank(options, *own.rank, *results);
-    return status;
-  };
-  std::optional<int> windows_status;
-  const auto report_window = [&](const RecordedRun& run) {
-    windows_status = report(run);
-    if (!options.outputs.replace_text() && own.rank <= 0) print_line("the window has closed, and the program goes on");
-  };
-  const RecordedRun run = record(options.command, {.watch_memory = options.watch_memory,
-                                                   .input = input ? input->for_first_run() : -1,
-                                                   .outlasts_job = own.rank && !input,
-                                                   .last_run = !input,
-                                                   .window = window,
-                                                   .log_limit = static_cast<std::uint64_t>(options.max_size * 1e6),
-                                                   .on_window_closed = report_window});
-  if (input) input->end_first_run();
-  return unless_program_failed(run.started ? run.recording.exit_status : 0, [&] {
-    if (run.failure) std::rethrow_exception(run.failure);
-    if (run.no_gpu) throw Error(*run.no_gpu);
-    return windows_status ? *windows_status : report(run);
-  });
+  refuse_to_overwrite(files, options.command);
+  refuse_to_overwrite(files, {options.outputs.suppress});
+  RunCommand command(options, own);
+  warn_before_run(options, own, launcher);
+  return command.run(window);
 }
 
 }  // namespace kerntime

@@ -7,8 +7,10 @@
 #include "runner/child.hpp"
 #include "runner/driver.hpp"
 #include "runner/logs/abandoned_runs.hpp"
+#include "runner/logs/background.hpp"
 #include "runner/logs/collect.hpp"
 #include "runner/logs/elf_file.hpp"
+#include "runner/logs/unseen.hpp"
 #include "trace/command_line.hpp"
 #include "trace/cuda_errors.hpp"
 #include "trace/names.hpp"
@@ -50,25 +52,40 @@ std::optional<std::string> why_no_gpu(const Recording& recording, bool driver_wa
   return "no NVIDIA driver (libcuda.so.1) could be loaded";
 }
 
+void read_logs(const LogFolder& logs, const std::vector<std::string>& command, const std::filesystem::path& program,
+               Time start, RecordedRun& run) {
+  constexpr int kLoaderFailed = 127;
+  Recording& recording = run.recording;
+  collect(logs.path(), start, recording);
+  run.unseen_programs = unseen_programs(logs.path());
+  run.started = recording.observed || recording.exit_status != kLoaderFailed || !ElfFile(program).needs("libcuda.so.1");
+  if (auto why = why_no_gpu(recording, !run.started || exists(logs.path() / wire::kDriverWantedMarker))) {
+    run.no_gpu = fmt::format("{} needs a GPU, but {}", command.front(), *why);
+  }
+}
+
 }  // namespace
 
 RecordedRun record(const std::vector<std::string>& command, const RecordOptions& options) {
   const std::filesystem::path program = find_program(command.front());
-  LogFolder logs;
-  ChildOptions child{.variables = logs.probe_variables(options.watch_memory),
+  const auto folder = std::make_shared<LogFolder>();
+  const LogFolder& logs = *folder;
+  ChildOptions child{.variables = logs.probe_variables(options.watch_memory || options.extended_probe),
                      .input = options.input,
                      .output = options.output,
                      .error = options.output,
                      .time_limit = options.time_limit,
                      .outlasts_job = options.outlasts_job};
   if (options.watch_memory) child.variables[wire::kWatchVariable] = "1";
+  child.variables[wire::kLogLimitVariable] = std::to_string(options.log_limit);
+  child.variables[wire::kLeaveFreeVariable] = std::to_string(logs.space_to_leave());
+  note_if_unseen(logs.path(), program, command, child.variables);
 
   RecordedRun run{
       .recording = {.command = command_line(command), .recorder = KERNTIME_VERSION, .started_at = std::time(nullptr)}};
   const Time start = now();
   describe_run(logs, run.recording, start);
   add_variables(options.window, start, child.variables);
-  child.variables[wire::kLogLimitVariable] = std::to_string(options.log_limit);
   bool handed_over = false;
   if (options.on_window_closed && !options.window.is_whole_run()) {
     child.while_running = [&] {
@@ -83,22 +100,23 @@ RecordedRun record(const std::vector<std::string>& command, const RecordOptions&
       run.recording.processes = {};
     };
   }
-  const Ending ending = run_child(command, child);
+  const Ending ending = options.launch(command, child);
   run.wall_time = now() - start;
   run.recording.exit_status = ending.status;
   run.interrupted = ending.interrupted;
   run.recording.signal = ending.signal;
-  if (handed_over) return run;
-  collect(logs.path(), start, run.recording);
-
-  constexpr int kLoaderFailed = 127;
-  run.started = run.recording.observed || ending.status != kLoaderFailed || !ElfFile(program).needs("libcuda.so.1");
-  if (auto why = why_no_gpu(run.recording, !run.started || exists(logs.path() / wire::kDriverWantedMarker))) {
-    run.no_gpu = fmt::format("{} needs a GPU, but {}", command.front(), *why);
+  if (options.is_reported) {
+    (run.logs = folder)->keep();
+    describe_ending(logs, run.recording);
   }
-  if (options.last_run && logs.leaves_room_for_a_recording()) {
-    run.removal = std::async(
-        std::launch::async, [](LogFolder /*removed*/) {}, std::move(logs));
+  if (options.on_program_ended) options.on_program_ended();
+  if (handed_over) return run;
+  try {
+    if (options.is_reported && !run.interrupted) await_background(logs.path());
+    read_logs(logs, command, program, start, run);
+  } catch (...) {
+    if (!run.logs) throw;
+    run.failure = std::current_exception();
   }
   return run;
 }

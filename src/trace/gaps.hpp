@@ -8,10 +8,17 @@
 
 namespace kerntime {
 
-enum class GapKind : std::uint8_t { unseen_process };
+enum class GapKind : std::uint8_t {
+  unseen_process,      // the probe could not enter a program that may have used the GPU
+  background_process,  // such a program was still running when the recording was made
+  changed_source,      // the file is not known to be the one that ran
+  damaged_log,         // the program overwrote its log, so its calls are left out
+};
 
 // Recordings store a kind by its name here, so a released name never changes.
-constexpr auto names(GapKind /*of*/) { return std::to_array<std::string_view>({"unseen_process"}); }
+constexpr auto names(GapKind /*of*/) {
+  return std::to_array<std::string_view>({"unseen_process", "background_process", "changed_source", "damaged_log"});
+}
 
 struct Gap {
   GapKind kind = GapKind::unseen_process;

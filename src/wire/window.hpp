@@ -10,6 +10,7 @@ inline constexpr const char* kWindowLengthVariable = "KERNTIME_WINDOW_LENGTH";  
 inline constexpr const char* kWindowProfilerVariable = "KERNTIME_WINDOW_PROFILER";  // set if cudaProfilerStart opens it
 inline constexpr const char* kWindowRangeVariable = "KERNTIME_WINDOW_RANGE";        // the NVTX range that it is
 inline constexpr const char* kLogLimitVariable = "KERNTIME_LOG_LIMIT";              // bytes, for each process
+inline constexpr const char* kLeaveFreeVariable = "KERNTIME_LEAVE_FREE";            // bytes of the logs' disk
 
 // A process that uses CUDA leaves "window.PID.END" in the log folder, and again whenever END changes.
 inline constexpr const char* kWindowMarkerPrefix = "window.";
@@ -18,7 +19,7 @@ inline constexpr std::int64_t kNever = INT64_MAX;
 // How long GPU records are still taken after the end, for the work that was queued by then.
 inline constexpr std::int64_t kWindowGrace = 1'000'000'000;
 
-// Stands for an errno in kStoppedMarkerPrefix.
-inline constexpr int kLogLimitReached = 0;
+// These stand for an errno in kStoppedMarkerPrefix.
+inline constexpr int kLogLimitReached = 0, kDiskNearlyFull = -1;
 
 }  // namespace kerntime::wire

@@ -1,55 +1,64 @@
 #include "runner/logs/abandoned_runs.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
+#include <sstream>
 
+#include "runner/logs/background.hpp"
 #include "runner/logs/collect.hpp"
 #include "trace/error.hpp"
-#include "wire/log.hpp"
 
 namespace kerntime {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kDescription = "run";
+constexpr const char* kEndedPrefix = "ended.";  // an empty file, with the exit status and the signal in its name
 
-bool has_variable(const fs::path& process, const std::string& assignment) {
-  std::ifstream environment(process / "environ");
-  for (std::string entry; std::getline(environment, entry, '\0');) {
-    if (entry == assignment) return true;
+void read_ending(const LogFolder& logs, Recording& recording) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(logs.path())) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kEndedPrefix))
+      std::istringstream(name.substr(std::strlen(kEndedPrefix))) >> recording.exit_status >> recording.signal;
   }
-  return false;
 }
 
 }  // namespace
 
 void describe_run(const LogFolder& logs, const Recording& recording, Time start) {
-  const fs::path path = logs.path() / kDescription;
+  const fs::path path = logs.path() / LogFolder::kDescription;
   std::ofstream(path) << fmt::format("{} {} {}\n{}", recording.recorder, recording.started_at, start.count(),
                                      recording.command);
   std::error_code ignored;
   permissions(path, fs::perms::owner_read | fs::perms::owner_write, ignored);
 }
 
+void describe_ending(const LogFolder& logs, const Recording& recording) {
+  const std::string name = fmt::format("{}{} {}", kEndedPrefix, recording.exit_status, recording.signal);
+  mknod((logs.path() / name).c_str(), S_IFREG | 0600, 0);
+}
+
 bool has_abandoned_run() { return std::ranges::any_of(LogFolder::abandoned(), holds_run); }
 
 bool holds_run(const LogFolder& logs) {
   std::error_code ignored;
-  return exists(logs.path() / kDescription, ignored);
+  return exists(logs.path() / LogFolder::kDescription, ignored);
 }
 
 Recording recover_run(const LogFolder& logs) {
   Recording recording{.exit_status = Recording::kUnknownStatus};
   try {
-    std::ifstream description(logs.path() / kDescription);
+    std::ifstream description(logs.path() / LogFolder::kDescription);
     Time::rep start = 0;
     description >> recording.recorder >> recording.started_at >> start;
     if (!std::getline(description.ignore(), recording.command, '\0')) throw Error("its description is not whole");
     if (recording.recorder != KERNTIME_VERSION)
       throw Error(fmt::format("only kerntime {}, which wrote it, can read it", recording.recorder));
+    read_ending(logs, recording);
     collect(logs.path(), Time(start), recording);
   } catch (const Error& error) {
     throw Error(fmt::format("cannot recover {}: {}", logs.path().string(), error.what()));
@@ -57,12 +66,6 @@ Recording recover_run(const LogFolder& logs) {
   return recording;
 }
 
-bool is_in_use(const LogFolder& logs) {
-  const std::string assignment = fmt::format("{}={}", wire::kLogDirVariable, logs.path().string());
-  std::error_code ignored;
-  const fs::directory_iterator processes("/proc", ignored);
-  return std::any_of(begin(processes), end(processes),
-                     [&](const fs::directory_entry& process) { return has_variable(process.path(), assignment); });
-}
+bool is_in_use(const LogFolder& logs) { return !processes_logging_to(logs.path()).empty(); }
 
 }  // namespace kerntime

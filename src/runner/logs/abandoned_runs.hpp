@@ -1,4 +1,4 @@
-// The logs that stay behind when kerntime itself is killed.
+// The logs that stay behind when kerntime itself is killed, or cannot save a run.
 #pragma once
 
 #include <filesystem>
@@ -11,6 +11,7 @@ namespace kerntime {
 
 // Notes beside the logs what only the runner knows. If that fails, as on a full disk, the run cannot be recovered.
 void describe_run(const LogFolder& logs, const Recording& recording, Time start);
+void describe_ending(const LogFolder& logs, const Recording& recording);
 
 // Whether there is anything to recover.
 bool has_abandoned_run();

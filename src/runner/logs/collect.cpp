@@ -8,9 +8,11 @@
 #include <set>
 #include <utility>
 
+#include "runner/logs/background.hpp"
 #include "runner/logs/call_decoder.hpp"
 #include "runner/logs/excerpts.hpp"
 #include "runner/logs/huge_pages.hpp"
+#include "runner/logs/unseen.hpp"
 #include "trace/copy_times.hpp"
 #include "trace/names.hpp"
 #include "trace/sorting.hpp"
@@ -158,8 +160,7 @@ void drop_onlookers(std::vector<Trace>& processes) {
   std::erase_if(processes, [&](const Trace& trace) { return working.contains(trace.rank) && only_starts_cuda(trace); });
 }
 
-Trace decode_process(const fs::path& folder, Time start, ElfFiles& files) {
-  Trace trace{.host = host_name()};
+void decode_process(const fs::path& folder, Time start, ElfFiles& files, Trace& trace) {
   Decoding in(trace, files, start);
   decode_facts(in, LogReader(folder / wire::kProcessLog));
   std::deque<LogReader> thread_logs;
@@ -178,7 +179,22 @@ Trace decode_process(const fs::path& folder, Time start, ElfFiles& files) {
       })) {
     trace.coverage.add({Aspect::clock_reads});
   }
-  return trace;
+}
+
+void add_logged_process(const fs::path& folder, Time start, ElfFiles& files, Recording& recording) {
+  Trace trace{.host = host_name()};
+  try {
+    decode_process(folder, start, files, trace);
+    if (uses_cuda(trace)) recording.processes.push_back(std::move(trace));
+  } catch (const DamagedLog&) {
+    recording.gaps.push_back({GapKind::damaged_log, trace.executable});
+  }
+}
+
+std::string why_stopped(int error) {
+  if (error == wire::kLogLimitReached) return "a process reached the limit of --max-size";
+  if (error == wire::kDiskNearlyFull) return "No space left for logs, which leave the last of a disk to the program";
+  return std::strerror(error);
 }
 
 }  // namespace
@@ -197,15 +213,15 @@ void collect(const fs::path& folder, Time start, Recording& recording) {
     const std::string name = path.filename();
     if (name.starts_with(wire::kStoppedMarkerPrefix)) {
       const std::string code = name.substr(std::strlen(wire::kStoppedMarkerPrefix));
-      const auto error = static_cast<int>(std::strtol(code.c_str(), nullptr, 10));
-      recording.stopped =
-          error == wire::kLogLimitReached ? "a process reached the limit of --max-size" : std::strerror(error);
-    } else if (is_directory(path)) {
-      Trace trace = decode_process(path, start, files);
-      if (uses_cuda(trace)) recording.processes.push_back(std::move(trace));
+      recording.stopped = why_stopped(static_cast<int>(std::strtol(code.c_str(), nullptr, 10)));
+    } else if (name.starts_with(kBackgroundPrefix)) {
+      recording.gaps.push_back({GapKind::background_process, name.substr(std::strlen(kBackgroundPrefix))});
+    } else if (is_directory(symlink_status(path))) {
+      add_logged_process(path, start, files, recording);
     }
   }
   drop_onlookers(recording.processes);
+  add_unseen_gaps(folder, recording);
   std::ranges::stable_sort(recording.processes, {}, &Trace::rank);
 }
 

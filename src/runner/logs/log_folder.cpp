@@ -11,6 +11,7 @@
 #include "runner/logs/collect.hpp"
 #include "trace/error.hpp"
 #include "trace/names.hpp"
+#include "wire/children.hpp"
 #include "wire/environment.hpp"
 #include "wire/log.hpp"
 
@@ -70,11 +71,22 @@ LogFolder::LogFolder(LogFolder&& other) noexcept
     : path_(std::move(other.path_)), lock_(std::move(other.lock_)), is_ours_(std::exchange(other.is_ours_, false)) {}
 
 LogFolder::~LogFolder() {
-  if (!is_ours_) return;
+  if (is_ours_) remove();
+}
+
+// The lock goes last, so that what a kill leaves half removed is still found, and the description first, so that it is
+// not taken for a run.
+void LogFolder::remove() {
   std::error_code ignored;
-  remove(path_ / lock_name(), ignored);
+  fs::remove(path_ / kDescription, ignored);
+  const std::string lock = lock_name();
+  for (fs::directory_iterator entry(path_, ignored); entry != end(entry); entry.increment(ignored)) {
+    if (entry->path().filename() != lock) remove_all(entry->path(), ignored);
+  }
+  fs::remove(path_ / lock, ignored);
   lock_ = Descriptor();  // on NFS, an open file would keep the folder
   remove_all(path_, ignored);
+  is_ours_ = false;
 }
 
 std::vector<LogFolder> LogFolder::abandoned() {
@@ -94,15 +106,11 @@ std::vector<LogFolder> LogFolder::abandoned() {
   return folders;
 }
 
-bool LogFolder::leaves_room_for_a_recording() const {
-  std::uintmax_t wanted = std::uintmax_t{1} << 30U;  // for the report's other files
+std::uintmax_t LogFolder::space_to_leave() const {
+  constexpr std::uintmax_t kMost = 256'000'000;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(path_, error); entry != end(entry); entry.increment(error)) {
-    if (struct stat status{}; lstat(entry->path().c_str(), &status) == 0)
-      wanted += 2 * static_cast<std::uintmax_t>(status.st_size);
-  }
   const std::uintmax_t available = fs::space(path_, error).available;
-  return !error && available >= wanted;
+  return error ? 0 : std::min(available / 2, kMost);
 }
 
 Variables LogFolder::probe_variables(bool extended) const {
@@ -114,9 +122,9 @@ Variables LogFolder::probe_variables(bool extended) const {
       {wire::kLogDirVariable, path_},
       before_existing(probe, "LD_PRELOAD"),
       before_existing(cupti_folders(), wire::kCuptiDirsVariable),
-      before_existing("verify_asan_link_order=0", "ASAN_OPTIONS"),  // ASan otherwise insists on being loaded first
+      before_existing(wire::kAnyLinkOrder, "ASAN_OPTIONS"),
   };
-  if (variable("NVTX_INJECTION64_PATH").empty()) variables["NVTX_INJECTION64_PATH"] = probe;
+  if (variable(wire::kNvtxVariable).empty()) variables[wire::kNvtxVariable] = probe;
   return variables;
 }
 

@@ -17,6 +17,8 @@ std::filesystem::path find_installed(const char* name);
 // A private folder for what the probe writes, removed with it.
 class LogFolder {
  public:
+  static constexpr const char* kDescription = "run";  // only the folder of a recorded run has this file
+
   LogFolder();
   LogFolder(const LogFolder&) = delete;
   LogFolder& operator=(const LogFolder&) = delete;
@@ -31,10 +33,14 @@ class LogFolder {
   static std::vector<LogFolder> abandoned();
   void take_over() { is_ours_ = true; }
 
+  // From now on it stays, however we end, until it is removed.
+  void keep() { is_ours_ = false; }
+  void remove();
+
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  // Whether the disk has ample room for what is made from these logs, even while they stay.
-  [[nodiscard]] bool leaves_room_for_a_recording() const;
+  // The bytes of the disk that logs must never take.
+  [[nodiscard]] std::uintmax_t space_to_leave() const;
 
   // What a program's environment needs for the probe to enter it and write here. Throws an Error if there is no probe.
   [[nodiscard]] Variables probe_variables(bool extended) const;

@@ -53,7 +53,7 @@ wire::Tag LogReader::next() {
 }
 
 std::span<const std::byte> LogReader::after(std::size_t skipped, std::size_t needed) const {
-  if (skipped + needed > length_) throw Error("the program overwrote kerntime's log; it may have a stray pointer");
+  if (skipped + needed > length_) throw DamagedLog("the program overwrote kerntime's log; it may have a stray pointer");
   return {data_ + at_ + skipped, length_ - skipped};
 }
 

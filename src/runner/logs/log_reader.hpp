@@ -5,9 +5,15 @@
 #include <span>
 #include <string_view>
 
+#include "trace/error.hpp"
 #include "wire/log.hpp"
 
 namespace kerntime {
+
+class DamagedLog : public Error {
+ public:
+  using Error::Error;
+};
 
 // Steps through one of the probe's logs. The program could have scribbled on it, so it is not trusted: the log ends
 // at the first record that does not fit.
@@ -21,7 +27,7 @@ class LogReader {
   // Moves to the next record and gives its tag, or Tag::end.
   wire::Tag next();
 
-  // These throw an Error if the current record is too short.
+  // These throw DamagedLog if the current record is too short.
   template <class Record>
   [[nodiscard]] const Record& as() const {
     return *reinterpret_cast<const Record*>(after(0, sizeof(Record)).data());
