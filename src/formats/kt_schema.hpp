@@ -1,6 +1,8 @@
 // The tables and columns of a recording, stated once for the writer and the reader.
 //
-// A released layout never changes. A new column or table needs a new kVersion, and a reader that still opens the old.
+// The format grows by addition alone. A new table or column is a line here, and a file that lacks it gets the field's
+// default. A new kind or flag goes at the end of its list. Only a change of meaning needs a new kVersion, and a step in
+// kt_migration.cpp.
 #pragma once
 
 #include <array>
@@ -14,7 +16,7 @@
 namespace kerntime::kt {
 
 inline constexpr std::int32_t kApplicationId = 0x6b74696d;  // "ktim"
-inline constexpr std::int32_t kVersion = 1;
+inline constexpr std::int32_t kVersion = 2;
 
 template <class T, class Row>
 concept Is = std::same_as<std::remove_const_t<T>, Row>;
@@ -26,6 +28,7 @@ void columns(Is<Recording> auto& row, auto&& visit) {
   visit("exit_status", row.exit_status), visit("signal", row.signal), visit("observed", row.observed);
   visit("stopped", row.stopped);
 }
+void columns(Is<Gap> auto& row, auto&& visit) { visit("kind", row.kind), visit("text", row.text); }
 void columns(Is<Trace> auto& row, auto&& visit) {
   visit("host", row.host), visit("executable", row.executable), visit("pid", row.pid), visit("rank", row.rank);
 }
@@ -36,7 +39,7 @@ void columns(Is<Module> auto& row, auto&& visit) {
 void columns(Is<Frame> auto& row, auto&& visit) {
   visit("language", row.language), visit("module", row.module), visit("address", row.offset);
   visit("function", row.function), visit("file", row.file), visit("line", row.line), visit("inlined", row.inlined);
-  visit("next_calls", row.next_calls);
+  visit("next_calls", row.next_calls), visit("tail_call", row.tail_call);
 }
 void columns(Is<Stack> auto& row, auto&& visit) { visit("frame", row.frame), visit("caller", row.caller); }
 void columns(Is<SourceLine> auto& row, auto&& visit) {
@@ -55,7 +58,7 @@ void columns(Is<Event> auto& row, auto&& visit) {
   visit("handle", row.handle), visit("seen_created", row.seen_created);
 }
 void columns(Is<Graph> auto& row, auto&& visit) {
-  visit("handle", row.handle), visit("touches_host", row.touches_host);
+  visit("handle", row.handle), visit("touches_host", row.touches_host), visit("empty", row.empty);
 }
 void columns(Is<Thread> auto& row, auto&& visit) { visit("tid", row.tid); }
 void columns(Is<Allocation> auto& row, auto&& visit) {
@@ -130,11 +133,28 @@ constexpr auto names(CallKind /*of*/) {
                "memset", "prefetch", "host_function", "host_function_start", "record_event", "await_event",
                "wait_device", "wait_stream", "wait_event", "query_stream", "query_event", "elapsed_time", "allocate",
                "free", "share", "external_order", "clock_read", "create_thread", "join_thread", "open_range",
-               "close_range", "host_access");
+               "close_range", "host_access", "opaque");
 }
-static_assert(names(CallKind{}).size() == static_cast<std::size_t>(CallKind::host_access) + 1);
+static_assert(names(CallKind{}).size() == static_cast<std::size_t>(CallKind::opaque) + 1);
+using kerntime::names;
 
-// SQLite does not notice a changed byte inside a row. This does, over every value in the order of writing.
+// The word for each bit of calls.flags, lowest first.
+inline constexpr auto kFlagNames =
+    words("async", "captured", "strided", "whole_context", "early_start", "after_library_clock", "after_skipped_reads",
+          "printed", "unfinished", "in_graph", "writes", "whole_range", "unwatched", "for_good", "guessed",
+          "by_profiler", "host_pointer");
+static_assert(1U << (kFlagNames.size() - 1) == static_cast<std::uint32_t>(CallFlag::host_pointer));
+
+template <class Row>
+std::vector<const char*> column_names() {
+  std::vector<const char*> found;
+  const Row blank;
+  columns(blank, [&](const char* name, const auto& /*field*/) { found.push_back(name); });
+  return found;
+}
+
+// SQLite does not notice a changed byte inside a row. This does, over values in the order of writing.
+// Each column has its own, so a reader can check the columns that it knows. Version 1 has one for the whole file.
 class Checksum {
  public:
   void add(std::optional<std::int64_t> value) { mix(value ? static_cast<std::uint64_t>(*value) * 2 + 1 : 0); }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <map>
 #include <span>
 
 #include "formats/kt.hpp"
@@ -59,16 +60,21 @@ class Writer {
     // The file replaces its target only once it is whole, so a journal would protect nothing.
     database_.execute(fmt::format(
         "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = {}; PRAGMA user_version = {};"
-        "BEGIN; CREATE TABLE enumerations (field TEXT, value INTEGER, name TEXT); CREATE TABLE checksum (value "
-        "INTEGER);",
+        "BEGIN; CREATE TABLE enumerations (field TEXT, value INTEGER, name TEXT); "
+        "CREATE TABLE checksums (field TEXT, value INTEGER);",
         kt::kApplicationId, kt::kVersion));
     create<Recording>("run");
+    create<Gap>("gaps");
     create<Trace>("processes");
     const Trace empty;
     kt::tables(empty, [&]<class Row>(const char* name, const Table<Row>& /*rows*/) { create<Row>(name); });
     database_.execute(kViews);
+    for (std::uint64_t bit = 0; const std::string_view word : kt::kFlagNames) {
+      database_.execute(fmt::format("INSERT INTO enumerations VALUES ('calls.flags', {}, '{}')", 1ULL << bit++, word));
+    }
 
     insert("run", std::span(&recording, 1), 0);
+    insert("gaps", std::span(recording.gaps), 0);
     for (std::size_t process = 0; process < recording.processes.size(); ++process) {
       const Trace& trace = recording.processes[process];
       insert("processes", std::span(&trace, 1), process);
@@ -76,16 +82,35 @@ class Writer {
         insert(name, std::span<const Row>(rows), process);
       });
     }
-    database_.execute(fmt::format("INSERT INTO checksum VALUES ({}); COMMIT;", checksum_.value()));
+    for (const auto& [name, table] : tables_) {
+      for (const Column& column : table.columns) {
+        database_.execute(
+            fmt::format("INSERT INTO checksums VALUES ('{}.{}', {})", name, column.name, column.checksum.value()));
+      }
+    }
+    database_.execute("COMMIT");
   }
 
  private:
+  // Many rows to a statement: about four times as fast as one.
+  static constexpr std::array<std::size_t, 2> kBatches = {64, 1};
+
+  struct Column {
+    const char* name;
+    kt::Checksum checksum;
+  };
+  struct Filling {
+    std::vector<Column> columns = {{"process"}};
+    std::array<std::optional<sqlite::Statement>, kBatches.size()> inserts;
+  };
+
   template <class Row>
   void create(const char* table) {
     std::string columns;
     std::string enumerations;
     const Row row;
     kt::columns(row, [&]<class Field>(const char* name, const Field& field) {
+      tables_[table].columns.push_back({name});
       columns += fmt::format(", {} {}", name, std::is_same_v<Field, std::string> ? "TEXT" : "INTEGER");
       if constexpr (std::is_enum_v<Field>) {
         for (int value = 0; const std::string_view word : kt::names(field)) {
@@ -97,26 +122,30 @@ class Writer {
     database_.execute(fmt::format("CREATE TABLE {} (process INTEGER, id INTEGER{}); {}", table, columns, enumerations));
   }
 
-  // Many rows to a statement: about four times as fast as one.
+  sqlite::Statement& insert_of(const char* table, std::size_t batch) {
+    Filling& filling = tables_[table];
+    std::optional<sqlite::Statement>& statement = filling.inserts.at(batch);
+    if (statement) return *statement;
+    const std::string row = fmt::format("(?1, {})", fmt::join(std::vector(filling.columns.size(), '?'), ", "));
+    return statement.emplace(database_, fmt::format("INSERT INTO {} VALUES {}", table,
+                                                    fmt::join(std::vector(kBatches.at(batch), row), ", ")));
+  }
+
   template <class Row>
   void insert(const char* table, std::span<const Row> rows, std::size_t process) {
-    constexpr std::size_t kBatch = 64;
-    if (rows.empty()) return;
-    std::string values = fmt::format("({}, ?", process);
-    kt::columns(rows.front(), [&](const char* /*name*/, const auto& /*field*/) { values += ", ?"; });
-    values += ")";
-
+    std::vector<Column>& columns = tables_[table].columns;
     std::size_t next = 0;
-    for (const std::size_t batch : {kBatch, std::size_t{1}}) {
-      if (rows.size() - next < batch) continue;
-      sqlite::Statement statement(
-          database_, fmt::format("INSERT INTO {} VALUES {}", table, fmt::join(std::vector(batch, values), ", ")));
-      while (rows.size() - next >= batch) {
-        for (const std::size_t end = next + batch; next < end; ++next) {
+    for (std::size_t batch = 0; batch < kBatches.size(); ++batch) {
+      while (rows.size() - next >= kBatches.at(batch)) {
+        sqlite::Statement& statement = insert_of(table, batch);
+        statement.bind(cell(process));
+        for (const std::size_t end = next + kBatches.at(batch); next < end; ++next) {
           statement.bind(cell(next));
+          auto column = columns.begin();
+          column->checksum.add(cell(process));
           kt::columns(rows[next], [&](const char* /*name*/, const auto& field) {
             statement.bind(cell(field));
-            checksum_.add(cell(field));
+            (++column)->checksum.add(cell(field));
           });
         }
         statement.step();
@@ -125,7 +154,7 @@ class Writer {
   }
 
   sqlite::Database database_;
-  kt::Checksum checksum_;
+  std::map<std::string_view, Filling> tables_;
 };
 
 }  // namespace

@@ -44,6 +44,8 @@ struct Frame {
   std::uint32_t line = 0;  // 0 if unknown
   bool inlined = false;
   TextId next_calls;  // where a clock read has no line: the functions that the code after it calls, one to a line
+  // It ended in a jump, so it was no longer on the stack and has its caller's offset. With no module, it is unknown.
+  bool tail_call = false;
 };
 using FrameId = Id<Frame>;
 
@@ -93,6 +95,7 @@ using EventId = Id<Event>;
 struct Graph {
   std::uint64_t handle = 0;
   bool touches_host = true;  // it has host functions, copies to or from the host, or nodes of another kind
+  bool empty = false;        // it has nothing to run
 };
 using GraphId = Id<Graph>;
 
@@ -196,19 +199,20 @@ enum class CallKind : std::uint8_t {
   open_range,     // ranges
   close_range,    // ranges
   host_access,    // transfers: `to` is the address touched; `from` and `bytes` are what is unwatched from then on
+  opaque,         // not known to be harmless: it may submit work, or depend on what has finished
 };
 
-enum class CallFlag : std::uint16_t {
+enum class CallFlag : std::uint32_t {
   async = 1U << 0U,
   captured = 1U << 1U,             // a stream capture swallowed it, so it did not run
   strided = 1U << 2U,              // the bytes touched are not one known range
-  whole_context = 1U << 3U,        // ordered against every stream of the contexts involved
-  early_start = 1U << 4U,          // programmatic dependent launch
+  whole_context = 1U << 3U,        // documented as ordered against every stream of the contexts involved
+  early_start = 1U << 4U,          // it may start before the work ahead of it ends
   after_library_clock = 1U << 5U,  // a library read the clock since the thread's last call
   after_skipped_reads = 1U << 6U,  // clock reads before this one were left out
   printed = 1U << 7U,              // the driver wrote device printf output during the call
   unfinished = 1U << 8U,           // the program ended inside it
-  in_graph = 1U << 9U,             // a node of the graph launched next to it
+  in_graph = 1U << 9U,             // no call of its own: a node or an attribute of the launch next to it
   // Of a host access.
   writes = 1U << 10U,
   whole_range = 1U << 11U,  // a system call used all of `from` and `bytes`
@@ -217,15 +221,18 @@ enum class CallFlag : std::uint16_t {
   // In another profiler's trace.
   guessed = 1U << 14U,      // the trace does not say which stream, event or context it was about
   by_profiler = 1U << 15U,  // the wait with which the profiler ends
+  // Of a launch or an upload.
+  host_pointer = 1U << 16U,  // it may hand the GPU the address of ordinary host memory
 };
 
 // CUDA's result codes, where one has a meaning of its own here.
-inline constexpr std::int32_t kSuccess = 0, kNotReady = 600;
+using Result = std::int16_t;
+inline constexpr Result kSuccess = 0, kNotReady = 600;
 
 struct Call {
   CallKind kind = CallKind::other;
-  std::uint16_t flags = 0;
-  std::int32_t result = kSuccess;
+  Result result = kSuccess;
+  std::uint32_t flags = 0;
   ThreadId thread;
   StackId stack;
   TextId name;
@@ -234,9 +241,9 @@ struct Call {
   Id<void> subject;
   Time enter{}, exit{};
 
-  [[nodiscard]] bool has(CallFlag flag) const { return (flags & static_cast<std::uint16_t>(flag)) != 0; }
-  [[nodiscard]] bool is_from_cuda() const { return kind < CallKind::clock_read; }
-  void set(CallFlag flag) { flags |= static_cast<std::uint16_t>(flag); }
+  [[nodiscard]] bool has(CallFlag flag) const { return (flags & static_cast<std::uint32_t>(flag)) != 0; }
+  [[nodiscard]] bool is_from_cuda() const { return kind < CallKind::clock_read || kind == CallKind::opaque; }
+  void set(CallFlag flag) { flags |= static_cast<std::uint32_t>(flag); }
 
   template <class Row>
   [[nodiscard]] Id<Row> about() const {

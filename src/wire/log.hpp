@@ -1,9 +1,9 @@
 // The probe's log: all that the probe and the analyser share.
 //
 // The runner names a folder in KERNTIME_LOG_DIR. Each process image that has something to say makes a folder in it,
-// holding one log for the whole process and one for each thread. A log is a sequence of records, each a multiple of
-// eight bytes, followed by zeros. A record's header is stored last, so a killed program leaves only whole records.
-// Both sides come from one build, so the layout may change freely.
+// holding one log for the whole process and one for each thread that runs at a time. A log is a sequence of records,
+// each a multiple of eight bytes, followed by zeros. A record's header is stored last, so a killed program leaves only
+// whole records. Both sides come from one build, so the layout may change freely.
 #pragma once
 
 #include <array>

@@ -22,6 +22,15 @@ inline bool starts_with_any(std::string_view text, std::initializer_list<std::st
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
+// Each of the `words` has a space before it and after it.
+inline bool has_word(std::string_view words, std::string_view word) {
+  if (word.empty() || contains(word, " ")) return false;
+  for (std::size_t at = words.find(word); at != std::string_view::npos; at = words.find(word, at + 1)) {
+    if (words[at - 1] == ' ' && words[at + word.size()] == ' ') return true;
+  }
+  return false;
+}
+
 inline bool is_any_of(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::ranges::count(words, text) != 0;
 }

@@ -3,6 +3,7 @@
 
 import gzip
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -29,17 +30,28 @@ def varint(number):
 
 
 def encoded(row):
-    cells = [cell.encode() if isinstance(cell, str) else -1 if cell is None else cell for cell in row[2:]]
+    cells = [cell.encode() if isinstance(cell, str) else -1 if cell is None else cell for cell in row]
     return b"".join(varint(len(cell)) + cell if isinstance(cell, bytes) else varint(cell) for cell in cells)
 
 
+def in_todays_format(layout, database):
+    """The first process's rows of each table, with a zero for any column that the file is too old to have."""
+    for table, names in layout:
+        stored = {column[1] for column in database.execute(f"PRAGMA table_info({table})")}
+        cells = ", ".join(name if name in stored else "0" for name in names)
+        yield database.execute(f"SELECT {cells} FROM {table} WHERE process = 0").fetchall()
+
+
 def recording():
+    schema = (TESTS.parent / "src/formats/kt_schema.hpp").read_text()
+    *rows, tables = (re.findall(r'visit\("(\w+)"', body) for body in re.split(r"\nvoid \w+\(Is<", schema)[1:])
+    run, _gap, process, *others = rows
+    layout = list(zip(["run", "processes", *tables], [run, process, *others], strict=True))
     for path in sorted([*TESTS.glob("recordings/*.kt"), *TESTS.glob("version_1/*.kt")]):
         with closing(sqlite3.connect(f"file:{path}?immutable=1", uri=True)) as database:
-            names = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-            rows = [database.execute(f"SELECT * FROM {name} WHERE process = 0").fetchall() for name in names[2:]]
-        tables = [varint(len(table)) + b"".join(map(encoded, table)) for table in rows[2:]]
-        yield b"".join([encoded(rows[0][0]), encoded(rows[1][0]), *tables])
+            (run,), (process,), *found = in_todays_format(layout, database)
+        tables = [varint(len(table)) + b"".join(map(encoded, table)) for table in found]
+        yield b"".join([encoded(run), encoded(process), *tables])
 
 
 def pytorch():

@@ -118,7 +118,7 @@ def test_a_mangled_name_that_doubles_forty_times_stays_mangled(capped, save):
         (
             "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n LIMIT 5000) "
             "INSERT INTO processes (process, id) SELECT id, 0 FROM n",
-            "4,096 processes",
+            "do not match its checksum",
         ),
         ("INSERT INTO threads VALUES (7, 0, 1)", "belongs to no process"),
     ],

@@ -6,6 +6,8 @@
 #include <sstream>
 
 #include "formats/kt.hpp"
+#include "formats/kt_schema.hpp"
+#include "formats/sqlite.hpp"
 #include "program.hpp"
 #include "trace/error.hpp"
 #include "trace/names.hpp"
@@ -24,11 +26,11 @@ void each_field(T& row, Visit& visit) {
   if constexpr (kIsAny<T, Text, Thread, Range>) {
     auto& [a] = row;
     all(a);
-  } else if constexpr (kIsAny<T, Stack, Context, Event, Graph>) {
+  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap>) {
     auto& [a, b] = row;
     all(a, b);
   } else if constexpr (kIsAny<T, Module, SourceLine, Stream, Allocation, Location, Transfer, Argument, Launch, Coverage,
-                              Dimensions>) {
+                              Graph, Dimensions>) {
     auto& [a, b, c] = row;
     all(a, b, c);
   } else if constexpr (kIsAny<T, Shape, Reading, Notice>) {
@@ -41,11 +43,11 @@ void each_field(T& row, Visit& visit) {
     auto& [a, b, c, d, e, f, g] = row;
     all(a, b, c, d, e, f, g);
   } else if constexpr (kIsAny<T, Frame>) {
-    auto& [a, b, c, d, e, f, g, h] = row;
-    all(a, b, c, d, e, f, g, h);
+    auto& [a, b, c, d, e, f, g, h, i] = row;
+    all(a, b, c, d, e, f, g, h, i);
   } else if constexpr (kIsAny<T, Recording>) {
-    auto& [a, b, c, d, e, f, g, h, source] = row;  // only another profiler's trace has a source
-    all(a, b, c, d, e, f, g, h);
+    auto& [a, b, c, d, e, f, g, h, i, source] = row;  // only another profiler's trace has a source
+    all(a, b, c, d, e, f, g, h, i);
   } else if constexpr (kIsAny<T, Call>) {
     auto& [a, b, c, d, e, f, g, h, i, j, k] = row;
     all(a, b, c, d, e, f, g, h, i, j, k);
@@ -139,6 +141,11 @@ class KtFile : public testing::Test {
     std::ofstream(path, std::ios::binary) << bytes;
   }
 
+  void store_edited(const std::string& sql) const {
+    store(bytes_of(sample));
+    sqlite::Database(path, sqlite::Database::Mode::write).execute(sql);
+  }
+
   [[nodiscard]] testing::AssertionResult refused(std::string_view cause) const {
     try {
       read_kt(path);
@@ -157,11 +164,14 @@ class KtFile : public testing::Test {
 TEST_F(KtFile, KeepsEveryField) {
   for (unsigned seed = 0; seed < 5; ++seed) {
     const Trace trace = busy_trace();
-    Recording recording{.processes = {trace, Trace(), trace}};
+    Recording recording{.gaps = {Gap(), Gap()}, .processes = {trace, Trace(), trace}};
     Scramble scramble{std::mt19937_64(seed)};
     each_field(recording, scramble);
     recording.processes[0].launches = recording.processes[2].launches = trace.launches;
     recording.processes[0].rank = seed;
+    for (Trace& process : recording.processes) {
+      for (Call& call : process.calls) call.flags %= 1U << kt::kFlagNames.size();
+    }
     store(bytes_of(recording));
     EXPECT_TRUE(dump(read_kt(path)) == dump(recording)) << "seed " << seed;
   }
@@ -183,6 +193,40 @@ TEST_F(KtFile, OfAnotherProgramIsRefused) {
 TEST_F(KtFile, OfANewerVersionIsRefused) {
   store(bytes_of(sample).replace(63, 1, "\x7f"));  // the low byte of SQLite's user version
   EXPECT_TRUE(refused("newer"));
+}
+
+TEST_F(KtFile, WithTablesAndColumnsFromALaterReleaseReadsTheSame) {
+  store_edited(
+      "ALTER TABLE calls ADD COLUMN later INTEGER DEFAULT 7; CREATE TABLE more (process, id, value);"
+      "INSERT INTO checksums VALUES ('calls.later', 1), ('more.value', 2);"
+      "INSERT INTO enumerations VALUES ('calls.kind', 200, 'unused')");
+  EXPECT_TRUE(dump(read_kt(path)) == dump(sample));
+}
+
+TEST_F(KtFile, FromBeforeATableOrColumnWasAddedGivesItsDefault) {
+  sample.gaps.emplace_back();
+  sample.processes[0].graphs[GraphId(0)].touches_host = false;
+  store_edited(
+      "DROP TABLE gaps; ALTER TABLE graphs DROP COLUMN touches_host;"
+      "DELETE FROM checksums WHERE field LIKE 'gaps.%' OR field = 'graphs.touches_host'");
+  sample.gaps.clear();
+  sample.processes[0].graphs[GraphId(0)].touches_host = true;
+  EXPECT_TRUE(dump(read_kt(path)) == dump(sample));
+}
+
+TEST_F(KtFile, ThatHasLostATableAColumnOrARowIsRefused) {
+  for (const char* damage : {"DROP TABLE notices", "ALTER TABLE graphs DROP COLUMN empty", "DELETE FROM coverage",
+                             "DELETE FROM checksums WHERE field = 'calls.flags'", "UPDATE calls SET flags = 1 << 40"}) {
+    store_edited(damage);
+    EXPECT_TRUE(refused("damaged")) << damage;
+  }
+}
+
+TEST_F(KtFile, ThatUsesAKindOrFlagFromALaterReleaseAsksForOne) {
+  store_edited("INSERT INTO enumerations VALUES ('calls.kind', 200, 'later'); UPDATE calls SET kind = 200");
+  EXPECT_TRUE(refused("use a newer kerntime"));
+  store_edited("INSERT INTO enumerations VALUES ('calls.flags', 1 << 40, 'later'); UPDATE calls SET flags = 1 << 40");
+  EXPECT_TRUE(refused("use a newer kerntime"));
 }
 
 TEST_F(KtFile, CutShortIsRefused) {

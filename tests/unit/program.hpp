@@ -33,7 +33,7 @@ struct Kernel {
   Time takes = 1ms;
   std::vector<Argument> arguments;
   std::uint32_t blocks = 4096, threads = 256;
-  std::int32_t result = kSuccess;
+  Result result = kSuccess;
   Time late{};  // how long after its turn it starts
   Time call_takes = 5us;
   Time way_back{};  // the end of the call, if it is among those sampled

@@ -6,7 +6,10 @@
 #include <set>
 
 #include "formats/kt.hpp"
+#include "formats/kt_migration.hpp"
 #include "formats/sqlite.hpp"
+#include "program.hpp"
+#include "trace/error.hpp"
 
 namespace kerntime::test {
 namespace {
@@ -49,6 +52,27 @@ TEST(VersionOne, EveryValueOfAKeptRecordingIsReadAndKeepsItsMeaning) {
     remove(again);
   }
   EXPECT_EQ(with_rows.size(), 26U) << "together they use every table of version 1";
+}
+
+TEST(VersionOne, CallsThatItHadNoKindForBecomeOpaque) {
+  Program p;
+  const Step profile = p.other(CallKind::other);
+  const Step version = p.other(CallKind::other);
+  Recording recording{.processes = {p.trace()}};
+  Trace& trace = recording.processes.front();
+  trace.calls[profile.id].name = trace.texts.add({"cuProfilerStart"});
+  trace.calls[version.id].name = trace.texts.add({"cuDriverGetVersion"});
+  kt::migrate(recording, 1);
+  EXPECT_EQ(trace.calls[profile.id].kind, CallKind::opaque);
+  EXPECT_EQ(trace.calls[version.id].kind, CallKind::other);
+}
+
+TEST(VersionOne, AChangedValueIsNoticed) {
+  const fs::path copy = fs::temp_directory_path() / ("version-1-copy-" + std::to_string(getpid()));
+  fs::copy_file(KERNTIME_VERSION_1 "/events.kt", copy);
+  Database(copy, Database::Mode::write).execute("UPDATE threads SET tid = tid + 1");
+  EXPECT_THAT([&] { read_kt(copy); }, testing::ThrowsMessage<Error>(testing::HasSubstr("checksum")));
+  remove(copy);
 }
 
 }  // namespace

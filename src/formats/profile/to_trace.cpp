@@ -153,7 +153,7 @@ class Converter {
     if (work_.empty()) return true;
     if (outer.kind != entry.kind) return false;
     if (!std::exchange(thread.last_has_work, true)) {
-      outer.flags = outer.has(CallFlag::async) ? static_cast<std::uint16_t>(CallFlag::async) : 0;
+      outer.flags = outer.has(CallFlag::async) ? static_cast<std::uint32_t>(CallFlag::async) : 0;
       subjects_.fill_in(outer, entry, inner.correlation, work_);
     }
     take_work(thread.last);
@@ -174,7 +174,7 @@ class Converter {
     Call call{.kind = entry.point.kind, .thread = row.thread, .name = entry.name, .enter = row.start, .exit = row.end};
     // A query whose answer is unknown proves nothing.
     const bool is_query = call.kind == CallKind::query_event || call.kind == CallKind::query_stream;
-    call.result = row.result >= 0 ? row.result : is_query ? kNotReady : kSuccess;
+    call.result = row.result >= 0 ? static_cast<Result>(row.result) : is_query ? kNotReady : kSuccess;
     if (entry.point.async) call.set(CallFlag::async);
     const bool submits = call.kind >= CallKind::launch && call.kind <= CallKind::await_event;
     if (thread.capturing && submits && work_.empty()) call.set(CallFlag::captured);

@@ -104,6 +104,7 @@ class CallDecoder {
           }
           break;
         case Tag::thread:
+          if (pthread_of_.contains(cursor.thread)) pass_to_new_thread(cursor);
           trace_.threads[cursor.thread].tid = log.as<wire::Thread>().tid;
           pthread_of_[cursor.thread] = log.as<wire::Thread>().pthread;
           break;
@@ -141,6 +142,14 @@ class CallDecoder {
     }
   }
 
+  // A thread that has ended leaves its log to the next new one. The names and stacks in it stay valid.
+  void pass_to_new_thread(Cursor& cursor) {
+    cursor.thread = trace_.threads.add({});
+    cursor.context = {};
+    cursor.last_call = {};
+    cursor.pushed_ranges.clear();
+  }
+
   void add_way_back(CallId launch, Time length) {
     if (!launch) return;
     const Call& call = trace_.calls[launch];
@@ -163,7 +172,7 @@ class CallDecoder {
   void add_call(Cursor& cursor) {
     const auto& record = cursor.log->as<wire::Call>();
     Call call{.kind = kind_of(record.op),
-              .result = record.result,
+              .result = static_cast<Result>(record.result),
               .thread = cursor.thread,
               .stack = cursor.stacks[record.stack],
               .name = cursor.names[record.name],

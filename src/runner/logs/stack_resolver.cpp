@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "trace/limits.hpp"
 #include "trace/names.hpp"
 
 namespace kerntime {
@@ -57,19 +58,27 @@ const std::vector<FrameId>& StackResolver::frames_at(std::uint64_t address) {
   return entry->second;
 }
 
-StackId StackResolver::enter(FrameId frame, StackId caller) {
-  const auto [entry, added] = stacks_.try_emplace({frame, caller});
-  if (added) entry->second = trace_.stacks.add({frame, caller});
-  return entry->second;
+StackId StackResolver::stack_of(std::span<const FrameId> frames) {
+  StackId stack;
+  std::for_each(frames.rbegin(), frames.rend(), [&](FrameId frame) {
+    const auto [entry, added] = stacks_.try_emplace({frame, stack});
+    if (added) entry->second = trace_.stacks.add({frame, stack});
+    stack = entry->second;
+  });
+  return stack;
+}
+
+std::vector<FrameId> StackResolver::frames_of(StackId stack) const {
+  std::vector<FrameId> frames;
+  for (; stack; stack = trace_.stacks[stack].caller) frames.push_back(trace_.stacks[stack].frame);
+  return frames;
 }
 
 StackId StackResolver::resolve(std::span<const std::uint64_t> addresses) {
-  StackId stack;
-  std::for_each(addresses.rbegin(), addresses.rend(), [&](std::uint64_t address) {
-    const std::vector<FrameId>& frames = frames_at(address);
-    std::for_each(frames.rbegin(), frames.rend(), [&](FrameId frame) { stack = enter(frame, stack); });
-  });
-  return stack;
+  std::vector<FrameId> all;
+  for (const std::uint64_t address : addresses) std::ranges::copy(frames_at(address), std::back_inserter(all));
+  all.resize(std::min(all.size(), limits::kStackDepth / 2));  // a reader refuses deeper ones, and Python adds its own
+  return stack_of(all);
 }
 
 FrameId StackResolver::python_frame(TextId file, TextId function, std::uint32_t line, std::uint64_t mark) {
@@ -82,12 +91,9 @@ FrameId StackResolver::python_frame(TextId file, TextId function, std::uint32_t 
 }
 
 StackId StackResolver::within_python(StackId native, std::span<const FrameId> frames) {
-  std::vector<FrameId> all;
-  for (StackId at = native; at; at = trace_.stacks[at].caller) all.push_back(trace_.stacks[at].frame);
+  std::vector<FrameId> all = frames_of(native);
   all.insert(all.end(), frames.begin(), frames.end());
-  StackId stack;
-  std::for_each(all.rbegin(), all.rend(), [&](FrameId frame) { stack = enter(frame, stack); });
-  return stack;
+  return stack_of(all);
 }
 
 void StackResolver::add_next_calls() {

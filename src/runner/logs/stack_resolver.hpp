@@ -31,7 +31,9 @@ class StackResolver {
 
  private:
   const std::vector<FrameId>& frames_at(std::uint64_t address);
-  StackId enter(FrameId frame, StackId caller);
+  // Frames are innermost first.
+  StackId stack_of(std::span<const FrameId> frames);
+  [[nodiscard]] std::vector<FrameId> frames_of(StackId stack) const;
   ElfFile* file_of(ModuleId module);
 
   Trace& trace_;
