@@ -3,6 +3,7 @@ project(kerntime VERSION 0.1.0 DESCRIPTION "The honest stopwatch for CUDA" LANGU
 
 option(KERNTIME_TESTS "Build the tests" OFF)
 option(KERNTIME_SANITIZE "Build with ASan, UBSan and libFuzzer; needs Clang" OFF)
+option(KERNTIME_UNITY "Compile the sources a folder at a time" ON)
 option(KERNTIME_WERROR "Treat warnings as errors" $ENV{KERNTIME_WERROR})
 
 set(CMAKE_CXX_STANDARD 20)
@@ -13,6 +14,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)  # not in the cache, which a project that fetches this one shares
 endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${KERNTIME_WERROR}>:-Werror>)
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)  # so that checkouts can share a compiler cache
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   set(CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS} -Wno-restrict -Wno-stringop-overflow")  # false alarms inside libstdc++
@@ -20,7 +22,7 @@ endif()
 
 if(KERNTIME_SANITIZE)
   set(CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit ON)  # what goes into another program cannot bring ASan along
-  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

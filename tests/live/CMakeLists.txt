@@ -1,7 +1,7 @@
 # Whole runs of kerntime with no GPU: small driver-API programs on top of a stand-in driver and a stand-in CUPTI.
 set(CMAKE_SKIP_BUILD_RPATH ON)  # each test decides, through LD_LIBRARY_PATH, whether there is a driver
 include_directories(SYSTEM ${KERNTIME_CUDA_INCLUDE_DIRS})
-add_compile_options(-O0 -g)
+add_compile_options(-g)
 link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
 add_custom_target(live_programs)
 
@@ -80,7 +80,7 @@ set_target_properties(live_loader_names PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(live_probe_tsan PRIVATE live_loader_names)
 target_include_directories(live_probe_tsan PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(live_probe_tsan PRIVATE -O1 -fsanitize=thread -fno-exceptions -fno-rtti -ftls-model=initial-exec
-  -fvisibility=hidden -fvisibility-inlines-hidden)
+  -fvisibility=hidden -fvisibility-inlines-hidden -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=.)
 target_link_options(live_probe_tsan PRIVATE -static-libstdc++
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/probe/exports.map,-Bsymbolic,-z,now,--wrap=dl_iterate_phdr)
 set_target_properties(live_probe_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -92,7 +92,9 @@ endforeach()
 file(GENERATE OUTPUT toolkit.json CONTENT
   "{\"include\": \"${CUDAToolkit_INCLUDE_DIRS}\", \"driver\": \"${CUDA_cuda_driver_LIBRARY}\"}\n")
 
-kerntime_pytest(live)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+kerntime_pytest(live --numprocesses auto)
+set_tests_properties(live PROPERTIES PROCESSORS ${cores})
 
 foreach(part reruns run growth lead)
   include(${CMAKE_CURRENT_SOURCE_DIR}/${part}.cmake OPTIONAL)
