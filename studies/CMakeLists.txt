@@ -1,15 +1,16 @@
 # The program behind `kerntime study` and `kerntime devices`. It is a user of the public library.
 file(GLOB experiments CONFIGURE_DEPENDS *.cu)
-foreach(source ${experiments})
-  cmake_path(GET source STEM name)
-  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
-  add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d VERBATIM
-    COMMAND ${KERNTIME_NVCC} ${KERNTIME_NVCC_FLAGS} -std=c++20 -I${PROJECT_SOURCE_DIR}/include -Xcompiler -fPIE
-            -MD -MF ${object}.d -c ${source} -o ${object})
-  list(APPEND objects ${object})
-endforeach()
 
-add_executable(kerntime_studies main.cpp ${objects})
+# They are compiled as one file, since nvcc parses the headers again for each architecture.
+list(TRANSFORM experiments REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
+list(JOIN lines "" lines)
+file(CONFIGURE OUTPUT experiments.cu CONTENT "${lines}")
+set(object ${CMAKE_CURRENT_BINARY_DIR}/experiments.o)
+add_custom_command(OUTPUT ${object} DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/experiments.cu DEPFILE ${object}.d VERBATIM
+  COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${KERNTIME_NVCC} ${KERNTIME_NVCC_FLAGS} -std=c++20 -I${PROJECT_SOURCE_DIR}/include
+          -Xcompiler -fPIE -MD -MF ${object}.d -c ${CMAKE_CURRENT_BINARY_DIR}/experiments.cu -o ${object})
+
+add_executable(kerntime_studies main.cpp ${object})
 target_link_libraries(kerntime_studies PRIVATE kerntime::kerntime kerntime_report CUDA::cudart_static)
 target_link_options(kerntime_studies PRIVATE LINKER:--as-needed,--disable-new-dtags)
 set_target_properties(kerntime_studies PROPERTIES OUTPUT_NAME kerntime-studies

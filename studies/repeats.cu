@@ -5,7 +5,7 @@
 namespace studies {
 namespace {
 
-constexpr int kCount = 50'000, kRepeats = 1000, kBlocks = (kCount + 255) / 256;
+constexpr int kCount = 50'000, kRepeats = 1000, kGrid = (kCount + 255) / 256;
 
 // With sums += a, the result shows how many repeats were made.
 __global__ void add_once(const float* a, float* sums) {
@@ -35,7 +35,7 @@ struct Scattered {
   }
 };
 
-std::string at_full_size(Study& study) {
+std::string repeats_at_full_size(Study& study) {
   const std::size_t count = as_fits(std::size_t{1} << 28, 3 * sizeof(float));
   const Array<float> a(count), b(count), sums(count);
   fill(a, Scattered{0});
@@ -60,7 +60,7 @@ Study repeats() {
   fill(a, One{});
   const auto host_loop = [&](bool waits, cudaStream_t stream = nullptr) {
     for (int repeat = 0; repeat < kRepeats; ++repeat) {
-      add_once<<<kBlocks, 256, 0, stream>>>(a, sums);
+      add_once<<<kGrid, 256, 0, stream>>>(a, sums);
       if (waits) wait();
     }
   };
@@ -73,9 +73,9 @@ Study repeats() {
 
   const std::vector<std::pair<std::string, Work>> ways = {
       {"loop in the kernel, through memory",
-       [&] { add_in_loop<volatile float><<<kBlocks, 256>>>(a.get(), sums.get(), kRepeats); }},
-      {"loop in the kernel, in a register", [&] { add_in_loop<float><<<kBlocks, 256>>>(a, sums, kRepeats); }},
-      {"loop in the kernel, of the same sum", [&] { same_sum_in_loop<<<kBlocks, 256>>>(a, sums, kRepeats); }},
+       [&] { add_in_loop<volatile float><<<kGrid, 256>>>(a.get(), sums.get(), kRepeats); }},
+      {"loop in the kernel, in a register", [&] { add_in_loop<float><<<kGrid, 256>>>(a, sums, kRepeats); }},
+      {"loop in the kernel, of the same sum", [&] { same_sum_in_loop<<<kGrid, 256>>>(a, sums, kRepeats); }},
       {"graph", [&] { check(cudaGraphLaunch(ready, nullptr)); }},
       {"host loop", [&] { host_loop(false); }},
       {"host loop with waits", [&] { host_loop(true); }}};
@@ -95,7 +95,7 @@ Study repeats() {
   }
   cudaGraphExecDestroy(ready);
   cudaGraphDestroy(graph);
-  const double one = on_gpu_warm([&] { add_once<<<kBlocks, 256>>>(a, sums); }).median_ns;
+  const double one = on_gpu_warm([&] { add_once<<<kGrid, 256>>>(a, sums); }).median_ns;
 
   study.figures = {{"kernel_loop_ns", events[0]},
                    {"graph_ns", events[3]},
@@ -111,7 +111,7 @@ Study repeats() {
              " if volatile sends it to the cache. And if every repeat has the same result, ",
              gpu[2] < gpu[0] / 4 ? "the compiler drops the repeats" : "the compiler may drop the repeats",
              ": that loop took ", time_in_words(gpu[2]), ", against ", time_in_words(one), " for one add.");
-  study.answer += at_full_size(study);
+  study.answer += repeats_at_full_size(study);
   return study;
 }
 
