@@ -65,6 +65,7 @@ def programs_in(folder, flags, suffix=""):
 CASES = programs_in("tests/cases", CASE_FLAGS)
 # As a beginner compiles them: no line tables, and no optimisation of host code.
 PLAIN_CASES = programs_in("tests/cases", ("-Xcompiler", "-fopenmp"), ".plain")
+NEEDED_WAITS = programs_in("tests/cases/needed_waits", CASE_FLAGS)
 EXAMPLES_WITH_LINES = programs_in("examples", ("-g",))
 PLAIN_EXAMPLES = programs_in("examples", (), ".plain")
 # Each of these gives a recording of a megabyte or more, so they are checked only live.
@@ -75,7 +76,7 @@ LARGE = (
     "triton_autotuned",
 )
 SCRIPTS = [Program(path.stem, path, ()) for path in sorted(ROOT.glob("tests/cases/*.py")) if path.stem not in LARGE]
-RECORDED = CASES + PLAIN_CASES + SCRIPTS + EXAMPLES_WITH_LINES + PLAIN_EXAMPLES
+RECORDED = CASES + NEEDED_WAITS + PLAIN_CASES + SCRIPTS + EXAMPLES_WITH_LINES + PLAIN_EXAMPLES
 
 
 def build(programs, folder):
@@ -84,7 +85,8 @@ def build(programs, folder):
         (folder / program.source.name).write_text(program.source.read_text())
 
     def compile_one(program):
-        subprocess.run(["nvcc", program.source.name, *program.flags, "-o", program.name], cwd=folder, check=True)
+        flags = [*program.flags, *" ".join(re.findall(r"// flags: (.*)", program.source.read_text())).split()]
+        subprocess.run(["nvcc", program.source.name, *flags, "-o", program.name], cwd=folder, check=True)
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(compile_one, [program for program in programs if not program.is_script]))

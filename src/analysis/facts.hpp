@@ -20,7 +20,7 @@ struct Facts {
   Timeline timeline{trace, sites, order};
   std::vector<Timer> timers = find_timers(trace, sites, order, timeline);
   TimerFaults timer_faults = find_timer_faults(trace, sites, timers);
-  std::vector<WaitLine> waits = by_line(judge_waits(trace, sites, timers), sites);
+  std::vector<WaitLine> waits = by_line(judge_waits(trace, sites, timeline, timers), sites);
   std::vector<StallLine> stalls = find_stalls(trace, sites, timeline, timers);
   std::vector<LaunchRun> launch_bound_runs = find_launch_bound_runs(trace, sites, timeline);
 };

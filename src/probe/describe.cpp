@@ -5,6 +5,7 @@
 #include "probe/driver.hpp"
 #include "probe/process.hpp"
 #include "probe/recorder.hpp"
+#include "wire/environment.hpp"
 
 namespace kerntime::probe::describe {
 namespace {
@@ -83,6 +84,13 @@ void on(Call& call, Op op, CUstream stream) {
   call.flags &= ~wire::flag::kCaptured;
   if (open_captures.load(std::memory_order_relaxed) == 0 || call.stream == wire::kLegacyStream) return;
   if (is_capturing(call.stream)) call.flags |= wire::flag::kCaptured;
+}
+
+// The driver reads the variable as it starts, so a program can set it for itself.
+void start_driver(Call& call, unsigned /*flags*/) {
+  static constinit std::atomic<bool> started{false};
+  call.op = Op::start_up;
+  if (!started.exchange(true) && wire::number_in("CUDA_LAUNCH_BLOCKING") == 1) call.flags |= wire::flag::kLaunchesBlock;
 }
 
 void reset_device(Call& call, CUdevice device) {

@@ -67,7 +67,12 @@ struct Async<kPlain> {
   }
 };
 
+void start_driver(Call& call, unsigned flags);
 void reset_device(Call& call, CUdevice device);
+
+// Replaces the function with one that is deaf to the probe's own questions.
+using LogCallback = void (*)(void*, int, char*, Size);
+void log_callback(Call& call, LogCallback& function, void*& data, Pointer handle_out);
 
 template <class... Extra>
 void launch(Call& call, CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -147,6 +152,15 @@ void record_event(Call& call, Pointer event, CUstream stream, Ignored... /*argum
   about<Op::record_event>(call, event);
   on(call, Op::record_event, stream);
 }
+
+template <Op kOp>
+void context_event(Call& call, Pointer context, Pointer event) {
+  about<kOp>(call, event);
+  call.operands.other = reinterpret_cast<std::uintptr_t>(context);
+  call.stream = wire::kContextStream;
+  call.flags |= wire::flag::kWholeContext;
+}
+
 void await_event(Call& call, CUstream stream, Pointer event, unsigned flags);
 void elapsed_time(Call& call, const float* milliseconds_out, Pointer first, Pointer second);
 

@@ -29,6 +29,7 @@ void fill_table() {
   find(table.kernel_parameter, "cuKernelGetParamInfo");
   find(table.graph_nodes, "cuGraphGetNodes");
   find(table.node_type, "cuGraphNodeGetType");
+  find(table.kernel_node, "cuGraphKernelNodeGetParams_v2");
   find(table.copy_node, "cuGraphMemcpyNodeGetParams");
   find(table.child_graph, "cuGraphChildGraphNodeGetGraph");
   find(table.recorded_event, "cuGraphEventRecordNodeGetEvent");

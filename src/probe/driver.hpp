@@ -23,6 +23,7 @@ struct Driver {
   CUresult (*kernel_parameter)(void*, size_t, size_t*, size_t*);
   CUresult (*graph_nodes)(CUgraph, CUgraphNode*, size_t*);
   CUresult (*node_type)(CUgraphNode, CUgraphNodeType*);
+  CUresult (*kernel_node)(CUgraphNode, CUDA_KERNEL_NODE_PARAMS*);
   CUresult (*copy_node)(CUgraphNode, CUDA_MEMCPY3D*);
   CUresult (*child_graph)(CUgraphNode, CUgraph*);
   CUresult (*recorded_event)(CUgraphNode, CUevent*);
@@ -35,8 +36,23 @@ const Driver& driver();
 // The driver's own definition of an exported symbol, or null if it has none or is not loaded.
 void* driver_symbol(const char* name);
 
+// Lives while the thread is in a call of the probe's own, whose failure is no news for the program.
+class Asking {
+ public:
+  Asking() { asking_ = true; }
+  Asking(const Asking&) = delete;
+  Asking& operator=(const Asking&) = delete;
+  ~Asking() { asking_ = false; }
+
+  static bool now() { return asking_; }
+
+ private:
+  static inline constinit thread_local bool asking_ = false;
+};
+
 template <class... Parameters, class... Arguments>
 bool ask(CUresult (*entry)(Parameters...), Arguments... arguments) {
+  const Asking asking;
   return entry != nullptr && entry(arguments...) == CUDA_SUCCESS;
 }
 

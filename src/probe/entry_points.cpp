@@ -6,11 +6,7 @@
 
 #include "probe/describe.hpp"
 #include "probe/driver.hpp"
-#include "probe/guard.hpp"
-#include "probe/process.hpp"
-#include "probe/recorder.hpp"
-#include "probe/replay.hpp"
-#include "probe/trial.hpp"
+#include "probe/observe.hpp"
 
 namespace kerntime::probe {
 
@@ -21,28 +17,6 @@ void* linked_target(const char* symbol) {
 }
 
 namespace describe {
-
-// The one place where a call meets its observers.
-template <class Invoke>
-CUresult observe(Call& call, Invoke invoke) {
-  Recorder recorder;
-  bool skip = false;
-  {
-    const KeepErrno keep;
-    if (watching_memory()) guard::before(call);
-    if (in_trial()) skip = trial::before(call);
-    if (in_replay()) replay::before(call);
-    recorder.before(call);
-  }
-  call.result = skip ? CUDA_SUCCESS : invoke();
-  const KeepErrno keep;
-  if (call.op == Op::begin_capture || call.op == Op::end_capture) count_captures(call);
-  recorder.after(call);
-  if (in_trial()) trial::after(call);
-  if (in_replay()) replay::after(call);
-  if (watching_memory()) guard::after(call);
-  return call.result;
-}
 
 template <class Row, class Describer = std::remove_const_t<decltype(Row::kDescribe)>>
 struct Wrapper;
@@ -87,17 +61,17 @@ struct Wrapper<Row, void (*)(Call&, Parameters...)> {
   ROW(name##tail##form##_row, #name #tail #form, #name, since, true, __VA_ARGS__)
 
 // Each row becomes a type that describes it, and an exported symbol that jumps to its wrapper.
-#define ROW(Row, symbol, name, since, per_thread_form, ...)                                     \
-  struct Row {                                                                                  \
-    static constexpr const char* kSymbol = symbol;                                              \
-    static constexpr const char* kName = name;                                                  \
-    static constexpr int kSince = since;                                                        \
-    static constexpr bool kPerThreadForm = per_thread_form;                                     \
-    static constexpr auto kDescribe = &__VA_ARGS__;                                             \
-  };                                                                                            \
-  extern "C" __attribute__((used)) const auto Row##_linked = &Wrapper<Row>::enter<kLinked>;     \
-  asm(".text\n.globl " symbol "\n.type " symbol ", @function\n" symbol ":\nendbr64\njmp *" #Row \
-      "_linked(%rip)\n.size " symbol ", .-" symbol);
+#define ROW(Row, symbol, name, since, per_thread_form, ...)                                                  \
+  struct Row {                                                                                               \
+    static constexpr const char* kSymbol = symbol;                                                           \
+    static constexpr const char* kName = name;                                                               \
+    static constexpr int kSince = since;                                                                     \
+    static constexpr bool kPerThreadForm = per_thread_form;                                                  \
+    static constexpr auto kDescribe = &__VA_ARGS__;                                                          \
+  };                                                                                                         \
+  extern "C" __attribute__((used)) const auto Row##_linked = &Wrapper<Row>::enter<kLinked>;                  \
+  asm(".pushsection .text\n.globl " symbol "\n.type " symbol ", @function\n" symbol ":\nendbr64\njmp *" #Row \
+      "_linked(%rip)\n.size " symbol ", .-" symbol "\n.popsection");
 #include "probe/entry_points.def"
 #undef ROW
 

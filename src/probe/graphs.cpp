@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "probe/driver.hpp"
+#include "probe/kernels.hpp"
 #include "probe/system.hpp"
 
 namespace kerntime::probe {
@@ -34,8 +35,14 @@ bool for_each_node(CUgraph graph, Visit& visit) {
 
 bool stays_on_device(CUgraphNode node, CUgraphNodeType type) {
   CUDA_MEMCPY3D copy{};
+  CUDA_KERNEL_NODE_PARAMS kernel{};
   switch (type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
+      return ask(driver().kernel_node, node, &kernel) &&
+             !passes_host_pointer(
+                 {.function = kernel.func != nullptr ? kernel.func : reinterpret_cast<CUfunction>(kernel.kern),
+                  .parameters = kernel.kernelParams,
+                  .extra = kernel.extra});
     case CU_GRAPH_NODE_TYPE_MEMSET:
     case CU_GRAPH_NODE_TYPE_EMPTY:
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
@@ -50,10 +57,16 @@ bool stays_on_device(CUgraphNode node, CUgraphNodeType type) {
 
 }  // namespace
 
-bool touches_host(CUgraph graph) {
+std::uint16_t flags_of_graph(CUgraph graph) {
   bool touches = false;
-  auto visit = [&](CUgraphNode node, CUgraphNodeType type) { touches = touches || !stays_on_device(node, type); };
-  return !for_each_node(graph, visit) || touches;
+  bool runs = false;
+  auto visit = [&](CUgraphNode node, CUgraphNodeType type) {
+    touches = touches || !stays_on_device(node, type);
+    runs = runs || (type != CU_GRAPH_NODE_TYPE_EMPTY && type != CU_GRAPH_NODE_TYPE_EVENT_RECORD &&
+                    type != CU_GRAPH_NODE_TYPE_WAIT_EVENT && type != CU_GRAPH_NODE_TYPE_MEM_ALLOC);
+  };
+  if (!for_each_node(graph, visit)) return wire::flag::kTouchesHost;
+  return (touches ? wire::flag::kTouchesHost : 0) | (runs ? 0 : wire::flag::kEmpty);
 }
 
 __attribute__((noinline)) void log_graph_events(LogFile& log, CUgraph graph) {

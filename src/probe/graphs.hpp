@@ -7,8 +7,8 @@
 
 namespace kerntime::probe {
 
-// Whether launching it may read or write host memory, run host code, or do something unknown.
-bool touches_host(CUgraph graph);
+// kTouchesHost if launching it may use host memory, run host code, or do something unknown. And kEmpty.
+std::uint16_t flags_of_graph(CUgraph graph);
 
 // Logs the events that it records and waits for.
 void log_graph_events(LogFile& log, CUgraph graph);

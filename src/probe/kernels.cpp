@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "probe/driver.hpp"
+#include "probe/host_pointers.hpp"
 #include "probe/system.hpp"
 #include "probe/thread_log.hpp"
 
@@ -10,25 +11,51 @@ namespace kerntime::probe {
 namespace {
 
 // A launch takes either a CUfunction or a CUkernel, and each kind of handle has its own queries.
-__attribute__((cold, noinline)) KnownKernel describe(ThreadLog& log, void* handle) {
-  static constinit std::atomic<std::uint32_t> last_id{0};
-  KnownKernel kernel{.id = ++last_id};
-  const char* name = nullptr;
-  auto* parameter = driver().function_parameter;
-  if (handle == nullptr) {
-    parameter = nullptr;
-  } else if (!ask(driver().function_name, &name, handle)) {
-    parameter = ask(driver().kernel_name, &name, handle) ? driver().kernel_parameter : nullptr;
+struct Queries {
+  explicit Queries(void* handle) {
+    if (handle == nullptr) return;
+    if (ask(driver().function_name, &name, handle)) {
+      parameter = driver().function_parameter;
+    } else if (ask(driver().kernel_name, &name, handle)) {
+      parameter = driver().kernel_parameter;
+    }
   }
 
+  const char* name = nullptr;
+  decltype(Driver::function_parameter) parameter = nullptr;
+};
+
+__attribute__((cold, noinline)) KnownKernel describe_kernel(ThreadLog& log, void* handle) {
+  static constinit std::atomic<std::uint32_t> last_id{0};
+  KnownKernel kernel{.id = ++last_id};
+  const Queries queries(handle);
   std::size_t offset = 0;
   std::size_t bytes = 0;
-  for (std::size_t i = 0; i < KnownKernel::kParameters && ask(parameter, handle, i, &offset, &bytes); ++i) {
+  for (std::size_t i = 0; ask(queries.parameter, handle, i, &offset, &bytes); ++i) {
+    kernel.has_more = i == KnownKernel::kParameters;
+    if (kernel.has_more) break;
     kernel.offsets[i] = static_cast<std::uint16_t>(offset);
+    kernel.bytes[i] = static_cast<std::uint16_t>(bytes);
     if (bytes == sizeof(void*)) kernel.wide |= 1U << i;
+    if (bytes >= sizeof(void*)) kernel.roomy |= 1U << i;
   }
-  log.file().append_text(wire::Kernel{.id = kernel.id, .wide_parameters = kernel.wide}, name != nullptr ? name : "");
+  log.file().append_text(wire::Kernel{.id = kernel.id, .wide_parameters = kernel.wide},
+                         queries.name != nullptr ? queries.name : "");
   return kernel;
+}
+
+const std::byte* argument_of(const KernelLaunch& launch, const std::byte* packed, std::size_t index,
+                             std::size_t offset) {
+  return packed != nullptr ? packed + offset : static_cast<const std::byte*>(launch.parameters[index]);
+}
+
+__attribute__((noinline)) void log_launch_events(LogFile& log, const CUlaunchConfig& config) {
+  constexpr int kCompletionEvent = 12;  // from CUDA 12.3. Its value starts with the event too
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.attrs != nullptr ? config.numAttrs : 0)) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT || static_cast<int>(attribute.id) == kCompletionEvent) {
+      log.append(wire::LaunchEvent{.event = as_number(attribute.value.programmaticEvent.event)});
+    }
+  }
 }
 
 const KnownKernel& known_kernel(ThreadLog& log, CUfunction function) {
@@ -36,7 +63,7 @@ const KnownKernel& known_kernel(ThreadLog& log, CUfunction function) {
   KernelCache& cache = log.kernels();
   if (const KnownKernel* kernel = cache.find(key)) return *kernel;
   log.begin_slow();
-  return cache.insert(key) = describe(log, function);
+  return cache.insert(key) = describe_kernel(log, function);
 }
 
 }  // namespace
@@ -47,17 +74,34 @@ void log_launch(ThreadLog& log, const KernelLaunch& launch, bool succeeded) {
   std::array<std::uint64_t, KnownKernel::kParameters> values;  // NOLINT(*-member-init): only `count` are read
   std::size_t count = 0;
   const std::byte* packed = packed_parameters(launch);
+  bool host_pointer = false;
   if (succeeded && (launch.parameters != nullptr || packed != nullptr)) {  // else they may be what the driver refused
-    for (std::uint32_t wide = kernel.wide; wide != 0; wide &= wide - 1) {
-      const auto index = static_cast<std::size_t>(std::countr_zero(wide));
-      const void* value = packed != nullptr ? packed + kernel.offsets[index] : launch.parameters[index];
-      std::memcpy(&values[count++], value, sizeof(std::uint64_t));
+    for (std::uint32_t roomy = kernel.roomy; roomy != 0; roomy &= roomy - 1) {
+      const auto index = static_cast<std::size_t>(std::countr_zero(roomy));
+      const std::byte* value = argument_of(launch, packed, index, kernel.offsets[index]);
+      if ((kernel.wide >> index & 1U) != 0) std::memcpy(&values[count++], value, sizeof(std::uint64_t));
+      host_pointer = host_pointer || holds_host_pointer({value, kernel.bytes[index]});
     }
+    host_pointer = host_pointer || (kernel.has_more && passes_host_pointer(launch, KnownKernel::kParameters));
   }
   log.file().append(
       wire::Launch{
           .kernel = kernel.id, .shared_bytes = launch.shared_bytes, .grid = launch.grid, .block = launch.block},
       std::as_bytes(std::span(values.data(), count)));
+  if (host_pointer) log.file().append(wire::HostPointer{});
+  if (succeeded && launch.config != nullptr) log_launch_events(log.file(), *launch.config);
+}
+
+__attribute__((noinline)) bool passes_host_pointer(const KernelLaunch& launch, std::size_t first) {
+  const std::byte* packed = packed_parameters(launch);
+  if (launch.parameters == nullptr && packed == nullptr) return false;
+  const Queries queries(launch.function);
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+  for (std::size_t i = first; ask(queries.parameter, launch.function, i, &offset, &bytes); ++i) {
+    if (holds_host_pointer({argument_of(launch, packed, i, offset), bytes})) return true;
+  }
+  return false;
 }
 
 }  // namespace kerntime::probe

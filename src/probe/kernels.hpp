@@ -12,15 +12,20 @@ namespace kerntime::probe {
 class ThreadLog;
 
 struct KnownKernel {
-  static constexpr std::size_t kParameters = 32;  // later ones are not looked at
+  static constexpr std::size_t kParameters = 32;  // later ones are asked about at each launch
   std::uint32_t id;
-  std::uint32_t wide;                              // bit i: parameter i is eight bytes wide
-  std::array<std::uint16_t, kParameters> offsets;  // in a packed parameter buffer
+  std::uint32_t wide;   // bit i: parameter i is eight bytes wide
+  std::uint32_t roomy;  // bit i: it is at least that, so it may hold a pointer
+  bool has_more;
+  std::array<std::uint16_t, kParameters> offsets, bytes;  // in a packed parameter buffer
 };
 
 using KernelCache = FixedMap<KnownKernel, 4096>;  // keyed by handle
 
 // Call it after the launch: asking about a kernel sooner could load it, and move that cost out of the launch.
 void log_launch(ThreadLog& log, const KernelLaunch& launch, bool succeeded);
+
+// Whether an argument, from the `first` on, holds the address of ordinary host memory. It asks the driver about each.
+bool passes_host_pointer(const KernelLaunch& launch, std::size_t first = 0);
 
 }  // namespace kerntime::probe

@@ -7,6 +7,7 @@
 #include "probe/entry_points.hpp"
 #include "probe/gpu_records.hpp"
 #include "probe/modules.hpp"
+#include "probe/opaque_calls.hpp"
 #include "probe/process.hpp"
 #include "wire/versions.hpp"
 
@@ -71,7 +72,10 @@ CUresult get_proc_address(const char* name, void** function, int version, cuuint
   }
   const EntryPoint* entry =
       entry_by_version(name, version, (flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) != 0);
-  if (entry == nullptr) return result;
+  if (entry == nullptr) {
+    if (needs_opaque_wrapper(name)) *function = opaque_wrapper(name, *function);
+    return result;
+  }
 
   void* as_known = *function;
   if (version > wire::kNewestKnownCuda) real(name, &as_known, wire::kNewestKnownCuda, flags, nullptr);
@@ -96,8 +100,9 @@ void* dlsym_driver(void* handle, const char* symbol) {
   if (handle == RTLD_DEFAULT && in_driver == nullptr) return real_dlsym()(RTLD_NEXT, symbol);
   void* found = real_dlsym()(handle, symbol);
   if (found == nullptr || found != in_driver) return found;
-  void* wrapper = own_wrapper(symbol);
-  return wrapper != nullptr ? wrapper : wrap(*entry_by_symbol(symbol), kDlsym, found);
+  if (void* wrapper = own_wrapper(symbol)) return wrapper;
+  const EntryPoint* entry = entry_by_symbol(symbol);
+  return entry != nullptr ? wrap(*entry, kDlsym, found) : opaque_wrapper(symbol, found);
 }
 
 // A program that looks up CUPTI's client calls is about to use CUPTI itself.
@@ -117,7 +122,8 @@ extern "C" __attribute__((used)) KERNTIME_BEFORE_SANITIZERS Dlsym kerntime_choos
   if (symbol == nullptr || symbol[0] != 'c' || symbol[1] != 'u' || handle == RTLD_NEXT) return real_dlsym();
   start_process();
   if (!observing()) return real_dlsym();
-  if (own_wrapper(symbol) != nullptr || entry_by_symbol(symbol) != nullptr) return dlsym_driver;
+  if (own_wrapper(symbol) != nullptr || entry_by_symbol(symbol) != nullptr || needs_opaque_wrapper(symbol))
+    return dlsym_driver;
   return handle != RTLD_DEFAULT && cupti_client_wrapper(symbol) != nullptr ? dlsym_cupti : real_dlsym();
 }
 KERNTIME_JUMPING_EXPORT(dlsym, kerntime_choose_dlsym);

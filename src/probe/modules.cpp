@@ -125,6 +125,7 @@ __attribute__((noinline)) Owner find_owner(std::uintptr_t code) {
   return owner;
 }
 
+constinit std::atomic<unsigned long long> loads_logged{0};
 constinit Next<int(void*)> next_dlclose("dlclose");
 
 }  // namespace
@@ -163,7 +164,10 @@ std::pair<std::uintptr_t, std::uintptr_t> extent_of_module(std::uintptr_t code) 
   return extent;
 }
 
-void log_all_modules() {
+void log_new_modules() {
+  unsigned long long loads = 0;
+  find_module([&](const dl_phdr_info& module) { return loads = module.dlpi_adds, true; });
+  if (loads_logged.exchange(loads) == loads) return;
   find_module([](const dl_phdr_info& module) {
     id_of(module);
     return false;
@@ -178,6 +182,7 @@ void forget_modules_in_child() {
   ids_lock.unlock();
   id_by_module.clear();
   last_id = 0;
+  loads_logged = 0;
 }
 
 KERNTIME_EXPORT int dlclose(void* handle) noexcept {

@@ -20,8 +20,9 @@ std::uint64_t locate(std::uintptr_t code);
 // The first address of the module that holds `code`, and the one after its last.
 std::pair<std::uintptr_t, std::uintptr_t> extent_of_module(std::uintptr_t code);
 
-// Logs every loaded module. Some change what a wait may protect (MPI) without ever appearing in a stack.
-void log_all_modules();
+// Logs every module, if any has been loaded since the last call. Some change what a wait may protect (MPI) without
+// ever appearing in a stack.
+void log_new_modules();
 
 // Changes whenever code is unloaded. Whatever is cached by address must then be dropped.
 std::uint32_t code_generation();

@@ -43,11 +43,8 @@ int rank_in_job() {
 }
 
 void take_identity() {
-  identity = {.pid = getpid(),
-              .rank = rank_in_job(),
-              .launch_blocking = wire::variable("CUDA_LAUNCH_BLOCKING").starts_with('1'),
-              .watches_memory = watching_memory(),
-              .reads_python = python::is_known()};
+  identity = {
+      .pid = getpid(), .rank = rank_in_job(), .watches_memory = watching_memory(), .reads_python = python::is_known()};
   start_time = monotonic_now();
 }
 

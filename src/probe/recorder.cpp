@@ -5,6 +5,7 @@
 #include "probe/driver.hpp"
 #include "probe/gpu_records.hpp"
 #include "probe/graphs.hpp"
+#include "probe/host_pointers.hpp"
 #include "probe/modules.hpp"
 #include "probe/process.hpp"
 #include "probe/python.hpp"
@@ -50,7 +51,7 @@ void log_device_once(CUdevice device) {
   ask(driver().device_name, name.data(), static_cast<int>(name.size() - 1), device);
   ask(driver().version, &record.driver_version);
   ProcessLog()->append_text(record, name.data());
-  log_all_modules();
+  log_new_modules();
 }
 
 // Asking for the context adds 60 ns to a launch. While the process has had only one, the answer is known.
@@ -82,7 +83,18 @@ __attribute__((noinline)) void read_answers(Call& call) {
   if (call.op == Op::start_up && operands.handle != 0) count_context(operands.handle);
   if (call.op == Op::allocate && operands.memory == wire::Memory::unknown) operands.memory = memory_at(operands.handle);
   if (call.op == Op::external_order) several_contexts = true;  // it may have made a green one
-  if (call.op == Op::create_graph && touches_host(call.graph)) call.flags |= wire::flag::kTouchesHost;
+  if (call.op == Op::create_graph) call.flags |= flags_of_graph(call.graph);
+  if (call.op == Op::free || call.op == Op::end_context) forget_addresses();
+  if (call.op == Op::wait_device || call.op == Op::wait_stream || call.op == Op::wait_event) log_new_modules();
+}
+
+// A struct is uploaded whole. Anything larger is taken for data, in which looking would cost too much.
+bool uploads_host_pointer(const Call& call) {
+  constexpr std::size_t kLargestStruct = 256;
+  const wire::Operands& copy = call.operands;
+  return copy.other_memory == wire::Memory::pageable && copy.memory == wire::Memory::device &&
+         copy.bytes <= kLargestStruct && (call.flags & wire::flag::kStrided) == 0 &&
+         holds_host_pointer({reinterpret_cast<const std::byte*>(copy.other), copy.bytes});
 }
 
 // Returns whether the call is to be logged.
@@ -141,6 +153,8 @@ __attribute__((hot, noinline, flatten)) void Recorder::after(Call& call) {
     log_->sample_way_back(ended_at_cycle_, exit_cycle);
   } else if (is_query(call.op)) {
     call.result == CUDA_ERROR_NOT_READY ? log_->add_failed_poll(poll_) : log_->add_call(poll_);
+  } else if (call.op == Op::copy) {
+    if (succeeded && uploads_host_pointer(call)) log_->file().append(wire::HostPointer{});
   } else if (call.op == Op::create_graph && succeeded) {
     log_graph_events(log_->file(), call.graph);
   } else if (call.op == Op::unload_code || call.op == Op::end_context) {

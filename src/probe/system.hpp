@@ -127,9 +127,9 @@ std::uint64_t as_number(T* pointer) {
 // Defines `name` as a function that asks `chooser` (same first two arguments) where to go, and jumps there with the
 // caller's return address still on top. dlsym and dlopen read that address to learn whose search order applies.
 #define KERNTIME_JUMPING_EXPORT(name, chooser)                                             \
-  asm(".text\n.globl " #name "\n.type " #name ", @function\n" #name                        \
+  asm(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name           \
       ":\n.cfi_startproc\nendbr64\n"                                                       \
       "sub $24, %rsp\n.cfi_adjust_cfa_offset 24\nmov %rdi, (%rsp)\nmov %rsi, 8(%rsp)\n"    \
       "call " #chooser                                                                     \
       "\nmov (%rsp), %rdi\nmov 8(%rsp), %rsi\nadd $24, %rsp\n.cfi_adjust_cfa_offset -24\n" \
-      "jmp *%rax\n.cfi_endproc\n.size " #name ", .-" #name)
+      "jmp *%rax\n.cfi_endproc\n.size " #name ", .-" #name "\n.popsection")

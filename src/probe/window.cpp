@@ -48,8 +48,8 @@ void close_now() {
 
 bool makes_or_releases(Op op) {
   return op == Op::start_up || op == Op::end_context || op == Op::create_graph || op == Op::change_graph ||
-         op == Op::create_stream || op == Op::create_event || op == Op::allocate || op == Op::free || op == Op::share ||
-         op == Op::external_order;
+         op == Op::change_node || op == Op::create_stream || op == Op::create_event || op == Op::allocate ||
+         op == Op::free || op == Op::share || op == Op::external_order;
 }
 
 }  // namespace

@@ -40,6 +40,8 @@ constexpr std::array<RuleText, rules::kRules.size()> kRuleTexts = {{
      "Wait for that work first, or order the two with an event."},
     {rules::kLaunchFailed, "A launch failed", "A launch returned an error, so its kernel never ran.",
      "Mend the launch, and check for errors after it. Any time taken round it means nothing."},
+    {rules::kKernelCrashed, "A kernel crashed", "A kernel faulted, and nothing ran on the GPU after it.",
+     "Find the line inside the kernel with compute-sanitizer. Any time or result from then on means nothing."},
     {rules::kRedundantSync, "A wait protects nothing",
      "A wait protects nothing, and a later wait or blocking copy covers the same work.",
      "Remove it, or move it after the loop, so that the host can run ahead of the GPU."},

@@ -199,7 +199,7 @@ enum class CallKind : std::uint8_t {
   open_range,     // ranges
   close_range,    // ranges
   host_access,    // transfers: `to` is the address touched; `from` and `bytes` are what is unwatched from then on
-  opaque,         // not known to be harmless: it may submit work, or depend on what has finished
+  opaque,         // not known to be harmless: it may depend on what has finished, and if async, submit work
 };
 
 enum class CallFlag : std::uint32_t {

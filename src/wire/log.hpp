@@ -46,6 +46,8 @@ enum class Tag : std::uint16_t {
   call,
   launch,
   graph_event,
+  launch_event,
+  host_pointer,
   probe_cost,
   way_back,
 };
@@ -75,7 +77,7 @@ struct alignas(kWord) Process {
   Header header;
   std::int32_t pid;
   std::int32_t rank;  // -1 outside a multi-rank job
-  Flag launch_blocking, watches_memory, reads_python;
+  Flag watches_memory, reads_python;
 };
 
 // Who reads the clock from a module. A library may be timing for the program. CUDA and a framework's core never are.
@@ -197,6 +199,7 @@ enum class Op : std::uint8_t {
   launch,
   create_graph,  // handle: the executable graph
   change_graph,  // the same. other: 0, or an event node, with its new event in `bytes`
+  change_node,   // the same, where no event can change
   launch_graph,
   copy,    // handle: destination, other: source
   memset,  // handle: destination
@@ -205,9 +208,9 @@ enum class Op : std::uint8_t {
   host_function_start,  // the same token
   create_stream,
   create_event,
-  record_event,  // handle: the event
-  await_event,
-  wait_device,  // handle: the context, or 0 for the current one
+  record_event,  // handle: the event. other: with kContextStream, the context, or 0 for the current one
+  await_event,   // the same
+  wait_device,   // handle: the context, or 0 for the current one
   wait_stream,
   wait_event,
   query_stream,
@@ -217,6 +220,7 @@ enum class Op : std::uint8_t {
   free,
   share,           // memory or an event is given to, or taken from, another process
   external_order,  // orders work by means that the probe cannot follow
+  opaque,          // see entry_classes.hpp. With kAsync, it may submit work
   begin_capture,
   end_capture,
   start_profile,
@@ -250,12 +254,15 @@ inline constexpr std::uint16_t kAfterSkippedReads = 1U << 8U;
 inline constexpr std::uint16_t kPrinted = 1U << 9U;  // the driver wrote device printf output during the call
 inline constexpr std::uint16_t kWrites = 1U << 10U;
 inline constexpr std::uint16_t kWholeRange = 1U << 11U;
-inline constexpr std::uint16_t kUnwatched = 1U << 12U;  // no access is known, but one would not be seen
-inline constexpr std::uint16_t kForGood = 1U << 13U;    // and that is so until the memory is freed
+inline constexpr std::uint16_t kUnwatched = 1U << 12U;      // no access is known, but one would not be seen
+inline constexpr std::uint16_t kForGood = 1U << 13U;        // and that is so until the memory is freed
+inline constexpr std::uint16_t kEmpty = 1U << 14U;          // a graph with nothing to run
+inline constexpr std::uint16_t kLaunchesBlock = 1U << 15U;  // CUDA started with CUDA_LAUNCH_BLOCKING set
 }  // namespace flag
 
 // Stream handles as the driver defines them. Handle 0 is logged as one of the two, so 0 means "no stream".
 inline constexpr std::uint64_t kLegacyStream = 1, kPerThreadStream = 2;
+inline constexpr std::uint64_t kContextStream = 3;  // stands for all of a context's streams
 
 struct Operands {
   std::uint64_t handle, other, bytes;
@@ -295,6 +302,19 @@ struct alignas(kWord) GraphEvent {
   Header header;
   Flag records;
   std::uint64_t node, event;
+};
+
+// An attribute of the launch before it records this event.
+struct alignas(kWord) LaunchEvent {
+  static constexpr Tag kTag = Tag::launch_event;
+  Header header;
+  std::uint64_t event;
+};
+
+// The launch or upload before it holds the address of ordinary host memory.
+struct alignas(kWord) HostPointer {
+  static constexpr Tag kTag = Tag::host_pointer;
+  Header header;
 };
 
 // Time that the probe took from this thread on one of its slow paths.

@@ -9,11 +9,11 @@ import pytest
 PROGRAMS = programs.EXAMPLES_WITH_LINES + programs.PLAIN_EXAMPLES
 
 
-@pytest.mark.parametrize("pattern", ["*.cu", "*.py"])
-def test_the_labelled_programs_score_perfectly(kerntime, pattern):
+@pytest.mark.parametrize(("folder", "pattern"), [("cases", "*.cu"), ("cases", "*.py"), ("cases/needed_waits", "*")])
+def test_the_labelled_programs_score_perfectly(kerntime, folder, pattern):
     tests = programs.ROOT / "tests"
     done = subprocess.run(
-        [sys.executable, tests / "score.py", kerntime, tests / "cases", pattern], capture_output=True, text=True
+        [sys.executable, tests / "score.py", kerntime, tests / folder, pattern], capture_output=True, text=True
     )
     print(done.stdout.splitlines()[-1])
     assert done.returncode == 0, [line for line in done.stdout.splitlines() if not line.endswith(" ok")]

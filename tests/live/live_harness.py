@@ -13,6 +13,7 @@ import pytest
 
 PROGRAMS = Path(__file__).parent / "programs"
 PROBE_SOURCES = Path(__file__).parents[2] / "src/probe"
+OPAQUE_SYMBOLS = PROBE_SOURCES / "opaque_symbols.def"
 PROBE = "lib/kerntime/libkerntime_probe.so"
 TIMEOUT = 60
 WATCH = ["--watch-memory"]
@@ -47,6 +48,15 @@ def entry_point_rows():
         if macro == "STREAMED":
             rows.append((name, name + tail + rest[0], int(rest[1]), rest[0]))
     return rows
+
+
+def classed_symbols():
+    """Whether the probe has a row for a symbol, exports it as opaque, or knows its name to be harmless."""
+    wrapped = {symbol for _, symbol, _, _ in entry_point_rows()} | {"cuGetProcAddress", "cuGetProcAddress_v2"}
+    wrapped |= {"".join(parts) for parts in re.findall(r"OPAQUE\((\w+),(\w*)\)", OPAQUE_SYMBOLS.read_text())}
+    listed = re.search(r"kHarmless =(.*?);", (PROBE_SOURCES / "../wire/entry_classes.hpp").read_text(), re.DOTALL)
+    harmless = {f"cu{stem}" for stem in re.findall(r"\w+", listed[1])}
+    return lambda symbol: symbol in wrapped or symbol.split("_")[0] in harmless
 
 
 def assert_refused(done, words):

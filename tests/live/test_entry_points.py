@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from live_harness import PROBE_SOURCES, entry_point_rows, exported_symbols, fetched
+from live_harness import PROBE_SOURCES, classed_symbols, entry_point_rows, exported_symbols, fetched
 
 ROWS = entry_point_rows()
 FORMS = {(name, since, form) for name, _, since, form in ROWS}
@@ -49,6 +49,18 @@ def test_from_its_oldest_row_on_every_version_and_form_of_a_name_has_a_row(typed
 
 def test_every_row_has_a_typedef_of_its_version(typedefs, toolkit_version):
     assert {(name, since, form) for name, since, form in FORMS if since <= toolkit_version} - typedefs == set()
+
+
+def test_every_function_that_the_headers_declare_is_wrapped_or_known_to_be_harmless(headers):
+    declared = set(re.findall(r"CUresult CUDAAPI (cu\w+)\s*\(", (headers / "cuda.h").read_text()))
+    assert len(declared) > 400
+    assert declared - set(filter(classed_symbols(), declared)) == set()
+
+
+def test_every_symbol_of_a_real_driver_is_wrapped_or_known_to_be_harmless():
+    symbols = {name for name in exported_symbols(fetched("driver/cuda-compat/libcuda.so.1")) if name[2].isupper()}
+    assert "cuMemPoolTrimTo" in symbols
+    assert symbols - set(filter(classed_symbols(), symbols)) == set()
 
 
 def test_no_two_rows_claim_the_same_version_and_form():

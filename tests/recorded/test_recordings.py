@@ -12,7 +12,9 @@ import pytest
 from programs import RECORDINGS
 
 
-@pytest.mark.parametrize("program", programs.CASES + programs.PLAIN_CASES + programs.SCRIPTS, ids=str)
+@pytest.mark.parametrize(
+    "program", programs.CASES + programs.NEEDED_WAITS + programs.PLAIN_CASES + programs.SCRIPTS, ids=str
+)
 def test_a_labelled_program_gets_exactly_its_labels(report, program):
     programs.check_labels(program, report(program.name))
 
@@ -24,7 +26,7 @@ def test_an_example_gets_its_verdicts_with_and_without_lines(report, program):
 
 def test_no_gpu_timestamp_in_any_recording_contradicts_the_order_model(kerntime):
     summary = programs.report_on(kerntime, RECORDINGS)["summary"]
-    assert summary["processes"] == len(programs.RECORDED)
+    assert summary["processes"] == len(programs.RECORDED) + 1  # one case starts a second process
     assert summary["order_contradictions"] == 0
 
 

@@ -88,6 +88,10 @@ KEPT = {
     "an unnamed stream": (lambda s: (s.operator(stream=9), s.operator(), s.wait_for_stream(7)), True),
     "a library's": (in_a_library, True),
     "unseen timers": (lambda s: (s.synchronize(), s.operator(), s.synchronize()), False),
+    "an exported handle": (lambda s: (s.call("cuMemExportToShareableHandle"), s.operator(), s.synchronize()), True),
+    "a graphics map": (lambda s: (s.operator(), s.synchronize(), s.call("cudaGraphicsUnmapResources")), True),
+    "a pool's trim": (lambda s: (s.operator(), s.synchronize(), s.call("cudaMemPoolTrimTo")), True),
+    "a call from a later CUDA": (lambda s: (s.call("cudaUnheardOf"), s.operator(), s.synchronize()), True),
     "a timed step": (lambda s: ([s.operator() for _ in range(30)], s.synchronize()), False),
 }
 
@@ -95,6 +99,10 @@ KEPT = {
 @pytest.mark.parametrize(("body", "stacks"), KEPT.values(), ids=KEPT)
 def test_a_wait_that_may_protect_something_is_kept(rules, body, stacks):
     assert rules(loop(body, stacks=stacks)) == []
+
+
+def test_a_harmless_call_keeps_no_wait(rules):
+    assert rules(loop(lambda s: (s.operator(), s.synchronize(), s.call("cudaGetDeviceCount")))) == ["redundant-sync"]
 
 
 def test_the_records_of_waits_let_a_streams_wait_be_judged(report):

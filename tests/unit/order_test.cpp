@@ -25,6 +25,7 @@ class RandomProgram {
   RandomProgram(const Choices& choices, bool threads) {
     for (const std::size_t device : {1, 0}) {
       p_.set_device(device);
+      whole_contexts_.insert(whole_contexts_.begin(), p_.stream());
       memory_.insert(memory_.begin(), p_.allocate());
       streams_.insert(streams_.begin(), {p_.legacy(), p_.stream(StreamKind::blocking),
                                          p_.stream(StreamKind::per_thread), p_.stream(), p_.stream()});
@@ -50,7 +51,7 @@ class RandomProgram {
   void step(StreamId stream, std::size_t device) {
     const EventId event = events_.at(pick(2));
     const Location data = memory_[device];
-    switch (pick(30)) {
+    switch (pick(34)) {
       case 19:
       case 0: p_.record(event, stream); break;
       case 1: p_.await(event, stream); break;
@@ -65,6 +66,10 @@ class RandomProgram {
       case 10: host_functions_.push_back(p_.host_function(stream)); break;
       case 11: start_host_function(); break;
       case 12: p_[p_.copy({memory_[1 - device], data})].set(CallFlag::whole_context); break;
+      case 23: p_[p_.free_async(data, stream)].kind = CallKind::allocate; break;
+      case 24: p_.launch_graph(empty_graph_, stream); break;
+      case 25: p_[p_.record(event, whole_contexts_[device])].set(CallFlag::whole_context); break;
+      case 26: p_[p_.await(event, whole_contexts_[device])].set(CallFlag::whole_context); break;
       case 13:
       case 14: transfer(stream, data); break;
       case 15:
@@ -96,26 +101,30 @@ class RandomProgram {
 
   Program p_;
   std::array<EventId, 2> events_ = {p_.event(), p_.event()};
-  GraphId graph_ = p_.graph();
-  std::vector<StreamId> streams_;
+  GraphId graph_ = p_.graph(), empty_graph_ = p_.empty_graph();
+  std::vector<StreamId> streams_, whole_contexts_;
   std::vector<Location> memory_;
   std::vector<Step> host_functions_;
   ThreadId last_thread_{0};
   std::size_t choice_ = 0;
 };
 
-// CUDA's guarantees, asked of every pair of calls and closed transitively. It shares no code with the analysis.
+// The order that is expected of CUDA, asked of every pair of calls and closed transitively. It shares no code with the
+// analysis.
 class Reference {
  public:
   using Calls = std::bitset<kMostCalls>;
 
   explicit Reference(const Trace& trace, Calls removed = {}) : trace_(trace), calls_(trace.calls) {
     for (std::size_t b = 0; b < calls_.size(); ++b) {
+      for (std::size_t a = 0; a < b && calls_[b].kind == CallKind::await_event; ++a) {
+        if (is_latest_record(a, calls_[b].about<Event>(), b)) held_.at(b) = awaited_.at(b) = before(a).set(a);
+      }
       for (std::size_t a = 0; a < b; ++a) {
         if (!removed[a] && calls_[a].exit <= calls_[b].enter) known_.at(b) |= on_return_.at(a);
-        if (submits(a) && submits(b) && precedes(a, b)) (before_.at(b) |= before_.at(a)).set(a);
+        if (submits(a) && submits(b)) add_order(a, b);
       }
-      if (submits(b)) before_.at(b) |= known_.at(b);
+      if (submits(b)) before_.at(b) |= held_.at(b) |= known_.at(b);
       on_return_.at(b) = proved_by(b);
     }
   }
@@ -143,13 +152,30 @@ class Reference {
             first != StreamKind::non_blocking && second != StreamKind::non_blocking);
   }
 
+  [[nodiscard]] bool does_nothing(std::size_t id) const {
+    const Call& call = calls_[id];
+    return call.kind == CallKind::allocate || (call.kind == CallKind::await_event && awaited_.at(id).none()) ||
+           (call.kind == CallKind::launch_graph && trace_.graphs[call.about<Graph>()].empty);
+  }
+
   // Every peer copy in these programs involves both devices.
-  [[nodiscard]] bool precedes(std::size_t first, std::size_t second) const {
+  void add_order(std::size_t first, std::size_t second) {
     const Call& a = calls_[first];
     const Call& b = calls_[second];
-    return streams_order(a, b) || a.has(CallFlag::whole_context) || b.has(CallFlag::whole_context) ||
-           (a.kind == CallKind::launch_graph && b.kind == a.kind && a.subject == b.subject) ||
-           (b.kind == CallKind::await_event && is_latest_record(first, b.about<Event>(), second));
+    const auto is_whole = [](const Call& call, CallKind kind) {
+      return call.kind == kind && call.has(CallFlag::whole_context);
+    };
+    const Calls through = Calls(held_.at(first)).set(first);
+    const bool implied = streams_order(a, b) && !does_nothing(second);
+    const bool is_event = b.kind == CallKind::record_event || b.kind == CallKind::await_event;
+    if (implied) before_.at(second) |= through;
+    if (a.stream == b.stream || (implied && (!is_event || trace_.streams[b.stream].kind == StreamKind::legacy)) ||
+        is_whole(a, CallKind::copy) || is_whole(b, CallKind::copy) ||
+        (is_whole(b, CallKind::record_event) && a.context == b.context) ||
+        (a.kind == CallKind::launch_graph && b.kind == a.kind && a.subject == b.subject && !does_nothing(second))) {
+      held_.at(second) |= through;
+    }
+    if (is_whole(a, CallKind::await_event) && a.context == b.context) held_.at(second) |= awaited_.at(first);
   }
 
   [[nodiscard]] bool waits_for(std::size_t wait, std::size_t work) const {
@@ -166,23 +192,6 @@ class Reference {
     }
   }
 
-  // A wait for a blocking stream need not cover the legacy work that only its event records and event waits follow.
-  [[nodiscard]] bool skips_legacy_work(std::size_t wait, std::size_t work) const {
-    const CallKind kind = calls_[work].kind;
-    return calls_[wait].stream && trace_.streams[calls_[wait].stream].kind != StreamKind::legacy &&
-           (kind == CallKind::record_event || kind == CallKind::await_event);
-  }
-
-  [[nodiscard]] Calls before_but_for_legacy(std::size_t marker) const {
-    const Call& call = calls_[marker];
-    Calls found;
-    for (std::size_t work = 0; work < marker; ++work) {
-      const bool awaited = call.kind == CallKind::await_event && is_latest_record(work, call.about<Event>(), marker);
-      if (submits(work) && (awaited || calls_[work].has(CallFlag::whole_context))) (found |= before(work)).set(work);
-    }
-    return found;
-  }
-
   [[nodiscard]] Calls proved_by(std::size_t id) const {
     const Call& call = calls_[id];
     Calls proved;
@@ -195,14 +204,15 @@ class Reference {
     }
     for (std::size_t work = 0; work < id; ++work) {
       if (!submits(work) || !waits_for(id, work)) continue;
-      (proved |= skips_legacy_work(id, work) ? before_but_for_legacy(work) : before(work)).set(work);
+      (proved |= call.stream ? held_.at(work) : before(work)).set(work);
     }
     return proved;
   }
 
   const Trace& trace_;
   const std::vector<Call>& calls_;
-  std::array<Calls, kMostCalls> before_, known_, on_return_;
+  std::array<Calls, kMostCalls> before_, known_, on_return_, awaited_;
+  std::array<Calls, kMostCalls> held_;  // `before_`, less the legacy work that only a blocking stream's events follow
 };
 
 std::string listing(const Trace& trace) {
@@ -235,26 +245,36 @@ std::string first_fault(bool threads, std::string (*fault)(const Program&), std:
   return "";
 }
 
-std::string order_differs(const Program& program) {
-  const Trace trace = program.trace();
-  const Order order(trace);
-  const Reference reference(trace);
+std::string order_differs(const Trace& trace, const Reference& reference, std::size_t widest) {
+  const Order order(trace, Ordering::expected, widest);
   for (std::size_t a = 0; a < trace.calls.size(); ++a) {
     for (std::size_t b = 0; reference.submits(a) && b < trace.calls.size(); ++b) {
       const bool finished = order.finished_before(CallId(a), CallId(b));
       if (finished != reference.finished_at(b)[a] ||
           (reference.submits(b) && order.before(CallId(a), CallId(b)) != reference.before(b)[a])) {
-        return "calls " + std::to_string(a) + " and " + std::to_string(b);
+        return "calls " + std::to_string(a) + " and " + std::to_string(b) + " at width " + std::to_string(widest);
       }
     }
   }
   return "";
 }
 
-Reference::Calls waits_that_may_go(const Trace& trace) {
+// The narrow frontiers bring checkpoints into small programs.
+constexpr std::array<std::size_t, 3> kWidths = {kWidestFrontier, 1, 0};
+
+std::string order_differs(const Program& program) {
+  const Trace trace = program.trace();
+  const Reference reference(trace);
+  std::string faults;
+  for (const std::size_t widest : kWidths) faults += order_differs(trace, reference, widest);
+  return faults;
+}
+
+Reference::Calls waits_that_may_go(const Trace& trace, std::size_t widest = kWidestFrontier) {
   Reference::Calls waits;
   const Facts facts(trace);
-  for (const WaitLine& line : facts.waits) {
+  for (const WaitLine& line :
+       by_line(judge_waits(trace, facts.sites, facts.timeline, facts.timers, widest), facts.sites)) {
     for (const JudgedWait& run : line.runs) {
       waits[run.wait.index()] = run.purpose == Purpose::redundant || line.advice == Advice::remove;
     }
@@ -264,7 +284,7 @@ Reference::Calls waits_that_may_go(const Trace& trace) {
 
 std::string removal_changes_something(const Program& program) {
   const Trace trace = program.trace();
-  const Reference::Calls removed = waits_that_may_go(trace);
+  const Reference::Calls removed = waits_that_may_go(trace, kWidths.at(trace.calls.size() % kWidths.size()));
   const Reference with(trace);
   const Reference without(trace, removed);
   for (std::size_t id = 0; id < trace.calls.size(); ++id) {

@@ -67,6 +67,7 @@ class Program {
   [[nodiscard]] StreamId legacy() const { return legacy_[context_]; }
   EventId event() { return trace_.events.add({}); }
   GraphId graph(bool touches_host = false) { return trace_.graphs.add({.touches_host = touches_host}); }
+  GraphId empty_graph() { return trace_.graphs.add({.touches_host = false, .empty = true}); }
   ThreadId thread();
   void notice(NoticeKind kind) { trace_.notices.add({.kind = kind}); }
   void load_library(std::string_view path) { trace_.modules.add({.path = intern_(path)}); }

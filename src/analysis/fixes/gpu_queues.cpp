@@ -16,6 +16,7 @@ Time GpuQueues::ready_for(const Call& submission) const {
   Time ready = streams_[submission.stream];
   if (stream.kind <= StreamKind::blocking)
     ready = std::max(ready, stream.kind == StreamKind::legacy ? context.blocking : context.legacy);
+  if (submission.kind == CallKind::record_event && submission.has(CallFlag::whole_context)) return context.all;
   return submission.kind == CallKind::await_event ? std::max(ready, events_[submission.about<Event>()]) : ready;
 }
 

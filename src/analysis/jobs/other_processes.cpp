@@ -20,12 +20,17 @@ bool is_communication(const Trace& trace, const Frame& frame) {
          contains_any(trace.text(frame.file), {"torch/distributed/distributed_c10d.py", "mpi4py/"});
 }
 
+// PyTorch loads whatever it was built with, also where there is no one to talk to.
+bool needs_what_it_loads(const Trace& trace) { return trace.rank || !has_loaded(trace, {"libtorch"}); }
+
 }  // namespace
 
+bool shares_memory_with_a_device(const Trace& trace) {
+  return needs_what_it_loads(trace) && has_loaded(trace, {"libibverbs", "libfabric", "libcufile", "libgdrapi"});
+}
+
 bool communicates(const Trace& trace) {
-  // PyTorch loads whichever of these it was built with, also where there is no one to talk to.
-  const bool needs_what_it_loads = trace.rank || !has_loaded(trace, {"libtorch"});
-  return (needs_what_it_loads && has_loaded(trace, {"libmpi", "libnvshmem", "libucp"})) ||
+  return (needs_what_it_loads(trace) && has_loaded(trace, {"libmpi", "libnvshmem", "libucp"})) ||
          std::ranges::any_of(trace.modules,
                              [&](const Module& module) { return contains(trace.text(module.path), "/mpi4py/"); }) ||
          std::ranges::any_of(trace.frames, [&](const Frame& frame) { return is_communication(trace, frame); }) ||

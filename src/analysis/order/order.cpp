@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/order/semantics.hpp"
-
 namespace kerntime {
 namespace {
 
@@ -17,17 +15,16 @@ struct Queue {
 
 }  // namespace
 
-Order::Order(const Trace& trace) : trace_(trace), nodes_(trace.calls.size()) {
-  StreamOrder streams(trace);
+Order::Order(const Trace& trace, Ordering ordering, std::size_t widest) : trace_(trace), nodes_(trace.calls.size()) {
+  StreamOrder streams(trace, ordering, widest);
   Table<Stream, Queue> queues(trace.streams.size());
   // A wait covers what was submitted when it began, and orders only the calls that begin after it has returned.
   std::multimap<Time, std::pair<CallId, Frontier>> blocked;
 
   const auto settle_until = [&](Time time) {
     for (; !blocked.empty() && blocked.begin()->first <= time; blocked.erase(blocked.begin())) {
-      const auto& [wait, frontier] = blocked.begin()->second;
-      streams.settle(frontier);
-      for (const Mark mark : frontier) {
+      auto& [wait, frontier] = blocked.begin()->second;
+      for (const Mark mark : streams.settle(std::move(frontier))) {
         Queue& queue = queues[mark.stream];
         for (; queue.head < queue.calls.size() && queue.calls[queue.head] <= mark.call; ++queue.head) {
           nodes_[queue.calls[queue.head]].waited_by = wait;
@@ -37,8 +34,7 @@ Order::Order(const Trace& trace) : trace_(trace), nodes_(trace.calls.size()) {
     }
   };
 
-  const auto submit = [&](CallId id, Queue& queue) {
-    const Frontier& others = streams.submit(id);
+  const auto submit = [&](CallId id, const Frontier& others, Queue& queue) {
     Node& node = nodes_[id] = {.marks = static_cast<std::uint32_t>(others.size())};
     const Node previous = queue.last ? nodes_[queue.last] : Node();
     const bool unchanged = std::ranges::equal(others, std::span(marks_).subspan(previous.first_mark, previous.marks),
@@ -51,12 +47,13 @@ Order::Order(const Trace& trace) : trace_(trace), nodes_(trace.calls.size()) {
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
     settle_until(call.enter);
-    if (is_submission(trace, call)) submit(id, queues[call.stream]);
+    if (const Frontier* others = streams.follow(id)) submit(id, *others, queues[call.stream]);
     if (Frontier finished = streams.finished_by(id); !finished.empty()) {
       blocked.emplace(call.exit, std::pair(id, std::move(finished)));
     }
   }
   settle_until(Time::max());
+  checkpoints_ = std::move(streams).take_checkpoints();
 }
 
 bool Order::finished_before(CallId submission, CallId call) const {
@@ -66,10 +63,8 @@ bool Order::finished_before(CallId submission, CallId call) const {
 
 bool Order::before(CallId first, CallId second) const {
   if (first >= second) return false;
-  const StreamId stream = trace_.calls[first].stream;
-
-  return stream == trace_.calls[second].stream || finished_before(first, second) ||
-         reaches(follows(second), {stream, first});
+  return finished_before(first, second) || checkpoints_.reaches(follows(second), {trace_.calls[second].stream, second},
+                                                                {trace_.calls[first].stream, first});
 }
 
 }  // namespace kerntime

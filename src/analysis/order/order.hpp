@@ -10,14 +10,17 @@ namespace kerntime {
 
 class Order {
  public:
-  explicit Order(const Trace& trace);
+  explicit Order(const Trace& trace, Ordering ordering = Ordering::expected, std::size_t widest = kWidestFrontier);
 
   // The first call whose return proves that this submission has finished, or none.
   [[nodiscard]] CallId waited_by(CallId submission) const { return nodes_[submission].waited_by; }
 
-  // The work of other streams that a submission follows, less what the host had already waited for.
-  [[nodiscard]] std::span<const Mark> follows(CallId submission) const {
-    return std::span(marks_).subspan(nodes_[submission].first_mark, nodes_[submission].marks);
+  // Visits the work of other streams that a submission follows, less some of what was ahead of it in its own stream.
+  void for_each_followed(CallId submission, auto visit) const {
+    for (const Mark mark : follows(submission)) visit(mark);
+    for (const auto& own : checkpoints_.between(submission, {trace_.calls[submission].stream, submission})) {
+      for (const Mark mark : own.follows) visit(mark);
+    }
   }
 
   // Whether the host knew that the submission had finished when it made `call`.
@@ -32,7 +35,12 @@ class Order {
     std::uint32_t first_mark = 0, marks = 0;  // the work of other streams that it follows
   };
 
+  [[nodiscard]] std::span<const Mark> follows(CallId submission) const {
+    return std::span(marks_).subspan(nodes_[submission].first_mark, nodes_[submission].marks);
+  }
+
   const Trace& trace_;
+  Checkpoints checkpoints_{0};
   Table<Call, Node> nodes_;
   std::vector<Mark> marks_;
 };

@@ -44,6 +44,7 @@ Blocking blocking_of(const Trace& trace, const Call& call) {
     case CallKind::allocate:
       return is_host_visible(trace.allocations[call.about<Allocation>()].memory) ? Blocking::maybe : Blocking::never;
     case CallKind::free: return call.has(CallFlag::async) ? Blocking::never : Blocking::maybe;
+    case CallKind::opaque:
     case CallKind::unload_code:
     case CallKind::end_context: return Blocking::maybe;
     default: return Blocking::never;

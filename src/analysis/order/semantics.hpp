@@ -21,6 +21,8 @@ bool is_submission(const Trace& trace, const Call& call);
 // A submission that keeps the GPU busy.
 bool is_work(const Trace& trace, const Call& call);
 
+inline bool is_blocking(StreamKind kind) { return kind == StreamKind::blocking || kind == StreamKind::per_thread; }
+
 inline bool is_launch(const Call& call) { return call.kind == CallKind::launch || call.kind == CallKind::launch_graph; }
 
 // It exists to wait.

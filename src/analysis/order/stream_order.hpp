@@ -1,8 +1,7 @@
-// The order that CUDA guarantees among the work in streams, followed one call at a time.
+// The order among the work in streams, followed one call at a time.
 //
-// A stream runs in submission order, so "everything up to this call in this stream" is one pair, a Mark, and whatever
-// must finish before some point is a few of them, a Frontier: a sparse vector clock. Each stream carries the frontier
-// of its last submission. Events, the legacy stream and graphs pass frontiers from one stream to another.
+// Each stream carries the frontier of its last submission. Events, the legacy stream and graphs pass frontiers from one
+// stream to another.
 //
 // Waits take effect only through settle(). The happens-before order settles every wait; the judge of waits settles
 // only those that it keeps, and so sees the program as it would be without the others. Settled marks are dropped from
@@ -10,36 +9,40 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <unordered_map>
-#include <vector>
 
-#include "trace/trace.hpp"
+#include "analysis/order/frontier.hpp"
 
 namespace kerntime {
 
-struct Mark {
-  StreamId stream;
-  CallId call;
+// CUDA's documents, the GPUs that were measured and what a trace shows do not always agree. docs/rules.md lists where.
+enum class Ordering : std::uint8_t {
+  possible,  // whatever any of them may order
+  expected,  // what a program that works can be taken to rely on
+  certain,   // what all of them order
 };
-
-// At most one mark a stream, in the order of the streams' ids.
-using Frontier = std::vector<Mark>;
-
-bool reaches(std::span<const Mark> frontier, Mark mark);
 
 class StreamOrder {
  public:
-  explicit StreamOrder(const Trace& trace);
+  StreamOrder(const Trace& trace, Ordering ordering, std::size_t widest = kWidestFrontier);
 
-  // Puts a submission into its stream. Returns the unsettled work of other streams that it follows.
-  const Frontier& submit(CallId id);
+  // Call it on every call, in order. For a submission, gives the unsettled work of other streams that it follows.
+  const Frontier* follow(CallId id);
 
-  // What is certain to have finished when the call returns. A blocking copy must have been submitted first.
+  // What has finished when the call that was last followed returns.
   Frontier finished_by(CallId id);
 
-  void settle(const Frontier& frontier);
+  // Returns all that was not settled before, with the contents of checkpoints.
+  Frontier settle(Frontier frontier);
+  // For an order that shadows another: settles what that did, and no more.
+  void settle_only(const Frontier& frontier);
   [[nodiscard]] bool is_settled(Mark mark) const { return lanes_[mark.stream].settled > mark.call; }
+
+  // The unsettled marks of the frontier and of its checkpoints, or nothing if there are more than `most`.
+  [[nodiscard]] std::optional<Frontier> spelled_out(Frontier frontier, std::size_t most) const;
+
+  [[nodiscard]] const Checkpoints& checkpoints() const { return checkpoints_; }
+  [[nodiscard]] Checkpoints take_checkpoints() && { return std::move(checkpoints_); }
 
   // The first call of a stream that is not known to have finished.
   [[nodiscard]] CallId first_unsettled(StreamId stream) const { return lanes_[stream].settled; }
@@ -52,9 +55,6 @@ class StreamOrder {
     CallId last, before_last;
     CallId settled{0};
     Frontier others;
-    // Set while the stream ends in event records and event waits: `others`, less what only those took from the legacy
-    // stream. The driver may put that off until real work comes, so a wait for the stream can return without it.
-    std::optional<Frontier> sure;
     CallId legacy_seen, barrier_seen;
     bool after_legacy = false, busy = false;  // whether it is in its context's list of that name
   };
@@ -62,28 +62,41 @@ class StreamOrder {
     StreamId legacy;
     std::vector<StreamId> after_legacy;  // blocking streams used since the last legacy submission
     std::vector<StreamId> busy;          // streams that may have unsettled work
-    CallId barrier_call;                 // the last submission that is ordered against every stream
+    CallId barrier_call;                 // the last call that put work ahead of every stream
     Frontier barrier;
   };
   struct Recorded {
     CallId record;
     Frontier frontier;
+    bool captured = false;  // since then, so that a wait for it only joins the capture
   };
+  // How a submission takes part in the legacy stream's order.
+  enum class Part : std::uint8_t { none, for_itself, full };
 
-  void join(Frontier& into, const Frontier& from, StreamId except = {}) const;
-  void join_lane(Frontier& into, StreamId stream, StreamId except = {}) const;
+  void join(Frontier& into, std::span<const Mark> from, StreamId except = {}) const;
+  void join_lanes(Frontier& into, std::span<const StreamId> streams, StreamId except = {}) const;
   void join_context(Frontier& into, ContextId context, StreamId except = {});
-  void follow_implicit_order(const Call& call, CallId id);
-  void submit_barrier(const Call& call, CallId id);
+  void drop_settled(std::vector<StreamId>& streams, bool Lane::*listed);
   [[nodiscard]] Frontier frontier_of(StreamId stream) const;
 
+  [[nodiscard]] const Frontier* awaited_by(const Call& call) const;
+  [[nodiscard]] Part part_of(const Call& call) const;
+  void follow_implicit_order(const Call& call, Part part);
+  void follow_explicit_order(const Call& call, CallId id);
+  [[nodiscard]] std::vector<ContextId> contexts_held_by(const Call& call) const;
+  void publish(const Call& call, CallId id, const Frontier& follows);
+
   const Trace& trace_;
+  Ordering ordering_;
+  std::size_t widest_;
+  Checkpoints checkpoints_;
   Table<Stream, Lane> lanes_;
   Table<Context, ContextLanes> contexts_;
   Table<Event, Recorded> events_;
   Table<Graph, Frontier> graphs_;
   Table<Allocation, ContextId> owners_;
   std::unordered_map<CallId, Frontier> host_functions_;
+  Frontier with_legacy_;  // what follow() gave for the last submission that follows the legacy stream for itself
 };
 
 }  // namespace kerntime

@@ -43,13 +43,14 @@ Timeline::Timeline(const Trace& trace, const Sites& sites, const Order& order)
 void Timeline::follow_ranges(const Trace& trace) {
   if (trace.ranges.empty()) return;
   Table<Thread, std::vector<RangeId>> open(trace.threads.size());
-  Table<Range, ThreadId> opened_on(trace.ranges.size());
+  std::vector<bool> closed(trace.ranges.size());
   for (const Call& call : trace.calls) {
     if (call.kind == CallKind::open_range) {
-      open[opened_on[call.about<Range>()] = call.thread].push_back(call.about<Range>());
-    } else if (call.kind == CallKind::close_range && opened_on[call.about<Range>()]) {
-      std::erase(open[opened_on[call.about<Range>()]], call.about<Range>());
+      open[call.thread].push_back(call.about<Range>());
+    } else if (call.kind == CallKind::close_range) {
+      closed[call.about<Range>().index()] = true;
     }
+    while (!open[call.thread].empty() && closed[open[call.thread].back().index()]) open[call.thread].pop_back();
     ranges_.add(open[call.thread].empty() ? TextId() : trace.ranges[open[call.thread].back()].name);
   }
 }

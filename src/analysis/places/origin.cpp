@@ -38,6 +38,8 @@ std::string without_stream_form(std::string name) {
   return name;
 }
 
+bool is_lost(const Frame& frame) { return frame.tail_call && !frame.module; }
+
 // Demanglers differ in their spaces.
 std::string without_spaces(std::string_view name) {
   std::string rest(name);
@@ -82,6 +84,7 @@ std::size_t OriginFinder::runtime_depth(const std::vector<FrameId>& stack, std::
   std::size_t depth = 0;
   for (std::size_t at = 0; at < stack.size(); ++at) {
     const Frame& frame = trace_.frames[stack[at]];
+    if (is_lost(frame)) break;
     const std::string_view function = trace_.text(frame.function);
     const std::string name = without_stream_form(base_name(function));
     const bool in_runtime =
@@ -165,6 +168,8 @@ Origin OriginFinder::find_native(const Call& call, const std::vector<FrameId>& s
   const bool through_now =
       call.kind == CallKind::clock_read && first == 1 && is_any_of(base_name(function_at(0)), {"now", "omp_get_wtime"});
   origin.direct = first == runtime || through_now;
+  origin.jumped = first == runtime + 1 && is_lost(trace_.frames[stack[runtime]]);
+  origin.deliberate = origin.jumped;
   if (first > runtime && !function_at(first - 1).empty()) origin.api = called_name(function_at(first - 1));
   return origin;
 }

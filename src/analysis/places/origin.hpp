@@ -14,6 +14,7 @@ struct Origin {
   std::vector<FrameId> frames;  // the user's, innermost first
   std::string api;              // what the innermost one called: "cudaMemcpy", "thrust::sort"
   bool direct = false;          // only the CUDA runtime lies between that frame and the call
+  bool jumped = false;          // a function that ended in a jump made it, from a line that is not known
   // In Python, or in another profiler's trace.
   std::string within;       // the library function that made the call: "step (grad_scaler.py)"
   std::string spelled;      // the name that the user's Python source must have for it, if that is known: "item"

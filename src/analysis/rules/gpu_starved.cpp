@@ -39,7 +39,8 @@ bool is_a_packages_own(const Facts& facts, CallId before, CallId after) {
 // A framework records an event when it drops a pinned tensor, on whichever line that happens to be.
 bool ends_a_gap(const Facts& facts, CallId id) {
   const Call& call = facts.trace.calls[id];
-  const bool is_bookkeeping = call.kind == CallKind::record_event || call.kind == CallKind::other;
+  const bool is_bookkeeping =
+      call.kind == CallKind::record_event || call.kind == CallKind::other || call.kind == CallKind::opaque;
   return is_cuda_call(call) && !(is_bookkeeping && facts.sites.is_in_python(id));
 }
 

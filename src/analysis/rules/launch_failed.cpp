@@ -38,7 +38,8 @@ Findings launch_failed(const Facts& facts) {
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
     // A library may try a launch to see whether it fits.
-    if (!is_launch(call) || call.result == kSuccess || !facts.sites.origin(id).direct) continue;
+    if (!is_launch(call) || call.result == kSuccess || is_kernel_fault(call.result) || !facts.sites.origin(id).direct)
+      continue;
     const auto [entry, added] = index.try_emplace(facts.sites.site(id), findings.size());
     if (!added) {
       ++findings[entry->second].count;
@@ -50,9 +51,7 @@ Findings launch_failed(const Facts& facts) {
                     .message = fmt::format("this launch failed, so {} did not run", facts.sites.what(id)),
                     .detail = fmt::format("CUDA answered: {}.", describe_cuda_error(call.result)),
                     .fix = "check cudaGetLastError() after each launch."};
-    if (is_kernel_fault(call.result)) {
-      finding.fix = "an earlier kernel crashed, and every call since has failed. Find it with compute-sanitizer.";
-    } else if (shape) {
+    if (shape) {
       const Shape& asked = trace.shapes[shape];
       finding.detail += fmt::format(
           " It asked for a grid of {} and blocks of {} threads{}. Any time taken around it means nothing.",
@@ -61,7 +60,6 @@ Findings launch_failed(const Facts& facts) {
       finding.fix = fmt::format("{}, and {}", remedy(asked, call.result), finding.fix);
     }
     findings.push_back(std::move(finding));
-    if (is_kernel_fault(call.result)) break;  // one crash is one mistake
   }
   return findings;
 }

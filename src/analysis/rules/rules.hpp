@@ -18,6 +18,7 @@ inline constexpr Rule kTimerIncludesStartup{"timer-includes-startup", Severity::
 inline constexpr Rule kEventsMissGpuWork{"events-miss-gpu-work", Severity::error};
 inline constexpr Rule kMissingSync{"missing-sync", Severity::error};
 inline constexpr Rule kLaunchFailed{"launch-failed", Severity::error};
+inline constexpr Rule kKernelCrashed{"kernel-crashed", Severity::error};
 inline constexpr Rule kRedundantSync{"redundant-sync", Severity::warning};
 inline constexpr Rule kHiddenSync{"hidden-sync", Severity::warning};
 inline constexpr Rule kLaunchBound{"launch-bound", Severity::warning};
@@ -27,9 +28,9 @@ inline constexpr Rule kUnderfilledGpu{"underfilled-gpu", Severity::note};
 inline constexpr std::array kRules = {kTimerMissesGpuWork,   kTimerIncludesEarlierWork,
                                       kTimerIncludesStartup, kEventsMissGpuWork,
                                       kMissingSync,          kLaunchFailed,
-                                      kRedundantSync,        kHiddenSync,
-                                      kLaunchBound,          kGpuStarved,
-                                      kUnderfilledGpu};
+                                      kKernelCrashed,        kRedundantSync,
+                                      kHiddenSync,           kLaunchBound,
+                                      kGpuStarved,           kUnderfilledGpu};
 
 using Findings = std::vector<Finding>;
 
@@ -39,17 +40,24 @@ Findings timer_includes_startup(const Facts& facts);
 Findings events_miss_gpu_work(const Facts& facts);
 Findings missing_sync(const Facts& facts);
 Findings launch_failed(const Facts& facts);
+Findings kernel_crashed(const Facts& facts);
 Findings redundant_sync(const Facts& facts);
 Findings hidden_sync(const Facts& facts);
 Findings launch_bound(const Facts& facts);
 Findings gpu_starved(const Facts& facts);
 Findings underfilled_gpu(const Facts& facts);
 
-inline constexpr std::array kAll = {timer_misses_gpu_work,  timer_includes_earlier_work,
-                                    timer_includes_startup, events_miss_gpu_work,
-                                    missing_sync,           launch_failed,
-                                    redundant_sync,         hidden_sync,
-                                    launch_bound,           gpu_starved,
+inline constexpr std::array kAll = {timer_misses_gpu_work,
+                                    timer_includes_earlier_work,
+                                    timer_includes_startup,
+                                    events_miss_gpu_work,
+                                    missing_sync,
+                                    launch_failed,
+                                    kernel_crashed,
+                                    redundant_sync,
+                                    hidden_sync,
+                                    launch_bound,
+                                    gpu_starved,
                                     underfilled_gpu};
 
 // Whether hidden-sync holds for a line. The list of waits says so too.

@@ -60,8 +60,12 @@ std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
     case Purpose::host_copy: return fmt::format("the host may use the memory that {} reads or writes", other());
     case Purpose::host_function: return fmt::format("the host may use what the function from {} wrote", other());
     case Purpose::other_threads: return "another thread that uses CUDA may rely on it";
-    case Purpose::other_processes: return "another process may rely on it, through MPI or shared memory";
+    case Purpose::other_processes: return "another process or a device may rely on it, through MPI or shared memory";
     case Purpose::unknown_order: return "the program orders work in ways that kerntime cannot follow";
+    case Purpose::early_start: return fmt::format("{} may start before the work ahead of it ends", other());
+    case Purpose::opaque_call:
+      return fmt::format("kerntime has no model of {}, which may rely on it or give it work", other());
+    case Purpose::blocked: return "it blocked while nothing that kerntime saw was running";
     case Purpose::before_window: return "it may be for work from before the window";
     case Purpose::unseen_target:
       return "the trace does not give the stream or event of this wait, or of a call near it";
@@ -102,6 +106,11 @@ void judge_implied(const Facts& facts, CallId wait, const StallLine* stalls, Wai
     summary.verdict = "unjudged";
     summary.explanation =
         "Its stack has no line of the program's: a library made the call, or the compiler made it a tail call.";
+  } else if (facts.sites.origin(wait).jumped && is_explicit_wait(call)) {
+    summary.verdict = "unjudged";
+    summary.explanation =
+        "The function that this line calls ends in a wait, which the compiler made a jump. To have it judged, compile "
+        "host code with -fno-optimize-sibling-calls.";
   } else if (call.has(CallFlag::by_profiler)) {
     summary.explanation = "PyTorch's profiler waits before it stops.";
   } else if (!facts.sites.origin(wait).direct) {

@@ -4,6 +4,7 @@
 
 #include "analysis/jobs/other_processes.hpp"
 #include "analysis/order/semantics.hpp"
+#include "analysis/places/libraries.hpp"
 #include "analysis/python/python_names.hpp"
 #include "trace/names.hpp"
 
@@ -23,6 +24,11 @@ std::optional<Reason> reliance_in(const Trace& trace, const Frame& frame) {
   return is_clock && frame.language == Language::builtin ? std::optional(Reason{Purpose::unseen_clock}) : std::nullopt;
 }
 
+// The structs of these libraries have stray addresses in their padding, and they refuse data that is on the host.
+bool hands_over_host_pointer(const Trace& trace, const Call& call) {
+  return call.has(CallFlag::host_pointer) && !is_from_math_library(trace, call) && !is_from_torch(trace, call);
+}
+
 }  // namespace
 
 // PyTorch keeps a few pinned bytes through which it reads a value or a count, and cuDNN has some too.
@@ -40,7 +46,7 @@ HostExposure::HostExposure(const Trace& trace)
       watched_work_(trace.streams.size()),
       exposed_(trace.streams.size()),
       lives_(trace.threads.size()) {
-  if (communicates(trace)) everywhere_ = {Purpose::other_processes};
+  if (communicates(trace) || shares_memory_with_a_device(trace)) everywhere_ = {Purpose::other_processes};
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
     if (call.kind == CallKind::share) everywhere_ = {Purpose::other_processes, id};
@@ -51,7 +57,11 @@ HostExposure::HostExposure(const Trace& trace)
     }
     if (is_cuda_call(call)) lives_[call.thread].last_call = id;
   }
-  if (trace.notice(NoticeKind::missed_entry) != nullptr) everywhere_ = {Purpose::unknown_order};
+  for (const ThreadId thread : ids(lives_)) {
+    if (!lives_[thread].born) add_alive(thread);
+  }
+  if (trace.notice(NoticeKind::missed_entry) != nullptr || trace.notice(NoticeKind::unwrapped_entry) != nullptr)
+    everywhere_ = {Purpose::unknown_order};
   for (const Frame& frame : trace.frames) everywhere_ = everywhere_ ? everywhere_ : reliance_in(trace, frame);
   for (const Activity& activity : trace.activities) {
     if (trace.imported && activity.on_gpu() && !activity.call)
@@ -59,8 +69,14 @@ HostExposure::HostExposure(const Trace& trace)
   }
 }
 
+void HostExposure::add_alive(ThreadId thread) {
+  if (const CallId last = lives_[thread].last_call) alive_.emplace(trace_.calls[last].exit, thread);
+}
+
 void HostExposure::follow(CallId id) {
   const Call& call = trace_.calls[id];
+  if (call.kind == CallKind::create_thread && call.subject) add_alive(call.about<Thread>());
+  if (call.kind == CallKind::copy && hands_over_host_pointer(trace_, call)) uploaded_pointer_ = id;
   if ((call.kind == CallKind::allocate || call.kind == CallKind::free) && call.subject &&
       is_host_visible(trace_.allocations[call.about<Allocation>()].memory) && !watched_[call.about<Allocation>()]) {
     if (call.kind == CallKind::allocate) {
@@ -119,12 +135,9 @@ std::optional<Reason> HostExposure::doubt_about(CallId wait, const Frontier& wor
     if (exposed.call && !streams.is_settled({mark.stream, exposed.call})) return exposed.reason;
   }
   // Another thread may be told that this wait is over, and act on that however late.
-  for (const ThreadId thread : ids(lives_)) {
-    const Life& life = lives_[thread];
-    if (thread != trace_.calls[wait].thread && life.last_call &&
-        trace_.calls[life.last_call].exit > trace_.calls[wait].enter && (!life.born || life.born < wait)) {
-      return Reason{Purpose::other_threads, life.last_call};
-    }
+  for (const auto& [end, thread] : alive_) {
+    if (end <= trace_.calls[wait].enter) break;
+    if (thread != trace_.calls[wait].thread) return Reason{Purpose::other_threads, lives_[thread].last_call};
   }
   return everywhere_;
 }
@@ -147,7 +160,9 @@ std::optional<Reason> HostExposure::exposure_of(const Call& call, CallId id) con
   if (!visible_.empty()) return Reason{Purpose::host_memory, visible_.begin()->second};
   const bool strays =
       std::ranges::any_of(trace_.arguments_of(call), [](const Argument& argument) { return !argument.allocation; });
-  return strays ? std::optional(Reason{Purpose::host_memory, {}}) : std::nullopt;
+  return strays || uploaded_pointer_ || hands_over_host_pointer(trace_, call)
+             ? std::optional(Reason{Purpose::host_memory, {}})
+             : std::nullopt;
 }
 
 }  // namespace kerntime

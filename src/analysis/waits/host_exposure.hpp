@@ -3,16 +3,12 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "analysis/order/stream_order.hpp"
 #include "analysis/waits/waits.hpp"
 
 namespace kerntime {
-
-struct Reason {
-  Purpose purpose = Purpose::last_wait;
-  CallId because;
-};
 
 // Whether the memory is never the program's to read, or to give to a kernel.
 bool is_a_frameworks_own(const Trace& trace, const Call& allocation);
@@ -43,6 +39,7 @@ class HostExposure {
     CallId born, last_call;
   };
 
+  void add_alive(ThreadId thread);
   [[nodiscard]] std::optional<Reason> exposure_of(const Call& call, CallId id) const;
 
   [[nodiscard]] bool is_watched(const Location& location) const {
@@ -55,6 +52,8 @@ class HostExposure {
   std::map<AllocationId, CallId> visible_;  // live, host-visible and not watched
   Table<Stream, Exposed> exposed_;          // each stream's latest such submission
   Table<Thread, Life> lives_;
+  std::set<std::pair<Time, ThreadId>, std::greater<>> alive_;  // by the end of their last call
+  CallId uploaded_pointer_;
   std::optional<Reason> everywhere_;
   Time unseen_work_until_ = Time::min();  // the end of the last GPU work whose call is not in the trace
 };

@@ -18,7 +18,8 @@ bool could_hide_a_wait(const Trace& trace, const Sites& sites, CallId id) {
   if (call.kind == CallKind::allocate && sites.is_in_python(id)) return false;  // a framework's cache grows only once
   if (is_wait(trace, call)) return !sites.origin(id).direct || call.kind == CallKind::memset;
   const bool plain_copy = call.kind == CallKind::copy && !call.has(CallFlag::async) && sites.origin(id).direct;
-  return blocking_of(trace, call) == Blocking::maybe && !plain_copy && call.kind != CallKind::end_context;
+  return blocking_of(trace, call) == Blocking::maybe && !plain_copy && call.kind != CallKind::end_context &&
+         call.kind != CallKind::opaque;
 }
 
 struct Ending {

@@ -3,6 +3,9 @@
 // The judge walks the trace as if such waits were not there. A wait stays pending until some call relies on it, and is
 // then kept; or until a later wait covers the same work, and it is then redundant. That later wait inherits the work,
 // so all the redundant waits can be removed together.
+//
+// A wait's own work is all that it may possibly cover. What follows it, or covers it, counts only where that is
+// certain.
 #pragma once
 
 #include <string>
@@ -21,6 +24,7 @@ enum class Purpose : std::uint8_t {
   event_read,
   query,
   other_stream,
+  early_start,
   host_access,
   free,
   range,
@@ -37,6 +41,8 @@ enum class Purpose : std::uint8_t {
   other_threads,
   other_processes,
   unknown_order,
+  opaque_call,
+  blocked,
   before_window,
   // Nor can these, in another profiler's trace.
   unseen_target,
@@ -48,6 +54,11 @@ enum class Purpose : std::uint8_t {
 inline bool may_go(Purpose purpose) { return purpose <= Purpose::idle; }
 inline bool is_unjudged(Purpose purpose) { return purpose >= Purpose::clock_read; }
 
+struct Reason {
+  Purpose purpose = Purpose::last_wait;
+  CallId because;
+};
+
 struct JudgedWait {
   CallId wait;
   Purpose purpose = Purpose::last_wait;
@@ -55,7 +66,8 @@ struct JudgedWait {
 };
 
 // In the order of the waits.
-std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers);
+std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, const Timeline& timeline,
+                                    const std::vector<Timer>& timers, std::size_t widest = kWidestFrontier);
 
 // Names the later wait that makes a redundant one so.
 std::string cover_in_words(const JudgedWait& run, const Sites& sites);

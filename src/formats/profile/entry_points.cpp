@@ -1,6 +1,9 @@
 #include "formats/profile/entry_points.hpp"
 
+#include <cctype>
+
 #include "trace/names.hpp"
+#include "wire/entry_classes.hpp"
 
 namespace kerntime {
 namespace {
@@ -50,7 +53,10 @@ constexpr std::array kRows = std::to_array<Row>({
     {"HostFree", CallKind::free},
     {"HostUnregister", CallKind::free},
     {"MemHostUnregister", CallKind::free},
-    {"Ipc", CallKind::share},
+    {"DestroyTextureObject", CallKind::free},
+    {"DestroySurfaceObject", CallKind::free},
+    {"TexObjectDestroy", CallKind::free},
+    {"SurfObjectDestroy", CallKind::free},
     {"StreamWaitValue", CallKind::external_order},
     {"StreamWriteValue", CallKind::external_order},
     {"StreamBatchMemOp", CallKind::external_order},
@@ -77,6 +83,16 @@ std::string_view without_suffixes(std::string_view name) {
   return is_version || is_any_of(suffix, {"ptsz", "ptds", "spt"}) ? without_suffixes(name.substr(0, mark)) : name;
 }
 
+void class_by_name(std::string_view stem, EntryPoint& entry) {
+  if (stem.empty() || std::isupper(static_cast<unsigned char>(stem.front())) == 0) return;  // a library, such as cublas
+  const wire::EntryClass found = wire::class_of(stem);
+  if (found == wire::EntryClass::harmless) return;
+  entry.kind = found == wire::EntryClass::shares           ? CallKind::share
+               : found == wire::EntryClass::external_order ? CallKind::external_order
+                                                           : CallKind::opaque;
+  entry.async = found == wire::EntryClass::opaque;
+}
+
 }  // namespace
 
 EntryPoint entry_point_named(std::string_view name) {
@@ -89,7 +105,11 @@ EntryPoint entry_point_named(std::string_view name) {
   if (stem.starts_with("StreamBeginCapture")) entry.capture = EntryPoint::Capture::begins;
   if (stem == "StreamEndCapture") entry.capture = EntryPoint::Capture::ends;
   const auto* row = std::ranges::find_if(kRows, [&](const Row& each) { return stem.starts_with(each.stem); });
-  if (row != kRows.end()) std::tie(entry.kind, entry.memory) = std::tie(row->kind, row->memory);
+  if (row != kRows.end()) {
+    std::tie(entry.kind, entry.memory) = std::tie(row->kind, row->memory);
+  } else {
+    class_by_name(stem, entry);
+  }
   return entry;
 }
 

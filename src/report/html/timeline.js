@@ -2,7 +2,7 @@
 
 // How many calls before and after its own it takes to see what a finding means.
 const NEIGHBOURS = {"launch-bound": [0, 30], "gpu-starved": [0, 8], "hidden-sync": [0, 3], "missing-sync": [1, 0],
-  "redundant-sync": [0, 2], "launch-failed": [0, 1]};
+  "redundant-sync": [0, 2], "launch-failed": [0, 1], "kernel-crashed": [0, 3]};
 
 class Timeline {
   // `onFinding(index)` is told which finding is shown, or NONE.

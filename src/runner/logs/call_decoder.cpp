@@ -103,6 +103,10 @@ class CallDecoder {
             trace_.calls[cursor.last_call].set_subject(in_.launches.launch(log));
           }
           break;
+        case Tag::launch_event: add_launch_event(cursor); break;
+        case Tag::host_pointer:
+          if (cursor.last_call) trace_.calls[cursor.last_call].set(CallFlag::host_pointer);
+          break;
         case Tag::thread:
           if (pthread_of_.contains(cursor.thread)) pass_to_new_thread(cursor);
           trace_.threads[cursor.thread].tid = log.as<wire::Thread>().tid;
@@ -150,6 +154,12 @@ class CallDecoder {
     cursor.pushed_ranges.clear();
   }
 
+  void add_launch_event(const Cursor& cursor) {
+    if (!cursor.last_call || trace_.calls[cursor.last_call].kind != CallKind::launch) return;
+    add_implied(trace_.calls[cursor.last_call], CallKind::record_event,
+                in_.handles.event(cursor.log->as<wire::LaunchEvent>().event));
+  }
+
   void add_way_back(CallId launch, Time length) {
     if (!launch) return;
     const Call& call = trace_.calls[launch];
@@ -177,9 +187,10 @@ class CallDecoder {
               .stack = cursor.stacks[record.stack],
               .name = cursor.names[record.name],
               .context = cursor.context,
-              .stream = in_.handles.stream(record.stream, cursor.context, cursor.thread),
+              .stream = in_.handles.stream(record.stream, context_of(cursor, record), cursor.thread),
               .enter = std::max(in_.time(record.enter), latest_entry_)};
     latest_entry_ = call.enter;
+    if (call.stack && call.is_from_cuda()) call.stack = in_.stacks.with_tail_calls(call.stack, call.name);
     call.exit = std::max(in_.time(record.exit), call.enter);
     copy_flags(record, call);
     if (call.stream) call.context = trace_.streams[call.stream].context;
@@ -199,16 +210,25 @@ class CallDecoder {
     if (record.correlation != 0) in_.correlations.emplace_back(record.correlation, cursor.last_call);
   }
 
-  void add_event_nodes(Call call, CallKind kind) {
-    const std::vector<EventNode>& nodes = event_nodes_[call.about<Graph>()];
-    call.kind = kind;
-    call.exit = call.enter;
-    call.set(CallFlag::in_graph);
-    for (const EventNode& node : nodes) {
-      if (node.kind != kind) continue;
-      call.set_subject(node.event);
-      trace_.calls.add(call);
+  void add_event_nodes(const Call& launch, CallKind kind) {
+    for (const EventNode& node : event_nodes_[launch.about<Graph>()]) {
+      if (node.kind == kind) add_implied(launch, kind, node.event);
     }
+  }
+
+  void add_implied(Call launch, CallKind kind, EventId event) {
+    launch.kind = kind;
+    launch.exit = launch.enter;
+    launch.set(CallFlag::in_graph);
+    launch.set_subject(event);
+    trace_.calls.add(launch);
+  }
+
+  // cuCtxRecordEvent and cuCtxWaitEvent name their context.
+  ContextId context_of(const Cursor& cursor, const wire::Call& record) const {
+    if (record.stream != wire::kContextStream || record.op == Op::launch) return cursor.context;
+    const std::uint64_t handle = cursor.log->tail<wire::Call, wire::Operands>(1).front().other;
+    return handle != 0 ? in_.handles.find_context(handle) : cursor.context;
   }
 
   // Returns whether the graph's events are still known. No change can add a node, but any may swap a node's event.
@@ -227,7 +247,13 @@ class CallDecoder {
     }
     if (record.op == Op::create_graph) {
       cursor.last_graph = in_.handles.create_graph(operands.handle, (record.flags & wire::flag::kTouchesHost) != 0);
+      trace_.graphs[cursor.last_graph].empty = (record.flags & wire::flag::kEmpty) != 0;
     }
+    if (record.op == Op::change_graph || record.op == Op::change_node) {  // the new arguments are not looked at
+      const GraphId graph = in_.handles.graph(operands.handle);
+      trace_.graphs[graph].touches_host = true;
+    }
+    if ((record.flags & wire::flag::kLaunchesBlock) != 0) trace_.notices.add({.kind = NoticeKind::launch_blocking});
   }
 
   void find_subject(Cursor& cursor, const wire::Operands& operands, Call& call) {
@@ -371,6 +397,9 @@ CallKind kind_of(Op op) {
     SAME(open_range);
     SAME(close_range);
     SAME(host_access);
+    SAME(opaque);
+    case Op::start_profile:
+    case Op::stop_profile: return CallKind::opaque;
     default: return CallKind::other;
   }
 #undef SAME

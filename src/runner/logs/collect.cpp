@@ -68,7 +68,6 @@ void decode_facts(Decoding& in, LogReader&& log) {
       if (record.rank >= 0) trace.rank = record.rank;
       if (record.watches_memory) trace.coverage.add({Aspect::host_accesses});
       if (record.reads_python) trace.coverage.add({Aspect::clock_reads});
-      if (record.launch_blocking) trace.notices.add({.kind = NoticeKind::launch_blocking});
     }
     if (tag == Tag::device) {
       const auto& record = log.as<wire::Device>();

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 #include <span>
 #include <utility>
@@ -114,34 +113,6 @@ std::vector<Symbolized> ElfFile::frames_at(std::uint64_t address, bool with_line
   std::vector<Symbolized> frames = {{.function = function_at(call)}};
   if (with_lines) add_lines(call, frames);
   return frames;
-}
-
-// Nothing is disassembled. Five bytes that read as an x86-64 call to the very start of a function almost always are
-// one.
-std::vector<std::string> ElfFile::calls_after(std::uint64_t address) {
-  constexpr std::uint64_t kWindow = 96, kCallBytes = 5;
-  constexpr unsigned char kCall = 0xE8;
-  const Symbol* caller = module_ != nullptr ? symbol_at(address) : nullptr;
-  if (caller == nullptr) return {};
-  Dwarf_Addr offset = address;
-  Dwarf_Addr bias = 0;
-  Elf_Scn* section = dwfl_module_address_section(module_, &offset, &bias);
-  const Elf_Data* data = elf_getdata(section, nullptr);
-  if (data == nullptr || data->d_buf == nullptr || offset > data->d_size) return {};
-
-  const std::span code(static_cast<const unsigned char*>(data->d_buf) + offset,
-                       std::min({kWindow, caller->end - address, data->d_size - offset}));
-  std::vector<std::string> names;
-  for (std::size_t at = 0; at + kCallBytes <= code.size(); ++at) {
-    if (code[at] != kCall) continue;
-    std::int32_t distance = 0;
-    std::memcpy(&distance, &code[at + 1], sizeof distance);
-    const Dwarf_Addr target = address + at + kCallBytes + static_cast<Dwarf_Addr>(distance);
-    if (const Symbol* callee = symbol_at(target); callee != nullptr && callee->start == target) {
-      names.push_back(function_at(target));
-    }
-  }
-  return names;
 }
 
 const ElfFile::Symbol* ElfFile::symbol_at(Dwarf_Addr address) {

@@ -7,13 +7,24 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <unordered_map>
 #include <vector>
+
+#include "runner/logs/machine_code.hpp"
 
 namespace kerntime {
 
 struct Symbolized {
   std::string function, file;
   std::uint32_t line = 0;
+};
+
+// Where a call or a jump leads.
+struct Callee {
+  std::string function;
+  std::uint64_t start = 0;  // 0 if the loader finds it
+  std::uint64_t after = 0;  // the address after the call or jump
+  std::string symbol;       // by which the loader finds it
 };
 
 class ElfFile {
@@ -33,6 +44,15 @@ class ElfFile {
   // The named functions that the few instructions from `address` on call directly, in order.
   std::vector<std::string> calls_after(std::uint64_t address);
 
+  // The function that the call which returns to `address` names. Nothing for a call through a pointer.
+  std::optional<Callee> called_before(std::uint64_t address);
+
+  // The jumps by which the function that starts at this address leaves for others.
+  std::vector<Callee> jumps_from(std::uint64_t function);
+
+  // 0 if the file has no such function.
+  std::uint64_t start_of(std::string_view symbol);
+
  private:
   struct Symbol {
     Dwarf_Addr start, end;
@@ -47,6 +67,10 @@ class ElfFile {
   std::string function_at(Dwarf_Addr address);
   void add_lines(Dwarf_Addr address, std::vector<Symbolized>& frames);
   const std::vector<Scope>& functions_of(Dwarf_Die& unit);
+  [[nodiscard]] std::span<const unsigned char> code_at(std::uint64_t address, std::uint64_t most_bytes) const;
+  void read_imports();
+  std::optional<Callee> callee_of(const Branch& branch);
+  std::vector<Callee> branches_from(std::uint64_t address, std::uint64_t most_bytes, Branch::Kind kind);
 
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
   Dwfl_Module* module_ = nullptr;
@@ -55,7 +79,8 @@ class ElfFile {
   std::vector<Symbol> symbols_;
   std::vector<Scope> units_;
   std::map<Dwarf_Off, std::vector<Scope>> functions_;
-  bool symbols_read_ = false, units_read_ = false;
+  std::unordered_map<std::uint64_t, const char*> imports_;  // by their slots
+  bool symbols_read_ = false, units_read_ = false, imports_read_ = false;
 };
 
 }  // namespace kerntime

@@ -41,9 +41,10 @@ StreamId Handles::stream(std::uint64_t handle, ContextId current, ThreadId threa
   StreamKind kind = StreamKind::unknown;
   if (handle == wire::kLegacyStream) kind = StreamKind::legacy;
   if (handle == wire::kPerThreadStream) kind = StreamKind::per_thread;
+  if (handle == wire::kContextStream) kind = StreamKind::non_blocking;
   StreamId& id = kind == StreamKind::unknown
                      ? streams_[handle]
-                     : default_streams_[{current, kind == StreamKind::per_thread ? thread : ThreadId()}];
+                     : default_streams_[{current, handle, kind == StreamKind::per_thread ? thread : ThreadId()}];
   if (!id && current) id = trace_.streams.add({current, kind, handle});
   return id;
 }

@@ -39,7 +39,7 @@ class Handles {
   Trace& trace_;
   std::unordered_map<std::uint64_t, ContextId> contexts_;
   std::unordered_map<std::uint64_t, StreamId> streams_;
-  std::map<std::pair<ContextId, ThreadId>, StreamId> default_streams_;  // the legacy stream has no thread
+  std::map<std::tuple<ContextId, std::uint64_t, ThreadId>, StreamId> default_streams_;  // most have no thread
   std::unordered_map<std::uint64_t, EventId> events_;
   std::unordered_map<std::uint64_t, GraphId> graphs_;
   std::map<std::uint64_t, Live> allocations_;

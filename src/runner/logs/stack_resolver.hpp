@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <unordered_map>
@@ -26,10 +27,22 @@ class StackResolver {
   // The stack `native`, or none, called from Python's `frames`, which are innermost first.
   StackId within_python(StackId native, std::span<const FrameId> frames);
 
+  // The stack of a call to the driver, with the functions that ended in a jump put back.
+  StackId with_tail_calls(StackId stack, TextId entry_point);
+
   // Once the calls are in. With no source to read, these show what the program does with a clock's value.
   void add_next_calls();
 
  private:
+  struct Jump {
+    ModuleId module;
+    std::uint64_t after;
+  };
+  using Arrives = std::function<bool(std::string_view function)>;
+
+  void find_jumps(ModuleId module, const Callee& callee, const Arrives& arrives, std::vector<Jump>& path,
+                  std::vector<std::vector<Jump>>& found);
+  std::vector<Frame> frames_between(std::string_view inner, const Frame& outer);
   const std::vector<FrameId>& frames_at(std::uint64_t address);
   // Frames are innermost first.
   StackId stack_of(std::span<const FrameId> frames);
@@ -44,6 +57,8 @@ class StackResolver {
   std::unordered_map<std::uint64_t, std::vector<FrameId>> frames_;
   std::map<std::tuple<TextId, TextId, std::uint64_t>, FrameId> python_frames_;
   std::map<std::pair<FrameId, StackId>, StackId> stacks_;
+  std::unordered_map<std::uint64_t, StackId> mended_;  // by stack and entry point
+  std::map<std::pair<TextId, FrameId>, std::vector<FrameId>> between_;
 };
 
 }  // namespace kerntime

@@ -77,6 +77,8 @@ void missing_sync() {
 
 void launch_failed() { scale<<<right ? 16 : 1, right ? 256 : 4096>>>(x, 1); }
 
+void kernel_crashed() { scale<<<kBlocks, kThreads>>>(right ? x : nullptr); }
+
 void redundant_sync() {
   scale<<<kBlocks, kThreads>>>(x);
   if (!right) cudaDeviceSynchronize();
@@ -122,6 +124,7 @@ int main(int, char** argv) {
   if (rule == "events-miss-gpu-work") events_miss_gpu_work();
   if (rule == "missing-sync") missing_sync();
   if (rule == "launch-failed") launch_failed();
+  if (rule == "kernel-crashed") kernel_crashed();
   if (rule == "redundant-sync") redundant_sync();
   if (rule == "hidden-sync") hidden_sync();
   if (rule == "launch-bound") launch_bound();

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -136,6 +137,24 @@ CUresult wait_for_stream(const char* entry, CUstream stream) {
   return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
 
+void (*log_callback)(void*, int, char*, std::size_t) = nullptr;
+void* log_data = nullptr;
+
+// As the real driver does, through vfprintf, which the compiler must not turn into another function.
+void print_log(const char* format, ...) {  // NOLINT(*-variadic*)
+  const volatile auto print = &std::vfprintf;
+  va_list arguments;
+  va_start(arguments, format);
+  if (std::getenv("CUDA_LOG_FILE") != nullptr) print(stdout, format, arguments);
+  va_end(arguments);
+}
+
+CUresult refuse(std::string reason) {
+  print_log("%s\n", reason.c_str());
+  if (log_callback != nullptr) log_callback(log_data, 0, reason.data(), reason.size());
+  return CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult future_stream_synchronize(CUstream /*stream*/, int* version) {
   *version = stand_in::kFutureVersion;
   return wait_for_work(__func__);
@@ -188,13 +207,35 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const ch
 
 CUresult cuFuncGetName(const char** name, CUfunction function) { return answer(name, function->name.c_str()); }
 
-// A kernel whose mangled name ends in an int* or a const int* has that one parameter. The others have none.
+// A kernel whose mangled name ends in an int*, a const int* or a View has that one parameter. The others have none.
 CUresult cuFuncGetParamInfo(CUfunction function, std::size_t index, std::size_t* offset, std::size_t* bytes) {
-  if (index != 0 || !(function->name.ends_with("Pi") || function->name.ends_with("PKi"))) {
-    return CUDA_ERROR_INVALID_VALUE;
+  const bool has_view = function->name.ends_with("4View");
+  if (index != 0 || !(has_view || function->name.ends_with("Pi") || function->name.ends_with("PKi"))) {
+    return refuse("no such parameter");
   }
   *offset = 0;
-  return answer(bytes, sizeof(int*));
+  return answer(bytes, sizeof(int*) * (has_view ? 3 : 1));
+}
+
+CUresult stand_in_register_log(decltype(log_callback) function, void* data) asm("cuLogsRegisterCallback");
+CUresult stand_in_register_log(decltype(log_callback) function, void* data) {
+  log_data = data;
+  return answer(&log_callback, function);
+}
+
+// The probe has no row for these.
+CUresult cuMemPoolTrimTo(CUmemoryPool /*pool*/, std::size_t keep) {
+  return keep == stand_in::kBytesToKeep ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuStreamAttachMemAsync(CUstream /*stream*/, CUdeviceptr /*at*/, std::size_t /*bytes*/, unsigned /*flags*/) {
+  return CUDA_SUCCESS;
+}
+CUresult cuMemGetHandleForAddressRange(void* /*handle*/, CUdeviceptr /*at*/, std::size_t /*bytes*/,
+                                       CUmemRangeHandleType /*type*/, unsigned long long /*flags*/) {
+  return CUDA_SUCCESS;
+}
+CUresult cuSumUnheardOf(long a, long b, long c, long d, long e, long f, long g, long h, long i, float sum) {
+  return a + b + c + d + e + f + g + h + i == static_cast<long>(sum) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 #define IN_BOTH_FORMS(name, per_thread_name, parameters, result) \
@@ -310,6 +351,7 @@ CUresult cuGetProcAddress_v2(const char* name, void** function, int version, cuu
       {"cuDevicePrimaryCtxRetain", 7000, address(cuDevicePrimaryCtxRetain)},
       {"cuCtxSetCurrent", 4000, address(cuCtxSetCurrent)},
       {"cuModuleGetFunction", 2000, address(cuModuleGetFunction)},
+      {"cuMemPoolTrimTo", 11020, address(cuMemPoolTrimTo)},
       {"cuLaunchHostFunc", 13010, address(cuLaunchHostFunc_v2)},
       {"cuLaunchKernel", 4000, address(cuLaunchKernel)},
       {"cuLaunchKernel", 7000, address(cuLaunchKernel_ptsz), true},

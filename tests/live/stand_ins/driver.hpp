@@ -31,6 +31,7 @@ inline unsigned setting(const char* name, unsigned otherwise) {
 }
 
 // A CUDA version that no table knows, in which cuStreamSynchronize has a second parameter: an int* that gets this.
+inline constexpr unsigned kBytesToKeep = 12345;
 inline constexpr int kFutureVersion = 99000;
 inline constexpr unsigned kHostFunctionMode = 1;  // the only one that CUDA 13.1's form of cuLaunchHostFunc accepts here
 

@@ -23,11 +23,11 @@ TEST(LaunchFailed, IsOneFindingForALoop) {
   EXPECT_EQ(only(p, kLaunchFailed).count, 4U);
 }
 
-TEST(LaunchFailed, OneCrashIsOneFinding) {
+TEST(LaunchFailed, LeavesACrashToItsOwnRule) {
   Program p;
-  const Step first = p.launch({.result = kIllegalAddress});
+  p.launch();
   p.launch({.result = kIllegalAddress});
-  EXPECT_EQ(found(p, kLaunchFailed), certain_at(first));
+  EXPECT_EQ(found(p, kLaunchFailed), kNothing);
 }
 
 TEST(LaunchFailed, IsSilentForALibrarysTrialLaunchAndForOtherCallsErrors) {

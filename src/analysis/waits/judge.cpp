@@ -1,21 +1,34 @@
-#include "analysis/waits/waits.hpp"
-
 #include <algorithm>
-#include <set>
-#include <unordered_map>
 #include <utility>
 
 #include "analysis/order/semantics.hpp"
+#include "analysis/places/libraries.hpp"
 #include "analysis/timers/clock_reads.hpp"
 #include "analysis/waits/host_exposure.hpp"
+#include "analysis/waits/unseen_work.hpp"
+#include "analysis/waits/waits.hpp"
 
 namespace kerntime {
 namespace {
 
+// Beyond this many waits that are still open, or streams under one wait, judging would take quadratic time.
+constexpr std::size_t kMostOpen = 256;
+
+// A wait that finds nothing to wait for takes up to 30 us.
+constexpr Time kLongestIdleWait = std::chrono::microseconds(200);
+
 class Judge {
  public:
-  Judge(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers)
-      : trace_(trace), sites_(sites), streams_(trace), exposure_(trace), timer_edge_(trace.calls.size()) {
+  Judge(const Trace& trace, const Sites& sites, const Timeline& timeline, const std::vector<Timer>& timers,
+        std::size_t widest)
+      : trace_(trace),
+        sites_(sites),
+        timeline_(timeline),
+        streams_(trace, Ordering::certain, widest),
+        possible_(trace, Ordering::possible, widest),
+        exposure_(trace),
+        unseen_(trace),
+        timer_edge_(trace.calls.size()) {
     for (const Timer& timer : timers) {
       if (timer.start) timer_edge_[timer.start.index()] = true;
       if (!timer.by_events()) timer_edge_[timer.stop.index()] = true;
@@ -26,11 +39,13 @@ class Judge {
     for (const CallId id : ids(trace_.calls)) {
       const Call& call = trace_.calls[id];
       exposure_.follow(id);
-      const Frontier* follows = is_submission(trace_, call) ? &streams_.submit(id) : nullptr;
+      possible_.follow(id);
+      const Frontier* follows = streams_.follow(id);
       decide([&](const Pending& wait) { return reliance_on(wait, id, follows); });
       if (is_work(trace_, call)) note_work(call.thread);
       if (is_wait(trace_, call)) add_wait(id);
-      if (call.kind == CallKind::end_context) streams_.settle(streams_.finished_by(id));
+      if (call.kind == CallKind::end_context) settle(streams_.finished_by(id));
+      if (call.kind == CallKind::opaque && call.has(CallFlag::async)) unseen_.may_have_come_from(id);
     }
     decide([&](const Pending& wait) {
       const bool may_go_on = has_work(wait) || trace_.window() != nullptr;
@@ -43,7 +58,7 @@ class Judge {
   struct Pending {
     std::size_t verdict;
     ThreadId thread;
-    Frontier work;
+    Frontier work, certain_work;
     std::optional<Reason> doubt;
     std::size_t work_before = 0;  // since the last wait
     bool work_since = false;
@@ -57,10 +72,12 @@ class Judge {
       if (!reason) return false;
       verdicts_[wait.verdict].purpose = reason->purpose;
       verdicts_[wait.verdict].because = reason->because;
-      if (!may_go(reason->purpose)) streams_.settle(wait.work);
+      if (!may_go(reason->purpose)) settle(wait.certain_work);
       return true;
     });
   }
+
+  void settle(Frontier work) { possible_.settle_only(streams_.settle(std::move(work))); }
 
   void note_work(ThreadId thread) {
     any_work_ = true;
@@ -68,9 +85,9 @@ class Judge {
     for (Pending& wait : pending_) wait.work_since |= wait.thread == thread;
   }
 
-  [[nodiscard]] bool is_within(const Pending& wait, std::span<const Mark> frontier, StreamId own = {}) const {
+  [[nodiscard]] bool is_within(const Pending& wait, std::span<const Mark> frontier, Mark own = {}) const {
     return std::ranges::all_of(wait.work, [&](Mark mark) {
-      return mark.stream == own || streams_.is_settled(mark) || reaches(frontier, mark);
+      return streams_.is_settled(mark) || streams_.checkpoints().reaches(frontier, own, mark);
     });
   }
 
@@ -80,7 +97,7 @@ class Judge {
     const CallId record = streams_.record_of(event);
     if (!record) return false;
     const Mark mark{trace_.calls[record].stream, record};
-    return !streams_.is_settled(mark) && reaches(wait.work, mark);
+    return !streams_.is_settled(mark) && holds(wait.work, mark);
   }
 
   // Why the call could behave differently, or measure something else, without the wait.
@@ -101,12 +118,16 @@ class Judge {
     }
     if (trace_.scripted && straight_after && call.kind == CallKind::clock_read) return because(Purpose::library_clock);
     if (!busy) return std::nullopt;
-    if (follows != nullptr && !is_within(wait, *follows, call.stream)) return because(Purpose::other_stream);
+    if (follows != nullptr && !is_within(wait, *follows, {call.stream, id})) return because(Purpose::other_stream);
+    // NVIDIA's libraries start early whatever is ahead of them, so their kernels cannot rely on a wait.
+    if (call.kind == CallKind::launch && call.has(CallFlag::early_start) && !is_from_math_library(trace_, call))
+      return because(Purpose::early_start);
     if (call.has(CallFlag::after_library_clock) && straight_after) return because(Purpose::library_clock);
     switch (call.kind) {
       case CallKind::free: return call.has(CallFlag::async) ? std::nullopt : because(Purpose::free);
       case CallKind::unload_code:
       case CallKind::end_context: return because(sites_.is_placed(id) ? Purpose::free : Purpose::last_wait);
+      case CallKind::opaque: return because(sites_.is_placed(id) ? Purpose::opaque_call : Purpose::last_wait);
       case CallKind::host_access: return exposure_.reliance_of(id, wait.work, streams_);
       case CallKind::query_event:
       case CallKind::query_stream: return because(Purpose::query);
@@ -144,114 +165,66 @@ class Judge {
     return like_a_timer && !trace_.covers(Aspect::clock_reads) ? Purpose::unseen_clock : Purpose::redundant;
   }
 
-  // Work from before a window may still run, until the device, or that stream or event, has been waited for.
-  bool is_first_in_window(const Call& wait) {
-    if (!trace_.starts_late() || drained_contexts_.contains(wait.context)) return false;
-    if (wait.kind == CallKind::wait_device) return drained_contexts_.insert(wait.context).second;
-    const CallId record = wait.kind == CallKind::wait_event ? streams_.record_of(wait.about<Event>()) : CallId();
-    const StreamId stream = record ? trace_.calls[record].stream : wait.stream;
-    return !stream || drained_streams_.insert(stream).second;
+  [[nodiscard]] bool blocked_for_nothing_seen(CallId wait) const {
+    const Call& call = trace_.calls[wait];
+    const Span span = span_of(call);
+    return is_explicit_wait(call) && !timeline_.last_covered_by(wait) &&
+           span.length() - timeline_.probe_cost().within(span) > kLongestIdleWait;
   }
 
   void add_wait(CallId id) {
     const std::size_t work_before = std::exchange(work_since_wait_, 0);
     const Call& call = trace_.calls[id];
-    Frontier work = streams_.finished_by(id);
+    const bool blocked = blocked_for_nothing_seen(id);
+    Frontier certain_work = streams_.finished_by(id);
     decide([&](const Pending& wait) -> std::optional<Reason> {
-      constexpr std::size_t kMostPending = 256;  // or a wait for each of many streams would take quadratic time
-      if (verdicts_.size() - wait.verdict > kMostPending) return Reason{Purpose::unknown_order};
-      if (wait.thread != call.thread || !is_within(wait, work)) return std::nullopt;
+      if (verdicts_.size() - wait.verdict > kMostOpen) return Reason{Purpose::unknown_order};
+      if (blocked && has_work(wait)) return wait.doubt.value_or(Reason{Purpose::blocked, id});
+      if (wait.thread != call.thread || !is_within(wait, certain_work)) return std::nullopt;
       if (const CallId read = read_during(id)) return Reason{Purpose::clock_read, read};
       return wait.doubt.value_or(Reason{trace_.imported ? purpose_if_covered(wait, id) : Purpose::redundant, id});
     });
-    const bool may_be_for_unseen_work = is_first_in_window(call);
-    if (!is_explicit_wait(call) || !sites_.origin(id).direct) return streams_.settle(work);
+    std::optional<Frontier> work = possible_.spelled_out(possible_.finished_by(id), kMostOpen);
+    const std::optional<Reason> unseen = unseen_.drained_by(call, work.value_or(Frontier()), streams_);
+    if (!is_explicit_wait(call) || !sites_.origin(id).direct) return settle(std::move(certain_work));
 
-    std::erase_if(work, [&](Mark mark) { return streams_.is_settled(mark); });
     verdicts_.push_back({id});
+    Purpose& purpose = verdicts_.back().purpose;
     if (call.result != kSuccess || call.has(CallFlag::printed)) {
-      verdicts_.back().purpose = call.result != kSuccess ? Purpose::error_report : Purpose::printf_order;
-      streams_.settle(work);
-    } else if (may_be_for_unseen_work) {
-      verdicts_.back().purpose = Purpose::before_window;
-      streams_.settle(work);
-    } else if (!any_work_ && work.empty()) {
+      purpose = call.result != kSuccess ? Purpose::error_report : Purpose::printf_order;
+    } else if (!work || (unseen && unseen->purpose == Purpose::before_window)) {
+      purpose = work ? Purpose::before_window : Purpose::unknown_order;
+    } else if (!any_work_ && work->empty() && !unseen) {
       // A way to start CUDA, unless recording began later than the program did.
-      verdicts_.back().purpose = trace_.imported ? Purpose::unseen_work : Purpose::idle;
+      purpose = trace_.imported ? Purpose::unseen_work : Purpose::idle;
     } else {
-      const std::optional<Reason> doubt = exposure_.doubt_about(id, work, streams_);
-      pending_.push_back({verdicts_.size() - 1, call.thread, std::move(work), doubt, work_before});
+      std::optional<Reason> doubt = exposure_.doubt_about(id, *work, streams_);
+      if (!doubt) doubt = unseen ? unseen : blocked ? std::optional(Reason{Purpose::blocked, id}) : std::nullopt;
+      pending_.push_back(
+          {verdicts_.size() - 1, call.thread, std::move(*work), std::move(certain_work), doubt, work_before});
+      return;
     }
+    settle(std::move(certain_work));
   }
 
   const Trace& trace_;
   const Sites& sites_;
-  StreamOrder streams_;
+  const Timeline& timeline_;
+  StreamOrder streams_, possible_;
   HostExposure exposure_;
+  UnseenWork unseen_;
   std::vector<bool> timer_edge_;
   std::vector<Pending> pending_;
   std::vector<JudgedWait> verdicts_;
-  std::set<ContextId> drained_contexts_;
-  std::set<StreamId> drained_streams_;
   bool any_work_ = false;
   std::size_t work_since_wait_ = 0;
 };
 
-Advice advice_for(const std::vector<JudgedWait>& runs, const Sites& sites) {
-  const auto is_redundant = [](const JudgedWait& run) { return run.purpose == Purpose::redundant; };
-  if (std::ranges::all_of(runs, may_go, &JudgedWait::purpose)) {
-    return std::ranges::any_of(runs, is_redundant) ? Advice::remove : Advice::keep;
-  }
-  const PathId path = sites.path(runs.back().wait);
-  const bool each_by_the_next = std::all_of(runs.begin(), runs.end() - 1, [&](const JudgedWait& run) {
-    return is_redundant(run) && sites.path(run.wait) == path && sites.path(run.because) == path;
-  });
-  return runs.size() > 1 && each_by_the_next && !is_unjudged(runs.back().purpose) ? Advice::move_after_loop
-                                                                                  : Advice::keep;
-}
-
-// A wait that is itself to be removed is no reason to remove another, so each names the cover that will remain.
-void name_lasting_covers(std::vector<WaitLine>& lines) {
-  std::vector<JudgedWait*> going;
-  for (WaitLine& line : lines) {
-    for (JudgedWait& run : line.runs) {
-      if (line.advice == Advice::remove && run.purpose == Purpose::redundant) going.push_back(&run);
-    }
-  }
-  std::ranges::sort(going, std::greater(), &JudgedWait::wait);
-  for (JudgedWait* run : going) {
-    const auto cover = std::ranges::lower_bound(going, run->because, std::greater(), &JudgedWait::wait);
-    if (cover != going.end() && (*cover)->wait == run->because) run->because = (*cover)->because;
-  }
-}
-
 }  // namespace
 
-std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers) {
-  return Judge(trace, sites, timers).judge();
-}
-
-std::string cover_in_words(const JudgedWait& run, const Sites& sites) {
-  return sites.site(run.because) == sites.site(run.wait) ? "its next run" : sites.name(run.because, run.wait);
-}
-
-std::vector<WaitLine> by_line(const std::vector<JudgedWait>& waits, const Sites& sites) {
-  std::vector<WaitLine> lines;
-  std::unordered_map<SiteId, std::size_t> index;
-  for (const JudgedWait& wait : waits) {
-    const auto [entry, added] = index.try_emplace(sites.site(wait.wait), lines.size());
-    if (added) lines.emplace_back();
-    lines[entry->second].runs.push_back(wait);
-  }
-  for (WaitLine& line : lines) {
-    // A loop's other runs speak for one that the start of a window cut off from its work.
-    if (std::ranges::count(line.runs, Purpose::before_window, &JudgedWait::purpose) * 4 <= std::ssize(line.runs)) {
-      std::erase_if(line.runs, [](const JudgedWait& run) { return run.purpose == Purpose::before_window; });
-    }
-    line.advice = advice_for(line.runs, sites);
-  }
-  name_lasting_covers(lines);
-  return lines;
+std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, const Timeline& timeline,
+                                    const std::vector<Timer>& timers, std::size_t widest) {
+  return Judge(trace, sites, timeline, timers, widest).judge();
 }
 
 }  // namespace kerntime

@@ -1,0 +1,74 @@
+#include "probe/host_pointers.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "probe/driver.hpp"
+#include "probe/python.hpp"
+#include "probe/system.hpp"
+
+namespace kerntime::probe {
+namespace {
+
+// Linux maps nothing below kFirstMapped but a program that is not position-independent, and its heap.
+constexpr std::uint64_t kFirstFixed = 0x400000, kFirstMapped = 1ULL << 44U, kEndOfAddresses = 1ULL << 47U;
+
+// CUDA takes addresses for device memory in blocks of 2 MiB.
+constexpr unsigned kHostPageBits = 12, kDeviceBlockBits = 21, kAgeBits = 16;
+
+// Blocks and pages that are not the host's. Each entry is one word, so threads need no lock.
+constinit std::array<std::atomic<std::uint64_t>, 4096> not_host{};
+constinit std::atomic<std::uint16_t> age{0};
+
+class Piece {
+ public:
+  Piece(std::uint64_t address, unsigned bits)
+      : entry_(not_host[(address >> bits) % not_host.size()]),
+        value_((address >> bits << bits | bits) << kAgeBits | age.load(std::memory_order_relaxed)) {}
+
+  [[nodiscard]] bool is_known() const { return entry_.load(std::memory_order_relaxed) == value_; }
+  void remember() const { entry_.store(value_, std::memory_order_relaxed); }
+
+ private:
+  std::atomic<std::uint64_t>& entry_;
+  std::uint64_t value_;
+};
+
+// The kernel reads the set before it rejects the operation, and nothing else happens.
+bool is_readable(std::uint64_t address) {
+  constexpr int kNoOperation = -1;
+  syscall(SYS_rt_sigprocmask, kNoOperation, address / sizeof address * sizeof address, nullptr, sizeof address);
+  return errno != EFAULT;
+}
+
+__attribute__((noinline)) bool is_hosts(std::uint64_t address) {
+  const Piece block(address, kDeviceBlockBits);
+  const Piece page(address, kHostPageBits);
+  if (block.is_known() || page.is_known()) return false;
+  const wire::Memory memory = memory_at(address);  // first, since reading managed memory would move it
+  if (memory <= wire::Memory::pageable && is_readable(address)) return true;
+  (memory == wire::Memory::device ? block : page).remember();
+  return false;
+}
+
+// An interpreter's low heap spans the sizes of ordinary arrays, and holds no array of any size.
+bool is_in_low_heap(std::uint64_t word) {
+  return word < as_number(sbrk(0)) && as_number(sbrk(0)) < kFirstMapped && !python::is_known();
+}
+
+}  // namespace
+
+bool holds_host_pointer(std::span<const std::byte> bytes) {
+  for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes = bytes.subspan(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    if (word < kFirstFixed || word >= kEndOfAddresses) continue;
+    if ((word >= kFirstMapped || is_in_low_heap(word)) && is_hosts(word)) return true;
+  }
+  return false;
+}
+
+void forget_addresses() { ++age; }
+
+}  // namespace kerntime::probe

@@ -1,0 +1,16 @@
+// With HMM or ATS a kernel can reach whatever malloc gave, and the address may travel in a struct, a lambda or a
+// number.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace kerntime::probe {
+
+// Whether any whole word of the bytes is the address of ordinary host memory.
+bool holds_host_pointer(std::span<const std::byte> bytes);
+
+// CUDA has given memory back, so its addresses may become the host's.
+void forget_addresses();
+
+}  // namespace kerntime::probe
