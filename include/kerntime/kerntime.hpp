@@ -19,7 +19,7 @@
 #include <vector>
 
 #pragma GCC visibility push(default)
-namespace kerntime {
+namespace kerntime {  // NOLINT(modernize-concat-nested-namespaces): this header is C++17
 inline namespace v1 {
 
 struct Options {
