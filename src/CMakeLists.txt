@@ -1,3 +1,6 @@
+# -O3 would only lengthen the build. The probe, whose time is the program's, keeps it.
+add_compile_options($<$<CONFIG:Release>:-O2>)
+
 # One library for each folder. The links are the only dependencies allowed between them.
 function(kerntime_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
