@@ -13,8 +13,8 @@ from programs import ROOT, Program
 LATE_WAIT = Program("late_wait", ROOT / "examples/q5_columns_late_wait.cu", ("-g", "-arch=native"))
 PROGRAMS = [LATE_WAIT]
 # scripts/test fetches some into build/cuda, and Nsight's tools bring more.
-CUPTIS = sorted({*ROOT.glob("build/cuda/**/libcupti.so.*"), *Path("/opt/nvidia").glob("**/*-x64/libcupti.so.*")})
-DRIVERS = sorted(ROOT.glob("build/cuda/**/libcuda.so.1"))
+CUPTIS = sorted({*ROOT.glob("build/cuda/*/**/libcupti.so.*"), *Path("/opt/nvidia").glob("**/*-x64/libcupti.so.*")})
+DRIVERS = sorted(ROOT.glob("build/cuda/*/**/libcuda.so.1"))
 
 
 def check_findings(done):
