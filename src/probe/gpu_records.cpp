@@ -11,6 +11,7 @@
 #include "probe/activity_log.hpp"
 #include "probe/driver.hpp"
 #include "probe/fault_handler.hpp"
+#include "probe/opaque_calls.hpp"
 #include "probe/prefault.hpp"
 #include "probe/process.hpp"
 #include "probe/recorder.hpp"
@@ -103,17 +104,24 @@ __attribute__((hot)) void on_driver_call(void* /*user*/, CUpti_CallbackDomain /*
   if (enters) report_missed_call(id, call.functionName);
 }
 
-// Only calls that submit work get a callback: it is what joins a GPU record to its call.
+// An entry point that is newer than the probe. A program that links to it passes the probe by.
+bool is_unheard_of(const char* symbol) {
+  void* in_driver = needs_opaque_wrapper(symbol) ? driver_symbol(symbol) : nullptr;
+  return in_driver != nullptr && real_dlsym()(RTLD_DEFAULT, symbol) == in_driver;
+}
+
+// Of the rest, only calls that submit work get a callback: it is what joins a GPU record to its call.
 void enable_callbacks() {
   for (CUpti_CallbackId id = 1; id < kCallbackIds; ++id) {
     const char* text = nullptr;
     if (cupti.callback_name(CUPTI_CB_DOMAIN_DRIVER_API, id, &text) != CUPTI_SUCCESS || text == nullptr) continue;
     const std::string_view name = text;
     if (name.starts_with("cuLaunch") || name.starts_with("cuMemcpy") || name.starts_with("cuMemset") ||
-        name.starts_with("cuGraphLaunch")) {
+        name.starts_with("cuGraphLaunch") || is_unheard_of(text)) {
       cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
   }
+  dlerror();
 }
 
 void leave_cupti() {

@@ -50,13 +50,16 @@ def entry_point_rows():
     return rows
 
 
-def classed_symbols():
-    """Whether the probe has a row for a symbol, exports it as opaque, or knows its name to be harmless."""
-    wrapped = {symbol for _, symbol, _, _ in entry_point_rows()} | {"cuGetProcAddress", "cuGetProcAddress_v2"}
-    wrapped |= {"".join(parts) for parts in re.findall(r"OPAQUE\((\w+),(\w*)\)", OPAQUE_SYMBOLS.read_text())}
+def wrapped_symbols():
+    rows = {symbol for _, symbol, _, _ in entry_point_rows()} | {"cuGetProcAddress", "cuGetProcAddress_v2"}
+    return rows | {"".join(parts) for parts in re.findall(r"OPAQUE\((\w+),(\w*)\)", OPAQUE_SYMBOLS.read_text())}
+
+
+def unclassed(symbols):
+    """Those that the probe neither wraps nor knows to be harmless."""
     listed = re.search(r"kHarmless =(.*?);", (PROBE_SOURCES / "../wire/entry_classes.hpp").read_text(), re.DOTALL)
     harmless = {f"cu{stem}" for stem in re.findall(r"\w+", listed[1])}
-    return lambda symbol: symbol in wrapped or symbol.split("_")[0] in harmless
+    return {symbol for symbol in symbols - wrapped_symbols() if symbol.split("_")[0] not in harmless}
 
 
 def assert_refused(done, words):

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from live_harness import PROBE_SOURCES, classed_symbols, entry_point_rows, exported_symbols, fetched
+from live_harness import PROBE_SOURCES, entry_point_rows, exported_symbols, fetched, unclassed
 
 ROWS = entry_point_rows()
 FORMS = {(name, since, form) for name, _, since, form in ROWS}
@@ -54,13 +54,13 @@ def test_every_row_has_a_typedef_of_its_version(typedefs, toolkit_version):
 def test_every_function_that_the_headers_declare_is_wrapped_or_known_to_be_harmless(headers):
     declared = set(re.findall(r"CUresult CUDAAPI (cu\w+)\s*\(", (headers / "cuda.h").read_text()))
     assert len(declared) > 400
-    assert declared - set(filter(classed_symbols(), declared)) == set()
+    assert unclassed(declared) == set()
 
 
 def test_every_symbol_of_a_real_driver_is_wrapped_or_known_to_be_harmless():
     symbols = {name for name in exported_symbols(fetched("driver/cuda-compat/libcuda.so.1")) if name[2].isupper()}
     assert "cuMemPoolTrimTo" in symbols
-    assert symbols - set(filter(classed_symbols(), symbols)) == set()
+    assert unclassed(symbols) == set()
 
 
 def test_no_two_rows_claim_the_same_version_and_form():

@@ -5,7 +5,7 @@ import subprocess
 from fnmatch import fnmatchcase
 
 import pytest
-from live_harness import PROBE, PROBE_SOURCES, entry_point_rows, exported_symbols
+from live_harness import PROBE, PROBE_SOURCES, exported_symbols, wrapped_symbols
 
 GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "ld-linux-x86-64.so.2"}
 
@@ -52,5 +52,4 @@ def test_the_probe_exports_neither_an_unwinder_nor_a_cpp_runtime(exports):
 
 
 def test_the_probes_driver_symbols_are_those_of_its_table(exports):
-    table = {symbol for _, symbol, _, _ in entry_point_rows()} | {"cuGetProcAddress", "cuGetProcAddress_v2"}
-    assert {symbol for symbol in exports if re.match("cu[A-Z]", symbol)} == table
+    assert {symbol for symbol in exports if re.match("cu[A-Z]", symbol)} == wrapped_symbols()

@@ -70,6 +70,12 @@ def test_a_launch_that_only_cupti_sees_is_named_and_makes_the_report_incomplete(
     assert not run.summary["complete"]
 
 
+def test_a_launch_from_a_later_cuda_is_seen_and_its_order_is_not_assumed(lab):
+    run = lab.run("lookup", "unheard_of_launch")
+    assert "LaunchUnheardOf" in run.notes["unknown-order"]
+    assert run.summary["kernels"] == 2
+
+
 def test_the_probes_exports_do_not_pass_for_a_driver(lab):
     assert lab.run("lookup", "ask_without_driver").stdout == "absent\n"
 

@@ -1,7 +1,5 @@
 #include "runner/logs/machine_code.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cstring>
 
 namespace kerntime {
@@ -32,12 +30,11 @@ std::optional<Branch> branch_at(std::span<const unsigned char> code, std::uint64
 }
 
 std::optional<std::uint64_t> slot_of_stub(std::span<const unsigned char> code, std::uint64_t address) {
-  constexpr std::array<unsigned char, 4> kEndbr64 = {0xF3, 0x0F, 0x1E, 0xFA};
-  constexpr unsigned char kBnd = 0xF2;
-  std::size_t at = code.size() > kEndbr64.size() && std::ranges::equal(code.first(4), kEndbr64) ? kEndbr64.size() : 0;
-  if (at < code.size() && code[at] == kBnd) ++at;
-  const std::optional<Branch> jump = branch_at(code.subspan(at), address + at);
-  return jump && jump->kind == Branch::Kind::jump && jump->through_slot ? std::optional(jump->target) : std::nullopt;
+  for (std::size_t at = 0; at < code.size(); ++at) {  // each linker puts something else before the jump
+    const std::optional<Branch> jump = branch_at(code.subspan(at), address + at);
+    if (jump && jump->kind == Branch::Kind::jump && jump->through_slot) return jump->target;
+  }
+  return std::nullopt;
 }
 
 }  // namespace kerntime

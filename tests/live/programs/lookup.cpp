@@ -104,11 +104,13 @@ void host_function_with_mode() {
   require(queue(nullptr, print, "ran", stand_in::kHostFunctionMode) == CUDA_SUCCESS, "the mode arrives");
 }
 
-void unwrapped_launch() {
+template <bool kIsPrivate>
+void unheard_of_launch() {
   launch_and_wait(exported);
   CUfunction function = nullptr;
   CALL(exported, cuModuleGetFunction, &function, nullptr, "unseen");
-  symbol<CUresult(CUfunction)>(driver(), "cuLaunchUnheardOf")(function);
+  symbol<CUresult(CUfunction)>(driver(),
+                               kIsPrivate ? "stand_in_launch_by_a_private_route" : "cuLaunchUnheardOf")(function);
 }
 
 void ask_without_driver() { std::puts(dlsym(RTLD_DEFAULT, "cuInit") != nullptr ? "found" : "absent"); }
@@ -131,7 +133,8 @@ int main(int /*count*/, char** arguments) {
                           {"newer_version_unchanged", newer_version_unchanged},
                           {"newer_version_changed", newer_version_changed},
                           {"host_function_with_mode", host_function_with_mode},
-                          {"unwrapped_launch", unwrapped_launch},
+                          {"unwrapped_launch", unheard_of_launch<true>},
+                          {"unheard_of_launch", unheard_of_launch<false>},
                           {"ask_without_driver", ask_without_driver},
                           {"ask_for_what_is_missing", ask_for_what_is_missing}});
 }

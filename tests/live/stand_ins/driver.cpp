@@ -266,6 +266,8 @@ CUresult cuLaunchUnheardOf(CUfunction function) {
   return launch(__func__, {function->name.c_str(), {1, 1, 1}, {1, 1, 1}}, nullptr);
 }
 
+CUresult stand_in_launch_by_a_private_route(CUfunction function) { return cuLaunchUnheardOf(function); }
+
 CUresult cuLaunchHostFunc(CUstream /*stream*/, CUhostFn function, void* data) {
   enter(__func__);
   std::thread(function, data).join();
