@@ -72,7 +72,7 @@ bool find_module(Visit visit) {
 void read_build_id(const dl_phdr_info& module, wire::Module& record) {
   const auto padded = [](std::size_t bytes) { return (bytes + 3) / 4 * 4; };
   for (const ElfW(Phdr) & segment : segments(module)) {
-    if (segment.p_type != PT_NOTE || segment.p_align != 4) continue;
+    if (segment.p_type != PT_NOTE) continue;  // whatever its alignment, since mold puts all notes in one
     const auto* notes = reinterpret_cast<const std::byte*>(module.dlpi_addr + segment.p_vaddr);
     for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment.p_memsz;) {
       const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(notes + at);
