@@ -8,8 +8,7 @@
 #include "report/timing_words.hpp"
 #include "sampling/stopwatch.hpp"
 
-namespace kerntime {
-inline namespace v1 {
+namespace kerntime::inline v1 {
 namespace {
 
 using measure::Timing;
@@ -228,5 +227,4 @@ double copy_ceiling() {
   return Measurement({}).ceiling();
 }
 
-}  // namespace v1
-}  // namespace kerntime
+}  // namespace kerntime::inline v1

@@ -9,8 +9,7 @@
 #include "report/page.hpp"
 #include "report/timing_words.hpp"
 
-namespace kerntime {
-inline namespace v1 {
+namespace kerntime::inline v1 {
 namespace {
 
 measure::Timing timing_of(const Result& result) {
@@ -57,10 +56,20 @@ Json figures_of(const Result& result) {
   return row;
 }
 
+// A spreadsheet runs a cell that starts with one of these signs, even in quotes. A negative number is none.
+bool reads_as_formula(std::string_view text) {
+  if (text.starts_with('\t') || text.starts_with('\r')) return true;
+  text.remove_prefix(std::min(text.find_first_not_of(" \n"), text.size()));
+  if (text.find_first_of("=+-@") != 0) return false;
+  return !text.starts_with('-') || !Json::parse(text, nullptr, false).is_number();
+}
+
+// Quotes also keep a cell whole where semicolons or tabs part the cells.
 std::string csv_field(const Json& value) {
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
   std::string text = value;
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  if (reads_as_formula(text)) text.insert(0, 1, '\'');
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
   for (std::size_t at = text.find('"'); at != std::string::npos; at = text.find('"', at + 2)) text.insert(at, 1, '"');
   return '"' + text + '"';
 }
@@ -142,5 +151,4 @@ std::ostream& operator<<(std::ostream& stream, const Comparison& comparison) {
                                interval_in_words({comparison.ratio, comparison.ci[0], comparison.ci[1]}));
 }
 
-}  // namespace v1
-}  // namespace kerntime
+}  // namespace kerntime::inline v1

@@ -25,6 +25,14 @@ def test_sweeps_nest_and_rates_are_set_against_the_copy_ceiling(simulator):
     assert results[0]["of_copy_ceiling"] == pytest.approx(0.5, rel=0.01)
 
 
+def test_no_csv_cell_is_a_formula_and_a_negative_number_stays_one(simulator):
+    text = printed(simulator, "awkward_cells")
+    cells = ["'=1+1", "'+A1", "'-2+3", "'@SUM(A1)", "'\t=1", "' =1", '\'=T("a",1)', "a;=1", "a\nb", "-1.5e3"]
+    rows = list(csv.reader(text.splitlines(keepends=True)))
+    assert [row[:2] for row in rows] == [["name", "'=x"]] + [[cell, cell] for cell in cells]
+    assert '"a;=1"' in text
+
+
 def test_csv_and_the_table_hold_the_same(simulator):
     rows = list(csv.DictReader(printed(simulator, "csv").splitlines()))
     assert [(row["size"], row["kind"], row["net_ns"]) for row in rows[1::2]] == [

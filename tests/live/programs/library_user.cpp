@@ -22,6 +22,13 @@ std::vector<kerntime::Result> swept() {
   });
 }
 
+void awkward_cells() {
+  std::vector<kerntime::Result> results;
+  for (const char* text : {"=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "=T(\"a\",1)", "a;=1", "a\nb", "-1.5e3"})
+    results.push_back({.name = text, .parameters = {{"=x", text}}});
+  std::cout << kerntime::csv(results);
+}
+
 void several_kernels() {
   int set_ups = 0;
   int calls = 0;
@@ -56,6 +63,7 @@ int main(int /*count*/, char** arguments) {
   return play(arguments, {{"json", [] { std::cout << kerntime::json(swept()); }},
                           {"csv", [] { std::cout << kerntime::csv(swept()); }},
                           {"table", [] { std::cout << kerntime::table(swept()); }},
+                          {"awkward_cells", awkward_cells},
                           {"several_kernels", several_kernels},
                           {"compare", [] { std::cout << kerntime::compare(taking(8700), taking(8900)); }},
                           {"mistakes", mistakes}});
