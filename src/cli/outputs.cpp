@@ -44,7 +44,16 @@ void ReportWriter::write(const std::function<std::string(bool)>& text,
   const bool printed =
       std::fwrite(report.data(), 1, report.size(), stream_) == report.size() && std::fflush(stream_) == 0;
   const int error = errno;
-  for (const auto& [format, file] : files_) file.write(other(format));
+  std::exception_ptr failure;  // one file that cannot be written does not cost the others
+  for (const auto& [format, file] : files_) {
+    try {
+      file.write(other(format));
+    } catch (const Error& later) {
+      if (failure) print_line(later.what());
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
   if (!printed && error != EPIPE) throw Error(fmt::format("cannot write the report: {}", std::strerror(error)));
 }
 
