@@ -8,6 +8,8 @@
 
 #include "analysis/analyse.hpp"
 #include "analysis/endings.hpp"
+#include "analysis/facts.hpp"
+#include "analysis/words.hpp"
 #include "report/json.hpp"
 #include "report/page.hpp"
 #include "report/perfetto.hpp"
@@ -57,6 +59,14 @@ void ReportWriter::write(const std::function<std::string(bool)>& text,
   if (!printed && error != EPIPE) throw Error(fmt::format("cannot write the report: {}", std::strerror(error)));
 }
 
+bool ReportWriter::needs_quiet_stderr() const {
+  if (omits_text_) return true;
+  if (is_terminal(stderr)) return false;  // there, the line is wiped
+  const bool joined = stream_ == stderr || is_open_as(fmt::format("/proc/self/fd/{}", fileno(stream_)), STDERR_FILENO);
+  return (in_place_of_text_ && joined) ||
+         std::ranges::any_of(files_, [](const auto& each) { return each.second.shares_file_with(STDERR_FILENO); });
+}
+
 Outputs::Outputs(OutputOptions options, std::FILE* stream) : options_(std::move(options)), writer_(options_, stream) {
   if (options_.suppress.empty()) return;
   std::string text;
@@ -68,15 +78,27 @@ Outputs::Outputs(OutputOptions options, std::FILE* stream) : options_(std::move(
   suppressions_ = parse_suppressions(text, options_.suppress);
 }
 
+ProgressLine::Step Outputs::step(std::string activity) const {
+  return writer_.needs_quiet_stderr() ? ProgressLine::Step() : progress_.step(std::move(activity), is_terminal(stderr));
+}
+
 Results Outputs::analyse(std::span<const Recording> recordings, std::span<const Member> members) {
   timelines_.clear();
-  if (options_.html.empty() && options_.perfetto.empty())
-    return kerntime::analyse(recordings, suppressions_, {}, members);
-  return kerntime::analyse(
-      recordings, suppressions_, [&](const Facts& facts) { timelines_.push_back(lay_out(facts)); }, members);
+  std::size_t calls = 0;
+  std::size_t calls_done = 0;
+  for (const Recording& recording : recordings) {
+    for (const Trace& trace : recording.processes) calls += trace.calls.size();
+  }
+  const ProgressLine::Step analysing = step("analysing " + counted(calls, "call"));
+  const auto after_process = [&](const Facts& facts) {
+    if (!options_.html.empty() || !options_.perfetto.empty()) timelines_.push_back(lay_out(facts));
+    analysing.reach(calls_done += facts.trace.calls.size(), calls);
+  };
+  return kerntime::analyse(recordings, suppressions_, after_process, members);
 }
 
 std::string Outputs::in_format(Format format, const Results& results) const {
+  const ProgressLine::Step writing = step("writing the results");
   std::error_code ignored;  // a working folder that has been removed holds no repository
   switch (format) {
     case Format::html: return to_html(results, timelines_);

@@ -10,6 +10,7 @@
 #include "analysis/results.hpp"
 #include "analysis/suppressions.hpp"
 #include "cli/output_file.hpp"
+#include "cli/progress_line.hpp"
 #include "report/html.hpp"
 
 namespace kerntime {
@@ -39,6 +40,9 @@ class ReportWriter {
 
   void omit_text() { omits_text_ = true; }
   [[nodiscard]] bool writes_to(const std::FILE* stream) const { return stream_ == stream; }
+
+  // Whether a line of ours on stderr would land among another format, or come from every rank of a job.
+  [[nodiscard]] bool needs_quiet_stderr() const;
 
   // For a command that has only text and JSON.
   template <class Results>
@@ -75,6 +79,9 @@ class Outputs {
   // Throws an Error if a file could not be read or written. `stream` takes the text report, or what replaces it.
   Outputs(OutputOptions options, std::FILE* stream);
 
+  // For work before the analysis that counts towards showing progress.
+  [[nodiscard]] ProgressLine::Step step(std::string activity) const;
+
   // The recordings must last until the results are written.
   Results analyse(std::span<const Recording> recordings, std::span<const Member> members = {});
 
@@ -88,6 +95,7 @@ class Outputs {
 
   OutputOptions options_;
   ReportWriter writer_;
+  mutable ProgressLine progress_;
   std::vector<Suppression> suppressions_;
   std::vector<Lanes> timelines_;  // one for each process, if an output draws them
 };
