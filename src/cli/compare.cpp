@@ -12,6 +12,7 @@
 #include "report/timings_json.hpp"
 #include "report/timings_text.hpp"
 #include "runner/reruns/compare_runs.hpp"
+#include "trace/command_line.hpp"
 #include "trace/names.hpp"
 
 namespace kerntime {
@@ -85,7 +86,7 @@ class Comparer {
   }
 
   CompareResults compare() {
-    CompareResults results{sides_[0].text, sides_[1].text, options_.threshold / 100};
+    CompareResults results{without_secrets(sides_[0].text), without_secrets(sides_[1].text), options_.threshold / 100};
     std::vector<KernelCase> a = cases_of(sides_[0]);
     std::vector<KernelCase> b = cases_of(sides_[1]);
     if (options_.sides.size() == 1) drop_shared(a, b), drop_shared(b, a);

@@ -15,6 +15,7 @@
 #include "report/perfetto.hpp"
 #include "report/sarif.hpp"
 #include "report/terminal.hpp"
+#include "trace/command_line.hpp"
 #include "trace/error.hpp"
 #include "trace/files.hpp"
 #include "trace/limits.hpp"
@@ -94,7 +95,9 @@ Results Outputs::analyse(std::span<const Recording> recordings, std::span<const 
     if (!options_.html.empty() || !options_.perfetto.empty()) timelines_.push_back(lay_out(facts));
     analysing.reach(calls_done += facts.trace.calls.size(), calls);
   };
-  return kerntime::analyse(recordings, suppressions_, after_process, members);
+  Results results = kerntime::analyse(recordings, suppressions_, after_process, members);
+  results.command = without_secrets(results.command);  // an older kerntime recorded them
+  return results;
 }
 
 std::string Outputs::in_format(Format format, const Results& results) const {
@@ -137,7 +140,7 @@ bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0 && wire
 
 void print_line(std::string_view message) {
   Page line(false);
-  line.add("kerntime: ").add(message).end_line();
+  line.add("kerntime: ").add(without_secrets(message)).end_line();
   std::fputs(line.text().c_str(), stderr);
 }
 

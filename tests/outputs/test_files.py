@@ -103,3 +103,10 @@ def test_compare_writes_its_page_beside_its_other_outputs(kerntime, tmp_path):
     assert "| " in subprocess.check_output(command, cwd=tmp_path, text=True)
     data = json.loads(re.search(r'id="data">(.*?)</script>', (tmp_path / "out.html").read_text())[1])
     assert data["report"] == json.loads((tmp_path / "out.json").read_text())
+
+
+def test_a_secret_that_an_older_recording_holds_is_not_passed_on(make):
+    written = make.renamed(" --password tiger7")
+    page = json.loads(re.search(r'id="data">(.*?)</script>', written.path("html").read_text())[1])
+    assert page["report"]["command"] == written.read("json")["command"]
+    assert written.read("json")["command"].endswith(" --password REDACTED")
