@@ -21,6 +21,7 @@ void write_gpu_use(const Results& results, Page& page) {
     }
   };
   std::vector<const ProcessSummary*> processes;
+  processes.reserve(results.processes.size());
   for (const ProcessSummary& process : results.processes) processes.push_back(&process);
   std::ranges::stable_sort(processes, {}, &ProcessSummary::rank);
   for (const ProcessSummary* process : processes) {

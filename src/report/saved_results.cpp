@@ -20,7 +20,7 @@ class Row {
   [[nodiscard]] bool has(const char* field) const { return json_.contains(field) && !json_[field].is_null(); }
 
   template <class Value>
-  [[nodiscard]] Value get(const char* field, Value otherwise = {}) const {
+  [[nodiscard]] Value get(const char* field, const Value& otherwise = {}) const {
     try {
       const Json& value = has(field) ? json_[field] : Json(otherwise);
       if (!value.is_number() || value >= 0) return value.get<Value>();

@@ -20,7 +20,8 @@
 namespace kerntime {
 namespace {
 
-constexpr std::size_t kMostRows = 20, kMostWaits = 60, kMostNotesAlike = 4;
+constexpr std::size_t kMostFindings = 30, kMostRows = 20, kMostWaits = 60, kMostNotes = 30, kMostNotesAlike = 4;
+constexpr std::size_t kLongestCell = 32, kLongestLine = 300, kLongestParagraph = 2000;  // in bytes
 
 std::string or_unknown(const std::optional<Time>& time) { return time ? in_words(*time) : "?"; }
 
@@ -60,9 +61,7 @@ bool is_exact(const Place& place) { return place.has_line() && !place.stack[plac
 
 std::string shape_in_words(const Dimensions& sizes) { return product(sizes) != 0 ? in_words(sizes) : "?"; }
 
-// For a table's cell.
-std::string clipped(std::string text) {
-  std::size_t length = 32;
+std::string clipped(std::string text, std::size_t length = kLongestCell) {
   if (text.size() <= length) return text;
   while (length > 0 && character_length(std::string_view(text).substr(length)) == 0) --length;
   return text.replace(length, text.size(), "…");
@@ -93,7 +92,7 @@ class Terminal {
   }
 
   std::string write() {
-    for (const Finding& finding : results_.findings) write_finding(finding);
+    write_findings();
     write_joint_gain();
     write_trial();
     section("Timers", shared_rows(results_.timers), kMostWaits, &Terminal::write_timer);
@@ -127,17 +126,36 @@ class Terminal {
   }
 
   void write_source(const SourceFrame& frame) {
-    if (!frame.text.empty()) page_.add(fmt::format("{:5} | {}", frame.line, frame.text)).end_line();
+    if (!frame.text.empty())
+      page_.add(fmt::format("{:5} | {}", frame.line, clipped(frame.text, kLongestLine))).end_line();
+  }
+
+  void paragraph(std::string text, std::size_t indent, std::size_t hang = 0) {
+    page_.paragraph(clipped(std::move(text), kLongestParagraph), indent, hang);
+  }
+
+  // If there are too many, the milder ones give way first.
+  void write_findings() {
+    std::vector<const Finding*> shown(results_.findings.size());
+    std::ranges::transform(results_.findings, shown.begin(), [](const Finding& finding) { return &finding; });
+    std::ranges::stable_sort(shown, {}, [](const Finding* finding) { return finding->rule.severity; });
+    shown.resize(std::min(shown.size(), kMostFindings));
+    std::ranges::sort(shown);
+    for (const Finding* finding : shown) write_finding(*finding);
+    if (shown.size() < results_.findings.size()) write_rest(results_.findings.size(), shown.size());
   }
 
   void write_finding(const Finding& finding) {
     constexpr std::array kStyles = {Style::error, Style::warning, Style::note};
     const Place& place = finding.place;
     const bool has_line = place.has_line() && place.stack.front().line != 0;
-    page_.add(has_line ? file_and_line(place.stack.front()) : place.words, Style::bold).add(": ");
+    page_.add(has_line ? file_and_line(place.stack.front()) : clipped(place.words, kLongestLine), Style::bold)
+        .add(": ");
     page_.add(fmt::format("{}:", name_of(finding.rule.severity)),
               kStyles.at(static_cast<std::size_t>(finding.rule.severity)));
-    page_.add(" " + finding.message, Style::bold).add(fmt::format(" [{}]", finding.rule.name)).end_line();
+    page_.add(" " + clipped(finding.message, kLongestLine), Style::bold)
+        .add(fmt::format(" [{}]", finding.rule.name))
+        .end_line();
     if (has_line) write_source(place.stack.front());
     if (has_line && place.stack.size() > 1 && is_exact(place)) write_caller(place);
     std::string detail = finding.detail;
@@ -148,8 +166,8 @@ class Terminal {
     }
     if (const std::string who = who_has(finding, results_); !who.empty()) detail += " " + who;
     if (!finding.certain) detail += " This is likely, not certain.";
-    page_.paragraph(detail, 2);
-    page_.paragraph("fix: " + finding.fix + effect_of_fix(finding), 2, 5);
+    paragraph(detail, 2);
+    paragraph("fix: " + finding.fix + effect_of_fix(finding), 2, 5);
     page_.end_line();
   }
 
@@ -165,9 +183,9 @@ class Terminal {
     const auto gains = std::ranges::count_if(results_.findings,
                                              [](const Finding& finding) { return finding.predicted_gain.has_value(); });
     if (gains < 2 || !results_.predicted_gain) return;
-    page_.paragraph(fmt::format("Gains overlap. All the fixes together are predicted to gain {}.",
-                                in_words(*results_.predicted_gain)),
-                    0);
+    paragraph(fmt::format("Gains overlap. All the fixes together are predicted to gain {}.",
+                          in_words(*results_.predicted_gain)),
+              0);
     page_.end_line();
   }
 
@@ -175,23 +193,24 @@ class Terminal {
     if (!results_.trial || results_.trial->rounds == 0) return;
     const Trial& trial = *results_.trial;
     page_.add("Trial", Style::bold).end_line();
-    for (const Finding& finding : results_.withdrawn) {
-      page_.paragraph(fmt::format("Keep {}. It looked redundant, but without it {}.", name_of_call(finding.place),
-                                  finding.withdrawn_because),
-                      2, 2);
+    for (const Finding& finding : std::span(results_.withdrawn).first(std::min(kMostRows, results_.withdrawn.size()))) {
+      paragraph(fmt::format("Keep {}. It looked redundant, but without it {}.", name_of_call(finding.place),
+                            finding.withdrawn_because),
+                2, 2);
     }
-    page_.paragraph(
+    if (results_.withdrawn.size() > kMostRows) write_rest(results_.withdrawn.size(), kMostRows);
+    paragraph(
         fmt::format("{} with {} skipped and {} inserted, in turn with plain ones. {}", counted(trial.rounds, "run"),
                     counted(trial.skipped, "wait"), with_commas(trial.inserted), outputs_in_words(trial)),
         2, 2);
     if (trial.before && trial.after && trial.gain) {
-      page_.paragraph(fmt::format("From the first GPU work to the last wait: {} before, {} after. Gain: {}.",
-                                  in_words(*trial.before), in_words(*trial.after), with_interval(*trial.gain)),
-                      2, 2);
+      paragraph(fmt::format("From the first GPU work to the last wait: {} before, {} after. Gain: {}.",
+                            in_words(*trial.before), in_words(*trial.after), with_interval(*trial.gain)),
+                2, 2);
     }
     for (const TimingLine& line : std::span(trial.lines).first(std::min(kMostRows, trial.lines.size()))) {
-      page_.add("  before | ").add(line.before).end_line();
-      page_.add("  after  | ").add(line.after).end_line();
+      page_.add("  before | ").add(clipped(line.before, kLongestLine)).end_line();
+      page_.add("  after  | ").add(clipped(line.after, kLongestLine)).end_line();
     }
     write_rest(trial.lines.size(), kMostRows);
   }
@@ -211,7 +230,7 @@ class Terminal {
   }
 
   void write_rest(std::size_t rows, std::size_t shown) {
-    if (rows > shown) page_.paragraph(fmt::format("and {} more, which --json lists.", with_commas(rows - shown)), 2);
+    if (rows > shown) paragraph(fmt::format("and {} more, which --json lists.", with_commas(rows - shown)), 2);
     page_.end_line();
   }
 
@@ -229,12 +248,12 @@ class Terminal {
     if (timer.gpu_time > Time(0)) text += fmt::format(", and the GPU worked for {}", in_words(*timer.gpu_time));
     text += ". " + (timer.explanation.empty() ? "It is right." : timer.explanation);
     if (timer.predicted) text += fmt::format(" With the fixes, it would read about {}.", in_words(*timer.predicted));
-    page_.paragraph(owner + text, 2, 2);
+    paragraph(owner + text, 2, 2);
   }
 
   void write_wait(const WaitSummary& wait, const std::string& owner) {
     const std::string name = owner + capitalized(as_clause(name_of_call(wait.place)));
-    page_.paragraph(
+    paragraph(
         fmt::format("{} waits for {} ({}{}). {}", name, wait.waits_for.empty() ? "nothing" : wait.waits_for,
                     wait.count > 1 ? counted(wait.count, "time") + ", " : "", in_words(wait.blocked), wait.explanation),
         2, 2);
@@ -243,13 +262,14 @@ class Terminal {
   // Each process may have a note that differs from the others' only in a number.
   void write_notes() {
     if (results_.notes.empty()) return;
-    const std::size_t most_alike = results_.processes.size() > 1 ? kMostNotesAlike : results_.notes.size();
+    const std::size_t most_alike =
+        results_.processes.size() > 1 || results_.notes.size() > kMostNotes ? kMostNotesAlike : kMostNotes;
     page_.add("Notes", Style::bold).end_line();
     std::map<std::string_view, std::size_t> by_kind;
     std::size_t shown = 0;
     for (const Note& note : results_.notes) {
-      if (++by_kind[note.kind] > most_alike) continue;
-      page_.paragraph(note.message, 2, 2);
+      if (++by_kind[note.kind] > most_alike || shown >= kMostNotes) continue;
+      paragraph(note.message, 2, 2);
       ++shown;
     }
     write_rest(results_.notes.size(), shown);
@@ -263,7 +283,8 @@ class Terminal {
     const std::vector<SharedRow<KernelSummary>> kernels = shared_rows(results_.kernels);
     for (const SharedRow<KernelSummary>& row : std::span(kernels).first(std::min(kMostRows, kernels.size()))) {
       const KernelSummary& kernel = *row.slowest;
-      std::string name = whose(row.processes) + (kernel.name.empty() ? "(unnamed)" : kernel.name);
+      std::string name =
+          whose(row.processes) + (kernel.name.empty() ? "(unnamed)" : clipped(kernel.name, kLongestLine));
       if (kernel.shared_bytes != 0) name += fmt::format(" [{} B shared]", with_commas(kernel.shared_bytes));
       if (!kernel.launched_by.empty()) name += fmt::format(" ({})", clipped(kernel.launched_by));
       if (!kernel.range.empty()) name += fmt::format(" in \"{}\"", clipped(kernel.range));

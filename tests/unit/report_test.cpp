@@ -109,5 +109,21 @@ TEST(Json, SourceThatIsNotUtf8IsReplaced) {
   EXPECT_TRUE(contains(to_json(results), "// \uFFFDs\\u001b"));
 }
 
+TEST(Terminal, AReportOfAnySizeStaysShortAndKeepsItsError) {
+  Results results = wrong_timer();
+  Finding warning = results.findings.at(0);
+  warning.rule = {"mild", Severity::warning};
+  warning.detail = std::string(100'000, 'd');
+  warning.place.stack.at(0).text = std::string(100'000, 's');
+  results.findings.insert(results.findings.begin(), 99, warning);
+  results.notes.assign(500, {"common", "One of many."});
+  results.notes.push_back({"rare", "The only one."});
+  results.kernels.at(0).name = std::string(100'000, 'k');
+  const std::string text = to_text(results, false);
+  EXPECT_LT(text.size(), 90'000U);
+  for (const char* part : {"[timer-misses-gpu-work]", "and 70 more", "and 496 more", "The only one.", "99 warnings"})
+    EXPECT_TRUE(contains(text, part)) << part;
+}
+
 }  // namespace
 }  // namespace kerntime::test
