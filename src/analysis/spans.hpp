@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -51,5 +52,28 @@ class Spans {
 
   std::vector<Entry> spans_;
 };
+
+// The time that spans cover, which may come in any order, and between questions.
+class SpanUnion {
+ public:
+  void add(Span span) { added_.push_back(span); }
+  Time total();
+
+ private:
+  void merge(Span span);
+
+  std::vector<Span> added_;
+  std::map<Time, Time> merged_;  // from start to end. Most unions are asked once, and never fill it
+  Time merged_total_{};
+  bool asked_ = false;
+};
+
+// A part of a list, from `first` up to but without `last`.
+struct Slice {
+  std::size_t first = 0, last = 0;
+};
+
+// The time that each slice of `spans` covers. The work does not grow with the slices' lengths.
+std::vector<Time> time_covered(std::span<const Span> spans, std::span<const Slice> slices);
 
 }  // namespace kerntime

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <queue>
+
 #include "analysis/words.hpp"
 #include "report/ascii_json.hpp"
 #include "report/json.hpp"
@@ -16,19 +18,30 @@ std::string microseconds(Time time) { return fmt::format("{}.{:03}", time.count(
 class Tracks {
  public:
   std::size_t place(const Bar& bar, bool may_nest) {
-    for (std::size_t track = 0;; ++track) {
+    for (std::size_t track = 0; track < kMostSearched; ++track) {
       std::vector<Time>& ends = track < open_.size() ? open_[track] : open_.emplace_back();
       while (!ends.empty() && ends.back() <= bar.start) ends.pop_back();
       if (!ends.empty() && (!may_nest || bar.end > ends.back())) continue;
       ends.push_back(bar.end);
       return track;
     }
+    std::size_t track = count();
+    if (!others_.empty() && others_.top().first <= bar.start) {
+      track = others_.top().second;
+      others_.pop();
+    }
+    others_.emplace(bar.end, track);
+    return track;
   }
 
-  [[nodiscard]] std::size_t count() const { return open_.size(); }
+  [[nodiscard]] std::size_t count() const { return open_.size() + others_.size(); }
 
  private:
+  static constexpr std::size_t kMostSearched = 32;  // on further tracks nothing nests, so that none needs a search
+  using FreeFrom = std::pair<Time, std::size_t>;
+
   std::vector<std::vector<Time>> open_;
+  std::priority_queue<FreeFrom, std::vector<FreeFrom>, std::greater<>> others_;
 };
 
 // A label as the fields of an event. A signature can run to thousands of characters, so only one event carries it.

@@ -14,7 +14,7 @@ constexpr std::string_view kFile = "/home/user/program.cu";
 constexpr ModuleId kOwnModule{0}, kLibraryModule{1};
 constexpr Time kTransferTakes = 100us;
 
-bool is_blocking(StreamKind kind) { return kind != StreamKind::non_blocking && kind != StreamKind::unknown; }
+bool joins_legacy(StreamKind kind) { return kind != StreamKind::non_blocking && kind != StreamKind::unknown; }
 
 }  // namespace
 
@@ -172,7 +172,7 @@ Time Program::ready(StreamId stream) const {
   Time time = stream_done_[stream];
   for (const StreamId id : ids(trace_.streams)) {
     const Stream& other = trace_.streams[id];
-    if (own.context == other.context && is_blocking(own.kind) && is_blocking(other.kind) &&
+    if (own.context == other.context && joins_legacy(own.kind) && joins_legacy(other.kind) &&
         (own.kind == StreamKind::legacy || other.kind == StreamKind::legacy)) {
       time = std::max(time, stream_done_[id]);
     }

@@ -52,5 +52,31 @@ TEST(Spans, BehaveLikeASetOfInstants) {
 
 TEST(Spans, StartEmpty) { expect_same({}, {}); }
 
+TEST(Spans, InAnyOrderCoverWhatTheirInstantsDo) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 50; ++round) {
+    std::vector<Span> spans(12);
+    for (Span& span : spans) {
+      span.start = Time(random() % (kEnd - 10));
+      span.end = span.start + Time(random() % 10) - Time(1);
+    }
+    std::vector<Slice> slices;
+    std::vector<Time> expected;
+    for (std::size_t first = 0; first < spans.size(); ++first) {
+      SpanUnion growing;
+      Instants naive;
+      for (std::size_t last = first; last < spans.size(); ++last) {
+        for (Time at = spans[last].start; at < spans[last].end; ++at) naive.set(at.count());
+        growing.add(spans[last]);
+        if (random() % 2 == 0) continue;
+        ASSERT_EQ(growing.total(), Time(naive.count()));
+        slices.push_back({first, last + 1});
+        expected.emplace_back(naive.count());
+      }
+    }
+    ASSERT_EQ(time_covered(spans, slices), expected);
+  }
+}
+
 }  // namespace
 }  // namespace kerntime::test

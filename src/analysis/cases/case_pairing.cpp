@@ -42,17 +42,15 @@ using Sides = std::array<std::vector<std::size_t>, 2>;
 std::vector<std::pair<std::size_t, std::size_t>> pair_within(const std::vector<KernelCase>& a,
                                                              const std::vector<KernelCase>& b, const Sides& sides) {
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
-  Sides left = {std::vector<std::size_t>(), sides[1]};
+  std::multimap<measure::LaunchShape, std::size_t> left;
+  for (const std::size_t other : sides[1]) left.emplace(b[other].shape, other);
   for (const std::size_t one : sides[0]) {
-    const auto other = std::ranges::find(left[1], a[one].shape, [&](std::size_t i) { return b[i].shape; });
-    if (other == left[1].end()) {
-      left[0].push_back(one);
-    } else {
-      pairs.emplace_back(one, *other);
-      left[1].erase(other);
-    }
+    const auto other = left.lower_bound(a[one].shape);
+    if (other == left.end() || other->first != a[one].shape) continue;
+    pairs.emplace_back(one, other->second);
+    left.erase(other);
   }
-  if (left[0].empty() || left[0].size() != left[1].size()) return pairs;
+  if (left.empty() || sides[0].size() != sides[1].size()) return pairs;
   pairs.resize(sides[0].size());
   for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = {sides[0][i], sides[1][i]};
   return pairs;

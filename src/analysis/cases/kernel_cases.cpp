@@ -5,8 +5,10 @@
 #include <numeric>
 #include <set>
 
+#include "analysis/cases/range_times.hpp"
 #include "analysis/order/semantics.hpp"
 #include "analysis/order/timeline.hpp"
+#include "analysis/range_names.hpp"
 #include "measure/statistics.hpp"
 #include "trace/names.hpp"
 
@@ -42,28 +44,9 @@ class Surveyor {
     }
   }
 
-  // A range holds all the work that its thread submits while it is open, in inner ranges too.
   void add_ranges(std::vector<KernelCase>& cases) const {
-    if (trace_.ranges.empty()) return;
-    Table<Call, std::vector<TextId>> open_at(trace_.calls.size());
-    std::vector<std::pair<ThreadId, RangeId>> open;
-    for (const CallId id : ids(trace_.calls)) {
-      const Call& call = trace_.calls[id];
-      if (call.kind == CallKind::open_range) open.emplace_back(call.thread, call.about<Range>());
-      if (call.kind == CallKind::close_range)
-        std::erase_if(open, [&](auto each) { return each.second == call.about<Range>(); });
-      for (const auto& [thread, range] : open) {
-        if (thread == call.thread && is_work(trace_, call)) open_at[id].push_back(trace_.ranges[range].name);
-      }
-    }
-    std::map<TextId, Spans> busy;
-    for (const Activity& activity : trace_.activities) {
-      if (!activity.on_gpu() || !activity.call) continue;
-      for (const TextId name : open_at[activity.call]) busy[name].add({activity.start, activity.end});
-    }
-    for (const auto& [name, spans] : busy) {
-      const auto total = static_cast<double>(spans.total().count());
-      if (!name) continue;
+    for (const auto& [name, busy] : gpu_time_by_range(trace_)) {
+      const auto total = static_cast<double>(busy.count());
       cases.push_back({.range = std::string(trace_.text(name)),
                        .launches = 1,
                        .total = total,
@@ -93,14 +76,14 @@ class Surveyor {
   };
 
   Group& group_of(ShapeId id, CallId call) {
-    const TextId range = call ? timeline_.range_of(call) : TextId();
+    const TextId range = call ? range_names_.series_of(timeline_.range_of(call)) : TextId();
     const auto [entry, added] = index_.try_emplace({id, call ? sites_.site(call) : SiteId(), range}, groups_.size());
     if (!added) return groups_[entry->second];
     const Shape& shape = trace_.shapes[id];
     const measure::LaunchShape sizes{shape.grid, shape.block, shape.shared_bytes};
     return groups_.emplace_back(Group{id,
                                       {.signature = shape.kernel ? std::string(trace_.text(shape.kernel)) : "(unnamed)",
-                                       .range = std::string(trace_.text(range)),
+                                       .range = std::string(range_names_.shown(range)),
                                        .shape = sizes,
                                        .place = call ? sites_.place(call) : Place(),
                                        .target = {.process = process_, .shape = sizes}}});
@@ -170,6 +153,7 @@ class Surveyor {
   Sites sites_{trace_};
   Order order_{trace_};
   Timeline timeline_{trace_, sites_, order_};
+  RangeNames range_names_{trace_};
   CallId first_share_ = trace_.calls.end_id();
   std::vector<Group> groups_;
   std::map<std::tuple<ShapeId, SiteId, TextId>, std::size_t> index_;

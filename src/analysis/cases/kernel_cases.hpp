@@ -9,7 +9,8 @@
 
 namespace kerntime {
 
-// One kernel at one call site, NVTX range and shape. With no signature, all the GPU work of a range.
+// One kernel at one call site, NVTX range or series of ranges, and shape. With no signature, all the GPU work of a
+// range.
 struct KernelCase {
   std::string signature, range;
   measure::LaunchShape shape;

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "analysis/order/semantics.hpp"
+#include "analysis/range_names.hpp"
 #include "analysis/summaries/summaries.hpp"
 #include "trace/names.hpp"
 
@@ -16,12 +17,14 @@ struct Samples {
 
 std::vector<KernelSummary> summarize_kernels(const Facts& facts) {
   const Trace& trace = facts.trace;
+  const RangeNames ranges(trace);
   std::map<std::tuple<ShapeId, TextId, std::string_view>, Samples> groups;
   const auto samples_of = [&](ShapeId shape, CallId call) -> Samples& {
     if (!call) return groups[{shape, {}, {}}];
     const Origin& origin = facts.sites.origin(call);
     const bool by_library = !origin.direct && !origin.frames.empty();
-    return groups[{shape, facts.timeline.range_of(call), by_library ? origin.api : std::string_view()}];
+    return groups[{shape, ranges.series_of(facts.timeline.range_of(call)),
+                   by_library ? origin.api : std::string_view()}];
   };
 
   for (const Activity& activity : trace.activities) {
@@ -54,7 +57,7 @@ std::vector<KernelSummary> summarize_kernels(const Facts& facts) {
       total = total.value_or(Time(0)) + time;
     }
     summaries.push_back({short_name(trace.text(shape.kernel)), std::string(trace.text(shape.kernel)),
-                         std::string(trace.text(range)), std::string(launched_by), shape.grid, shape.block,
+                         std::string(ranges.shown(range)), std::string(launched_by), shape.grid, shape.block,
                          shape.shared_bytes, samples.count, median(samples.launch), median(samples.queue),
                          median(samples.execution), longest, total});
   }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "analysis/order/semantics.hpp"
+#include "analysis/range_names.hpp"
 #include "analysis/summaries/summaries.hpp"
 #include "analysis/words.hpp"
 
@@ -36,20 +37,35 @@ std::string_view fault_of(const Facts& facts, const Faults& faults, const Timer&
   return inherits ? "It includes waiting for earlier work." : "";
 }
 
-bool measures_launching(const Facts& facts, const Timer& timer) {
-  if (timer.kernels <= 1) return false;
-  const Span span{facts.trace.calls[timer.start].enter, facts.trace.calls[timer.stop].enter};
-  Time launching{};
-  for (const LaunchRun& run : facts.launch_bound_runs) {
-    launching += Span{std::max(span.start, run.span.start), std::min(span.end, run.span.end)}.length();
-  }
-  return launching * 2 > timer.true_length(facts.trace);
+Spans launch_bound_time(const Facts& facts) {
+  std::vector<Span> runs(facts.launch_bound_runs.size());
+  std::ranges::transform(facts.launch_bound_runs, runs.begin(), &LaunchRun::span);
+  std::ranges::sort(runs, {}, &Span::start);
+  Spans all;
+  for (const Span& run : runs) all.add(run);
+  return all;
 }
 
-void judge(const Facts& facts, const Faults& faults, const TimerRuns& runs, TimerSummary& summary) {
+// What the summaries of all timers draw on.
+struct Background {
+  Faults faults;
+  Spans launch_bound;
+  RangeNames range_names;
+};
+
+bool measures_launching(const Facts& facts, const Spans& launch_bound, const Timer& timer) {
+  if (timer.kernels <= 1) return false;
+  const Span span{facts.trace.calls[timer.start].enter, facts.trace.calls[timer.stop].enter};
+  return launch_bound.within(span) * 2 > timer.true_length(facts.trace);
+}
+
+void judge(const Facts& facts, const Background& background, const TimerRuns& runs, TimerSummary& summary) {
+  const Faults& faults = background.faults;
   const auto is_wrong = [&](const Timer* timer) { return !fault_of(facts, faults, *timer).empty(); };
   const Timer& last = *runs.back();
-  const auto is_launching = [&](const Timer* timer) { return measures_launching(facts, *timer); };
+  const auto is_launching = [&](const Timer* timer) {
+    return measures_launching(facts, background.launch_bound, *timer);
+  };
   const auto say = [&](const char* verdict, std::string_view explanation, auto holds) {
     summary.verdict = verdict;
     summary.explanation = explanation;
@@ -92,14 +108,17 @@ std::optional<Time> predicted_reading(const Prediction& prediction, const TimerR
   return median(times);
 }
 
-TimerSummary summarize(const Facts& facts, const Faults& faults, const Prediction& prediction, const TimerRuns& runs) {
+TimerSummary summarize(const Facts& facts, const Background& background, const Prediction& prediction,
+                       const TimerRuns& runs) {
   const Timer& first = *runs.front();
-  TimerSummary summary{.by_events = first.by_events(),
-                       .start = first.place_of(facts.sites, first.start),
-                       .stop = first.place_of(facts.sites, first.stop),
-                       .range = std::string(facts.trace.text(facts.timeline.range_of(first.start))),
-                       .count = runs.size(),
-                       .kernels = runs.back()->kernels};
+  const TextId range = facts.timeline.range_of(first.start);
+  TimerSummary summary{
+      .by_events = first.by_events(),
+      .start = first.place_of(facts.sites, first.start),
+      .stop = first.place_of(facts.sites, first.stop),
+      .range = std::string(runs.size() > 1 ? background.range_names.shown(range) : facts.trace.text(range)),
+      .count = runs.size(),
+      .kernels = runs.back()->kernels};
   const auto median_of = [&](auto field) {
     std::vector<Time> times;
     for (const Timer* timer : runs) {
@@ -111,7 +130,7 @@ TimerSummary summarize(const Facts& facts, const Faults& faults, const Predictio
   summary.gpu_time = median_of(&Timer::gpu_time);
   summary.imported = facts.trace.imported.has_value();
   summary.probe_time = median_of(&Timer::probe_time).value_or(Time(0));
-  judge(facts, faults, runs, summary);
+  judge(facts, background, runs, summary);
   if (summary.verdict == "right" || summary.verdict == "launching")
     summary.predicted = predicted_reading(prediction, runs);
   return summary;
@@ -124,10 +143,11 @@ std::vector<TimerSummary> summarize_timers(const Facts& facts, const Prediction&
   for (const Timer& timer : facts.timers) {
     if (timer.stop) by_ends[{facts.sites.path(timer.start), facts.sites.path(timer.stop)}].push_back(&timer);
   }
-  const Faults faults = faults_of(facts.timer_faults);
+  if (by_ends.empty()) return {};
+  const Background background{faults_of(facts.timer_faults), launch_bound_time(facts), RangeNames(facts.trace)};
   std::vector<TimerSummary> summaries;  // in the program's order, which is how paths are numbered
   summaries.reserve(by_ends.size());
-  for (const auto& [ends, runs] : by_ends) summaries.push_back(summarize(facts, faults, prediction, runs));
+  for (const auto& [ends, runs] : by_ends) summaries.push_back(summarize(facts, background, prediction, runs));
   return summaries;
 }
 

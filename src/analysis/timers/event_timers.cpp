@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "analysis/order/semantics.hpp"
+#include "analysis/timers/event_nests.hpp"
 #include "analysis/timers/timers.hpp"
 
 namespace kerntime {
@@ -15,14 +16,12 @@ class EventTimers {
 
   std::vector<Timer> find() {
     follow_events();
+    const std::vector<Nest> nests = nests_of(trace_, order_, timers_);
     // Work on another stream is no mistake if it has a pair of events of its own.
-    std::vector<bool> bracketed(trace_.calls.size());
-    for (const Timer& timer : timers_) {
-      for_each_work(timer, [&](CallId work) {
-        if (brackets(timer, work)) bracketed[work.index()] = true;
-      });
-    }
-    for (Timer& timer : timers_) measure(timer, bracketed);
+    bracketed_.resize(trace_.calls.size());
+    has_own_work_.resize(timers_.size());
+    for (const Nest& nest : nests) mark_bracketed(nest);
+    for (const Nest& nest : nests) measure(nest);
     return std::move(timers_);
   }
 
@@ -82,19 +81,30 @@ class EventTimers {
     second.timer = timers_.size();
   }
 
-  template <class Visit>
-  void for_each_work(const Timer& timer, Visit visit) const {
-    if (!timer.stop) return;
-    for (CallId id = timeline_.next(timer.start); id < timer.stop; id = timeline_.next(id)) {
-      if (is_work(trace_, trace_.calls[id])) visit(id);
-    }
+  // An event recorded in an idle stream is reached at once, so it precedes later work in any stream.
+  [[nodiscard]] bool starts_at_once(const Timer& timer) const {
+    const CallId ahead = queued_behind_.at(timer.start);
+    return !ahead || order_.finished_before(ahead, timer.start);
   }
 
-  // An event recorded in an idle stream is reached at once, so it precedes later work in any stream.
-  [[nodiscard]] bool brackets(const Timer& timer, CallId work) const {
-    const CallId ahead = queued_behind_.at(timer.start);
-    const bool started = !ahead || order_.finished_before(ahead, timer.start) || order_.before(timer.start, work);
-    return started && order_.before(work, timer.stop);
+  [[nodiscard]] std::size_t index_of(const Timer* timer) const {
+    return static_cast<std::size_t>(timer - timers_.data());
+  }
+
+  void mark_bracketed(const Nest& nest) {
+    NestWalk walk(trace_, order_, timeline_);
+    bool any = false;
+    for (const Timer* timer : nest) {
+      if (!walk.can_widen_to(*timer)) {
+        walk.restart();
+        any = false;
+      }
+      walk.widen_to(*timer, starts_at_once(*timer), [&](CallId work, bool brackets) {
+        if (brackets) any = bracketed_[work.index()] = true;
+        return brackets;
+      });
+      has_own_work_[index_of(timer)] = any;
+    }
   }
 
   // When the GPU reached the first event, near enough.
@@ -104,29 +114,42 @@ class EventTimers {
     return std::max(trace_.calls[timer.start].exit, gpu ? gpu->end : Time::min());
   }
 
-  void measure(Timer& timer, const std::vector<bool>& bracketed) const {
-    if (!timer.stop) return;
-    const bool launches_block = trace_.notice(NoticeKind::launch_blocking) != nullptr;
-    bool own_work = false;
-    for_each_work(timer, [&](CallId work) { own_work |= brackets(timer, work); });
-    WorkTally tally(trace_, timeline_, timer);
-    for_each_work(timer, [&](CallId work) {
-      const Call& call = trace_.calls[work];
-      const bool in_effect = is_staged_upload(trace_, call) || blocking_of(trace_, call) == Blocking::maybe ||
-                             (launches_block && is_launch(call)) ||
-                             trace_.streams[call.stream].kind == StreamKind::unknown;
-      if (brackets(timer, work) || in_effect) {
-        tally.add(work, true);
-      } else if (!own_work || (is_launch(call) && !bracketed[work.index()])) {  // else it overlaps on purpose
-        tally.add(work, false);
-      }
-    });
-    for (CallId id = timer.start; id < timer.stop; id = timeline_.next(id)) {
-      timer.failed_launch |= is_launch(trace_.calls[id]) && trace_.calls[id].result != kSuccess;
-    }
+  // Whether the timers hold the work in effect, though CUDA does not promise it.
+  [[nodiscard]] bool is_held_anyway(const Call& work) const {
+    return is_staged_upload(trace_, work) || blocking_of(trace_, work) == Blocking::maybe ||
+           (launches_block_ && is_launch(work)) || trace_.streams[work.stream].kind == StreamKind::unknown;
+  }
 
+  void measure(const Nest& nest) const {
+    NestWalk walk(trace_, order_, timeline_);
+    Timer sum;
+    std::optional<WorkTally> tally;
+    bool own_work = false;
+    for (Timer* timer : nest) {
+      if (!tally || !walk.can_widen_to(*timer) || own_work != has_own_work_[index_of(timer)]) {
+        own_work = has_own_work_[index_of(timer)];
+        walk.restart();
+        tally.emplace(trace_, timeline_, sum = {});
+      }
+      walk.widen_to(*timer, starts_at_once(*timer), [&](CallId work, bool brackets) {
+        const Call& call = trace_.calls[work];
+        const bool covered = brackets || is_held_anyway(call);
+        const bool overlaps_on_purpose = !covered && own_work && (!is_launch(call) || bracketed_[work.index()]);
+        if (!overlaps_on_purpose) tally->add(work, covered);
+        return !overlaps_on_purpose;
+      });
+      timer->failed_launch = walk.has_failed_launch();
+      fill_in(*timer, *tally, sum);
+    }
+  }
+
+  void fill_in(Timer& timer, WorkTally& tally, const Timer& sum) const {
     const Span on_host{started_at(timer), trace_.calls[timer.stop].enter};
     tally.finish(timer.reading ? std::optional(on_host.start + *timer.reading) : std::nullopt);
+    timer.kernels = sum.kernels;
+    timer.transfers = sum.transfers;
+    timer.gpu_time = sum.gpu_time;
+    timer.missed = sum.missed;
     timer.start_up = timeline_.start_up().within(on_host);
     timer.probe_time =
         std::min(timeline_.probe_cost().within(on_host), on_host.length() - timeline_.gpu_busy().within(on_host));
@@ -136,7 +159,10 @@ class EventTimers {
   const Sites& sites_;
   const Order& order_;
   const Timeline& timeline_;
+  bool launches_block_ = trace_.notice(NoticeKind::launch_blocking) != nullptr;
   std::vector<Timer> timers_;
+  std::vector<bool> bracketed_;                       // for each call, by any timer
+  std::vector<bool> has_own_work_;                    // for each timer, whether it brackets any
   std::unordered_map<CallId, CallId> queued_behind_;  // for each record, the last work in its stream
 };
 

@@ -35,7 +35,7 @@ void WorkTally::add(CallId work, bool covered) {
   const Call& call = trace_.calls[work];
   ++(is_launch(call) ? timer_.kernels : timer_.transfers);
   const std::optional<Span> gpu = timeline_.on_gpu(work);
-  if (gpu) spans_.push_back(*gpu);
+  if (gpu) busy_.add(*gpu);
   all_timed_ &= gpu || call.kind == CallKind::prefetch;  // a prefetch has no record
 
   Missed& missed = timer_.missed;
@@ -50,15 +50,9 @@ void WorkTally::add(CallId work, bool covered) {
 }
 
 void WorkTally::finish(std::optional<Time> stopped) {
+  timer_.gpu_time = timer_.missed.error = std::nullopt;
   if (!all_timed_ || !trace_.covers(Aspect::gpu_work)) return;
-  if (!std::ranges::is_sorted(spans_, {}, &Span::start)) std::ranges::sort(spans_, {}, &Span::start);
-  Time busy{};
-  Time reached = Time::min();
-  for (const Span& span : spans_) {
-    busy += Span{std::max(span.start, reached), span.end}.length();
-    reached = std::max(reached, span.end);
-  }
-  timer_.gpu_time = busy;
+  timer_.gpu_time = busy_.total();
   if (last_missed_end_ != Time::min() && stopped) timer_.missed.error = Span{*stopped, last_missed_end_}.length();
 }
 

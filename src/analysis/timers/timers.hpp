@@ -70,14 +70,14 @@ class WorkTally {
 
   void add(CallId work, bool covered);
 
-  // Fills in the timer. `stopped` is when it stopped, on the GPU's side for events.
+  // Fills in the timer. `stopped` is when it stopped, on the GPU's side for events. More work may be added after.
   void finish(std::optional<Time> stopped);
 
  private:
   const Trace& trace_;
   const Timeline& timeline_;
   Timer& timer_;
-  std::vector<Span> spans_;
+  SpanUnion busy_;
   Time last_missed_end_ = Time::min();
   bool all_timed_ = true;
 };
