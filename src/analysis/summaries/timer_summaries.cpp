@@ -75,6 +75,8 @@ void judge(const Facts& facts, const Background& background, const TimerRuns& ru
   summary.verdict = "right";
   if (const auto wrong = std::ranges::find_if(runs, is_wrong); wrong != runs.end()) {
     say("wrong", fault_of(facts, faults, **wrong), is_wrong);
+  } else if (std::ranges::any_of(runs, &Timer::crashed)) {
+    say("unjudged", "A kernel crashed, so its reading means nothing.", &Timer::crashed);
   } else if (std::ranges::any_of(runs, is_launching)) {
     say("launching", "It measured launching, not the kernels.", is_launching);
   } else if (std::ranges::any_of(runs, &Timer::is_rate)) {
@@ -83,6 +85,12 @@ void judge(const Facts& facts, const Background& background, const TimerRuns& ru
     summary.verdict = "unjudged";
     summary.explanation =
         "No wait that was recorded covers all its work, but that changed the reading by little or nothing.";
+  } else if (const auto unsure = std::ranges::find_if(runs, [](const Timer* timer) { return bool(timer->unfollowed); });
+             unsure != runs.end()) {
+    summary.verdict = "unjudged";
+    summary.explanation =
+        fmt::format("No wait is known to cover all its work, but kerntime cannot follow the order that {} may make.",
+                    facts.sites.name((*unsure)->unfollowed, {}));
   } else if (last.excuse) {
     summary.verdict = "unjudged";
     summary.explanation =

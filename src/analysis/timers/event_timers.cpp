@@ -5,6 +5,7 @@
 #include "analysis/order/semantics.hpp"
 #include "analysis/timers/event_nests.hpp"
 #include "analysis/timers/timers.hpp"
+#include "trace/cuda_errors.hpp"
 
 namespace kerntime {
 namespace {
@@ -43,6 +44,8 @@ class EventTimers {
         latest[call.about<Event>()] = {id};
         queued_behind_[id] = last_work[call.stream];
       }
+      if (call.kind == CallKind::record_event && is_kernel_fault(call.result) && call.subject)
+        latest[call.about<Event>()] = {};
       if (call.kind != CallKind::elapsed_time || !sites_.is_placed(id) || call.has(CallFlag::unfinished)) continue;
       if (sites_.is_in_python(id) && !sites_.origin(id).direct) continue;  // a package's own timer
       const Reading& reading = trace_.readings[call.about<Reading>()];
@@ -57,12 +60,14 @@ class EventTimers {
     const Call& call = trace_.calls[id];
     Timer timer{.start = std::min(first, second.record), .stop = std::max(first, second.record), .elapsed = id};
     if (call.result == kSuccess) timer.reading = trace_.readings[call.about<Reading>()].value;
+    timer.crashed = is_kernel_fault(call.result);
     if (!timer.stop) {
-      if (call.result != kSuccess) timers_.push_back(timer);  // else something that we cannot see recorded them
+      // If the call succeeded, something that we cannot see recorded them. After a crash, nothing can.
+      if (call.result != kSuccess && !timer.crashed) timers_.push_back(timer);
       return;
     }
     if (trace_.calls[timer.stop].has(CallFlag::in_graph) || trace_.calls[timer.start].has(CallFlag::in_graph)) return;
-    if (call.result != kSuccess && call.result != kNotReady) return;
+    if (call.result != kSuccess && call.result != kNotReady && !timer.crashed) return;
 
     timer.read_too_soon = !order_.finished_before(timer.stop, id) || call.result == kNotReady;
     if (timer.read_too_soon && call.result == kSuccess && last_possible_wait && last_possible_wait > timer.stop) {

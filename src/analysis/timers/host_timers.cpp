@@ -6,6 +6,7 @@
 #include "analysis/order/semantics.hpp"
 #include "analysis/timers/clock_reads.hpp"
 #include "analysis/timers/timers.hpp"
+#include "trace/cuda_errors.hpp"
 
 namespace kerntime {
 namespace {
@@ -72,6 +73,7 @@ class Measurer {
       if (call.kind == CallKind::join_thread && call.subject) joined_by_[call.about<Thread>()] = id;
       if (is_work(trace, call) && order.waited_by(id) && !is_staged_upload(trace, call))
         covered_[order.waited_by(id)].push_back(id);
+      if (call.kind == CallKind::external_order || call.kind == CallKind::opaque) unfollowed_.push_back(id);
     }
   }
 
@@ -88,13 +90,15 @@ class Measurer {
     gather(timeline_.next(timer.start), timer.stop);
     if (!std::ranges::is_sorted(inside_)) std::ranges::sort(inside_);
     if (std::ranges::none_of(inside_, [&](CallId id) { return is_cuda_call(trace_.calls[id]); })) timer.start_up = {};
-    possible_wait_ = polled_ = {};
+    possible_wait_ = polled_ = last_wait_ = {};
     for (const CallId id : inside_) {
       if (trace_.calls[id].kind == CallKind::launch && is_work(trace_, trace_.calls[id]) &&
           may_be_polled(id, stop.enter))
         polled_ = id;
       if (blocking_of(trace_, trace_.calls[id]) == Blocking::maybe || may_cover_more(trace_.calls[id]))
         possible_wait_ = id;
+      if (blocking_of(trace_, trace_.calls[id]) >= Blocking::earlier_work || trace_.calls[id].kind == CallKind::opaque)
+        last_wait_ = id;
     }
 
     WorkTally tally(trace_, timeline_, timer);
@@ -103,6 +107,7 @@ class Measurer {
     for (const CallId id : inside_) {
       const Call& call = trace_.calls[id];
       timer.failed_launch |= is_launch(call) && call.result != kSuccess;
+      timer.crashed |= is_kernel_fault(call.result);
       sets_up |= call.kind == CallKind::allocate || call.kind == CallKind::start_up;
       waits |= is_wait(trace_, call);
       if (is_work(trace_, call)) tally.add(id, is_covered(timer, id));
@@ -160,16 +165,24 @@ class Measurer {
     return gpu ? stopped >= gpu->start + gpu->length() / 2 : after_launch.length() > 2 * kClockTolerance;
   }
 
+  [[nodiscard]] bool may_have_ended_by(CallId work, CallId wait) const {
+    const std::optional<Span> gpu = timeline_.on_gpu(work);
+    return wait && wait >= work && (!gpu || gpu->end <= trace_.calls[wait].exit + kClockTolerance);
+  }
+
   bool is_covered(Timer& timer, CallId work) const {
     const Call& call = trace_.calls[work];
     if (order_.finished_before(work, timer.stop) || is_staged_upload(trace_, call) ||
         (launches_block_ && is_launch(call)) || trace_.streams[call.stream].kind == StreamKind::unknown) {
       return true;
     }
-    const std::optional<Span> gpu = timeline_.on_gpu(work);
-    if (possible_wait_ && possible_wait_ >= work &&
-        (!gpu || gpu->end <= trace_.calls[possible_wait_].exit + kClockTolerance)) {
+    if (may_have_ended_by(work, possible_wait_)) {
       if (!may_cover_more(trace_.calls[possible_wait_])) timer.excuse = possible_wait_;
+      return true;
+    }
+    if (const auto later = std::ranges::lower_bound(unfollowed_, timer.stop);
+        later != unfollowed_.begin() && may_have_ended_by(work, last_wait_)) {
+      timer.unfollowed = *std::prev(later);
       return true;
     }
     // A flag that one kernel sets also shows that the work before it has finished.
@@ -216,10 +229,12 @@ class Measurer {
   Table<Thread, CallId> joined_by_;
   bool launches_block_;
   std::unordered_map<CallId, std::vector<CallId>> covered_;  // by the wait that first covers it
+  std::vector<CallId> unfollowed_;  // the calls that may order work in ways that `order_` lacks
 
-  // Of the timer being measured: its calls, the last that may have waited, and the last kernel that may be polled.
+  // Of the timer being measured: its calls, the last that may have waited, the last kernel that may be polled, and the
+  // last call that waited or is opaque.
   std::vector<CallId> inside_;
-  CallId possible_wait_, polled_;
+  CallId possible_wait_, polled_, last_wait_;
 };
 
 }  // namespace

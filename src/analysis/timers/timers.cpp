@@ -5,6 +5,15 @@
 #include "analysis/order/semantics.hpp"
 
 namespace kerntime {
+namespace {
+
+void clear_faults(Timer& timer) {
+  timer.missed = {};
+  timer.failed_launch = timer.read_too_soon = false;
+  timer.waiting_for_earlier = timer.start_up = {};
+}
+
+}  // namespace
 
 Time Timer::true_length(const Trace& trace) const {
   // clock() counts processor time, so its reading cannot be compared with anything else.
@@ -28,6 +37,9 @@ std::vector<Timer> find_timers(const Trace& trace, const Sites& sites, const Ord
   const std::vector<Timer> by_events = find_event_timers(trace, sites, order, timeline);
   std::ranges::inplace_merge(timers, timers.insert(timers.end(), by_events.begin(), by_events.end()), {},
                              &Timer::last_call);
+  for (Timer& timer : timers) {
+    if (timer.crashed) clear_faults(timer);
+  }
   return timers;
 }
 

@@ -26,12 +26,14 @@ struct Timer {
   Time probe_time{};
   std::uint32_t kernels = 0, transfers = 0;
   bool failed_launch = false;
+  bool crashed = false;  // a call in it, or the one that reads it, reports a kernel's crash. It then has no fault
 
   Missed missed;
   bool misses_little = false;  // in Python, or another profiler's trace: too little to be a finding
   bool is_rate = false;        // in Python: a step of a loop that the GPU's queue holds back
   bool read_too_soon = false;  // events only
   CallId excuse;  // the call that happened to wait for work that would count as missed, or that work if it was polled
+  CallId unfollowed;  // a call whose order is unknown, and may be why other work had ended when a wait returned
 
   CallId earlier_work;
   Time waiting_for_earlier{}, start_up{};
