@@ -99,7 +99,7 @@ class SpinLock {
 // driver's own calls, and signal handlers, out of half-written records.
 class Inside {
  public:
-  Inside() : outer_(flag_) { set(true); }
+  Inside() { set(true); }
   Inside(const Inside&) = delete;
   Inside& operator=(const Inside&) = delete;
   ~Inside() { set(outer_); }
@@ -114,7 +114,7 @@ class Inside {
   }
 
   static inline constinit thread_local bool flag_ = false;
-  bool outer_;
+  bool outer_ = flag_;
 };
 
 template <class T>
