@@ -62,6 +62,13 @@ def clock_cost(kerntime: str, scratch: Path, copies: int) -> list[Target]:
     return [("a library's clock read adds at most 30 ns", added_costs(ways, copies)["kerntime"] <= 30)]
 
 
+def thread_cost(kerntime: str, scratch: Path, copies: int) -> list[Target]:
+    program = str(scratch / "short_threads")
+    subprocess.run(["g++", "-O2", "-pthread", HERE / "short_threads.cpp", "-o", program], check=True)
+    ways = {"untraced": Way([program]), "kerntime": Way([kerntime, "run", "--", program], "no CUDA call")}
+    return [("a short thread takes at most 10 µs longer", added_costs(ways, copies)["kerntime"] <= 10_000)]
+
+
 def report_cost(kerntime: str, scratch: Path, launches: int) -> tuple[float, float]:
     """Seconds from the end of the program's main to the end of kerntime, and the peak megabytes of either."""
     report, recording = scratch / "large.json", scratch / "large.kt"
@@ -95,6 +102,7 @@ def large_runs(kerntime: str, scratch: Path, _copies: int) -> list[Target]:
 PARTS: dict[str, Callable[[str, Path, int], list[Target]]] = {
     "launch": launch_cost,
     "clock": clock_cost,
+    "threads": thread_cost,
     "large": large_runs,
 }
 

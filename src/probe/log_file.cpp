@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include "probe/prefault.hpp"
 #include "probe/process.hpp"
 #include "probe/system.hpp"
+#include "wire/environment.hpp"
 #include "wire/window.hpp"
 
 namespace kerntime::probe {
@@ -19,8 +21,17 @@ namespace {
 constexpr std::size_t kPage = 4096;
 constexpr std::size_t kFirstWindow = 32 << 10, kLargestWindow = prefault::kOrderBytes;
 
-constinit std::size_t limit_of_all = 0;
+constinit std::size_t limit_of_all = 0, space_to_leave = 0;
 constinit std::atomic<std::size_t> reserved_by_all{0};
+
+// The program may need the disk too. So a process's logs take at most a quarter of what it would have had, until ample
+// is left, which also leaves room for the recording.
+bool leaves_enough(int file, std::size_t growth) {
+  constexpr std::size_t kAmple = 8'000'000'000;
+  struct statvfs disk {};
+  if (fstatvfs(file, &disk) != 0 || disk.f_blocks == 0) return true;  // it does not say
+  return disk.f_bavail * disk.f_frsize >= growth + std::max(space_to_leave, std::min(3 * reserved_by_all, kAmple));
+}
 
 // Takes the disk space now: a store to a mapped page that the disk cannot back would raise SIGBUS.
 int reserve(int file, std::size_t start, std::size_t end) {
@@ -33,7 +44,12 @@ int reserve(int file, std::size_t start, std::size_t end) {
 
 }  // namespace
 
-void LogFile::limit_all(std::size_t bytes) { limit_of_all = bytes; }
+void LogFile::limit_all(std::size_t bytes) {
+  limit_of_all = bytes;
+  space_to_leave = static_cast<std::size_t>(wire::number_in(wire::kLeaveFreeVariable));
+}
+
+void LogFile::forget_all_in_child() { reserved_by_all = 0; }
 
 std::optional<int> LogFile::map(const Path& path, std::size_t start, std::size_t end, Window& window) {
   const std::size_t growth = end - std::min(end, reserved_);
@@ -44,7 +60,7 @@ std::optional<int> LogFile::map(const Path& path, std::size_t start, std::size_t
   reserved_ += growth;
   const int file = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (file < 0) return errno;
-  int error = reserve(file, start, end);
+  int error = leaves_enough(file, growth) ? reserve(file, start, end) : wire::kDiskNearlyFull;
   if (error == 0) {
     void* pages = mmap(nullptr, end - start, PROT_READ | PROT_WRITE, MAP_SHARED, file, static_cast<off_t>(start));
     if (pages != MAP_FAILED) {
@@ -62,6 +78,16 @@ void LogFile::unmap(Window& window) {
   if (pages == nullptr) return;
   prefault::withdraw(pages);
   munmap(pages, end - start);
+}
+
+void LogFile::make_room(std::size_t bytes) {
+  unmap(earlier_);
+  if (!has_room(bytes)) slide(bytes);
+}
+
+bool LogFile::grow(std::size_t bytes) {
+  if (thread_ != 0 && earlier_.pages == nullptr) earlier_ = std::exchange(window_, {});
+  return slide(bytes);
 }
 
 bool LogFile::slide(std::size_t bytes) {
@@ -92,6 +118,7 @@ bool LogFile::slide(std::size_t bytes) {
 void LogFile::release() {
   unmap(window_);
   unmap(next_);
+  unmap(earlier_);
 }
 
 }  // namespace kerntime::probe

@@ -19,14 +19,16 @@ class LogFile {
  public:
   // Recording stops once the process's logs would hold more than this. 0 is no limit.
   static void limit_all(std::size_t bytes);
+  static void forget_all_in_child();
 
   void set_thread(std::uint32_t number) { thread_ = number; }
 
-  // The record in the file, valid until the next append, or null once recording has stopped.
+  // The record in the file, or null once recording has stopped. The first record after make_room() stays mapped until
+  // the next make_room() or release(), and any other until the next append.
   template <class Record>
   Record* append(Record record, std::span<const std::byte> tail = {}, std::size_t zeros = 0) {
     const std::size_t words = (sizeof(Record) + tail.size() + zeros + wire::kWord - 1) / wire::kWord;
-    if (!has_room(words * wire::kWord) && !slide(words * wire::kWord)) return nullptr;
+    if (!has_room(words * wire::kWord) && !grow(words * wire::kWord)) return nullptr;
     auto* stored = reinterpret_cast<Record*>(window_.pages + (used_ - window_.start));
     record.header = {};
     *stored = record;
@@ -43,11 +45,19 @@ class LogFile {
     append(record, std::as_bytes(std::span(text.substr(0, wire::kLongestText))), 1);
   }
 
-  [[nodiscard]] bool has_room(std::size_t bytes) const { return used_ + bytes <= window_.end; }
+  // The last record, which must be of this type, or null if its window has gone.
+  template <class Record>
+  [[nodiscard]] Record* last() const {
+    const bool is_mapped = used_ >= window_.start + sizeof(Record) && used_ <= window_.end;
+    return is_mapped ? reinterpret_cast<Record*>(window_.pages + (used_ - sizeof(Record) - window_.start)) : nullptr;
+  }
+
+  // Whether make_room() would have nothing to do.
+  [[nodiscard]] bool is_ready_for(std::size_t bytes) const { return has_room(bytes) && earlier_.pages == nullptr; }
   [[nodiscard]] std::size_t size() const { return used_; }
 
-  // Maps a window with room for `bytes` more. On failure, recording stops.
-  __attribute__((cold, noinline)) bool slide(std::size_t bytes);
+  // Sees that `bytes` more fit in the window. On failure, recording stops.
+  __attribute__((cold, noinline)) void make_room(std::size_t bytes);
 
   // Gives the windows back. A later append maps another.
   void release();
@@ -57,6 +67,10 @@ class LogFile {
     std::byte* pages;
     std::size_t start, end;  // in the file
   };
+
+  [[nodiscard]] bool has_room(std::size_t bytes) const { return used_ + bytes <= window_.end; }
+  __attribute__((cold, noinline)) bool grow(std::size_t bytes);
+  bool slide(std::size_t bytes);
 
   // Gives the error that would stop recording, if there is one.
   std::optional<int> map(const Path& path, std::size_t start, std::size_t end, Window& window);
@@ -77,6 +91,7 @@ class LogFile {
   std::uint32_t thread_;
   std::size_t used_;
   Window window_, next_;
+  Window earlier_;  // kept for a call that was open when something else, such as a callback, filled it
   std::size_t reserved_;
 };
 

@@ -11,6 +11,7 @@
 
 #include "probe/modules.hpp"
 #include "probe/process.hpp"
+#include "probe/sources.hpp"
 
 namespace kerntime::probe {
 namespace {
@@ -23,42 +24,91 @@ constinit std::atomic<std::uint32_t> thread_count{0};
 constinit pthread_key_t exit_key{};
 constinit pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 
-// A thread's last destructors may call CUDA after its ThreadLog is gone. The next one then goes on in the same file.
-constinit thread_local LogFile closed_file{};
+constinit SpinLock spares_lock;
+constinit ThreadLog* spares = nullptr;
+
+// A thread's other destructors may call CUDA, so its log is given up only in a later round of them. The key's value
+// points into this, and counts the rounds.
+constinit std::array<char, 3> destructor_rounds{};
+
+// An era ends with any call but a poll or a clock read, on any thread, since a poll may then learn something new.
+// Calls only read the flag, unless there has been a poll, so they do not contend for it.
+constinit std::atomic<bool> polled_in_era{false};
+constinit std::atomic<std::uint64_t> poll_era{0};
+
+void end_poll_era() {
+  if (!polled_in_era.load(std::memory_order_relaxed)) return;
+  polled_in_era = false;
+  ++poll_era;
+}
+
+bool is_poll(wire::Op op) { return op == wire::Op::query_event || op == wire::Op::query_stream; }
 
 }  // namespace
+
+ThreadLog* ThreadLog::take_spare() {
+  const std::lock_guard lock(spares_lock);
+  return spares != nullptr ? std::exchange(spares, spares->next_spare_) : nullptr;
+}
 
 ThreadLog* ThreadLog::create() {
   if (in_rerun()) return nullptr;
   const std::int64_t start = now();
-  auto* log = static_cast<ThreadLog*>(map_pages(sizeof(ThreadLog)));
+  ThreadLog* log = take_spare();
   if (log == nullptr) {
-    stop_recording(ENOMEM);
-    return nullptr;
+    log = static_cast<ThreadLog*>(map_pages(sizeof(ThreadLog)));
+    if (log == nullptr) {
+      stop_recording(ENOMEM);
+      return nullptr;
+    }
+    log->file_.set_thread(++thread_count);
+    sources::log_program_start();
   }
   log->slow_since_ = start;
-  log->file_ = closed_file;
-  if (log->file_.size() == 0) {
-    log->file_.set_thread(++thread_count);
-    log->file_.append(wire::Thread{.tid = static_cast<std::int32_t>(syscall(SYS_gettid)), .pthread = pthread_self()});
-  }
-  pthread_once(&exit_key_once, [] { pthread_key_create(&exit_key, destroy); });
-  pthread_setspecific(exit_key, log);
+  log->begin_thread();
+  pthread_once(&exit_key_once, [] { pthread_key_create(&exit_key, on_thread_exit); });
+  pthread_setspecific(exit_key, destructor_rounds.data());
   return current_ = log;
 }
 
-void ThreadLog::destroy(void* /*log*/) {
+void ThreadLog::begin_thread() {
+  // The cache points into a thread's stack. A pthread_t is the top of that, so the same one means the same stack.
+  if (thread_ != pthread_self()) stacks_.clear();
+  thread_ = pthread_self();
+  context_ = 0;
+  size_at_thread_start_ = file_.size();
+  file_.append(wire::Thread{.tid = static_cast<std::int32_t>(syscall(SYS_gettid)), .pthread = thread_});
+}
+
+void ThreadLog::end_thread() {
+  constexpr std::size_t kBusy = 1 << 20;  // to map a window again is then little beside what the thread did
+  flush_trailing_reads();
+  if (file_.size() - size_at_thread_start_ >= kBusy) file_.release();
+  const std::lock_guard lock(spares_lock);
+  next_spare_ = std::exchange(spares, this);
+}
+
+void ThreadLog::on_thread_exit(void* rounds) {
   if (current_ == nullptr) return;
+  if (rounds != &destructor_rounds.back()) {
+    pthread_setspecific(exit_key, static_cast<char*>(rounds) + 1);
+    return;
+  }
+  const KeepErrno keep;
   const Inside inside;
-  current_->file_.release();
-  closed_file = current_->file_;
-  munmap(std::exchange(current_, nullptr), sizeof(ThreadLog));
+  std::exchange(current_, nullptr)->end_thread();
 }
 
 void ThreadLog::forget_in_child() {
-  if (!Inside::already()) destroy(nullptr);  // else the driver forked, and the open call still points into the log
-  current_ = nullptr;
-  closed_file = {};
+  ThreadLog* own = std::exchange(current_, nullptr);
+  if (own != nullptr && !Inside::already()) {  // else the driver forked, and the open call still points into the log
+    own->file_.release();
+    munmap(own, sizeof(ThreadLog));
+  }
+  spares = nullptr;
+  spares_lock.unlock();
+  LogFile::forget_all_in_child();
+  sources::forget_in_child();
 }
 
 void ThreadLog::drop_unloaded_code() {
@@ -101,6 +151,7 @@ std::uint32_t ThreadLog::python_frame_id(const python::Frame& frame) {
   if (const std::uint32_t* id = python_ids_.find(frame.key())) return *id;
   Path text;
   const std::uint32_t file = text_id(frame.file(text));
+  sources::keep(text);
   const std::uint32_t function = text_id(frame.function(text));
   const auto [line, mark] = frame.position();
   file_.append(wire::PythonFrame{.id = ++last_id_, .file = file, .function = function, .line = line, .mark = mark});
@@ -162,9 +213,9 @@ void ThreadLog::end_slow() {
 
 void ThreadLog::prepare() {
   constexpr std::size_t kRoomForOneCall = 1024;
-  if (!file_.has_room(kRoomForOneCall)) {
+  if (!file_.is_ready_for(kRoomForOneCall)) {
     begin_slow();
-    file_.slide(kRoomForOneCall);
+    file_.make_room(kRoomForOneCall);
   }
   end_slow();
 }
@@ -195,12 +246,16 @@ FullCall* ThreadLog::open_call(const wire::Call& call, const wire::Operands& ope
   prepare();
   wire::Call stamped = call;
   stamped.enter = now();
+  end_poll_era();
   return append(stamped, operands);
 }
 
 __attribute__((noinline)) void ThreadLog::add_call(const FullCall& call) {
-  flush_trailing_reads();
-  append(call.call, call.operands);
+  if (!is_poll(call.call.op)) end_poll_era();
+  if (!is_poll(call.call.op) || !is_repeated(call)) {
+    flush_trailing_reads();
+    append(call.call, call.operands);
+  }
   end_slow();
 }
 
@@ -213,16 +268,34 @@ __attribute__((noinline)) void ThreadLog::add_clock_read(const FullCall& read) {
   ++reads_in_a_row_;
 }
 
+// Whether this thread has logged the same question and answer, from the same place, in this era. A success is logged
+// twice, since another thread's call may have begun during the first, and seen no poll to end the era for.
+bool ThreadLog::is_repeated(const FullCall& poll) {
+  if (!polled_in_era.load(std::memory_order_relaxed)) polled_in_era = true;
+  const std::array<std::uint64_t, 6> parts = {poll_era,        size_at_thread_start_, context_,
+                                              poll.call.stack, poll.call.stream,      poll.operands.handle};
+  const std::uint64_t key =
+      std::hash<std::string_view>{}({reinterpret_cast<const char*>(parts.data()), sizeof parts}) | 1U;
+  PollAnswer* last = polls_.find(key);
+  if (last == nullptr) last = &polls_.insert(key);
+  if (last->result != poll.call.result) *last = {poll.call.result, 0};
+  if (last->times_logged == (poll.call.result == CUDA_SUCCESS ? 2 : 1)) return true;
+  ++last->times_logged;
+  return false;
+}
+
+// A loop may poll many streams or events in turn, and read the clock for a time limit. Its polls do not end a run of
+// clock reads, and are left out with them.
 __attribute__((noinline)) void ThreadLog::add_failed_poll(const FullCall& poll) {
-  if (last_poll_ != nullptr && size_after_poll_ == file_.size() && last_poll_->call.stack == poll.call.stack &&
-      last_poll_->call.stream == poll.call.stream && last_poll_->operands.handle == poll.operands.handle &&
-      file_.has_room(0)) {
-    last_poll_->call.exit = poll.call.exit;
+  if (!is_repeated(poll)) {
+    flush_trailing_reads();
+  } else if (reads_in_a_row_ > kLeadingReads) {
+    return;
+  } else if (auto* last = size_after_failed_poll_ == file_.size() ? file_.last<FullCall>() : nullptr) {
+    last->call.exit = poll.call.exit;
     return;
   }
-  flush_trailing_reads();
-  last_poll_ = append(poll.call, poll.operands);
-  size_after_poll_ = file_.size();
+  if (append(poll.call, poll.operands) != nullptr) size_after_failed_poll_ = file_.size();
 }
 
 }  // namespace kerntime::probe

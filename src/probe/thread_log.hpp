@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <array>
 #include <cstdint>
 
@@ -19,6 +21,7 @@ struct FullCall {
 };
 
 // One thread's log, and the caches that keep it short. Use it only while Inside.
+// A thread that ends leaves it to the next new one, so that a short thread costs neither a file nor fresh pages.
 class ThreadLog {
  public:
   // The calling thread's, or null if recording has stopped.
@@ -33,14 +36,14 @@ class ThreadLog {
   std::uint32_t literal_id(const char* text);  // for text that never moves
   std::uint32_t text_id(std::string_view text);
 
-  // Logs a call that is about to begin, and stamps its entry. The record is valid until the next one.
+  // Logs a call that is about to begin, and stamps its entry. The record is valid until the next call begins.
   FullCall* open_call(const wire::Call& call, const wire::Operands& operands);
 
   // Logs a call that is over, with the times that it holds.
   void add_call(const FullCall& call);
   void add_clock_read(const FullCall& read);
 
-  // A poll that found nothing, like the last record, only lengthens that record.
+  // A poll that repeats one since the last other call only lengthens the last record.
   void add_failed_poll(const FullCall& poll);
 
   // Follows every launch, and logs a few. Each is timed, since a path that is rarely taken would be slow for that.
@@ -64,8 +67,15 @@ class ThreadLog {
   // A loop that only reads the clock could fill the disk. Of such a run, the first and last reads are kept.
   static constexpr std::uint32_t kLeadingReads = 4096, kTrailingReads = 64;
 
+  struct PollAnswer {
+    std::int32_t result, times_logged;
+  };
+
   __attribute__((cold, noinline)) static ThreadLog* create();
-  static void destroy(void* log);
+  static ThreadLog* take_spare();
+  static void on_thread_exit(void* rounds);
+  void begin_thread();
+  void end_thread();
 
   __attribute__((cold, noinline)) std::uint32_t learn_stack(ReturnSlot innermost);
   std::uint32_t log_stack(UnwoundStack& stack);
@@ -74,6 +84,7 @@ class ThreadLog {
   std::uint32_t python_frame_id(const python::Frame& frame);
   void drop_unloaded_code();
   void flush_trailing_reads();
+  bool is_repeated(const FullCall& poll);
   FullCall* append(wire::Call call, const wire::Operands& operands);
 
   static inline constinit thread_local ThreadLog* current_ = nullptr;
@@ -84,11 +95,13 @@ class ThreadLog {
   const char* last_literal_;
   std::uint64_t context_;
   std::int64_t slow_since_;
-  FullCall* last_poll_;
-  std::size_t size_after_poll_;
+  std::size_t size_after_failed_poll_, size_at_thread_start_;
+  pthread_t thread_;
+  ThreadLog* next_spare_;
   std::uint64_t reads_in_a_row_;
   std::array<FullCall, kTrailingReads> trailing_reads_;
   FixedMap<std::uint32_t, 2048> names_;
+  FixedMap<PollAnswer, 1 << 14> polls_;
   KernelCache kernels_;
   StackCache stacks_;
   FixedMap<std::uint32_t, 1 << 16> python_ids_;  // of stacks and of frames

@@ -125,9 +125,9 @@ def test_code_that_has_no_file_gets_no_finding_and_a_note(lab):
     assert "no line of yours" in run.notes["no-script-lines"]
 
 
-def test_a_script_that_has_gone_gets_no_timer_and_a_note(lab):
+def test_a_script_that_has_gone_before_its_first_call_gets_no_timer_and_a_note(lab):
     script = lab.folder / "gone.py"
-    script.write_text((SCRIPTS / "filling_queue.py").read_text() + "import os\nos.remove(__file__)\n")
+    script.write_text("import os\nos.remove(__file__)\n" + (SCRIPTS / "filling_queue.py").read_text())
     run = lab.record(sys.executable, script)
     assert run.findings == []
     assert "gone.py could not be read" in run.notes["no-script-lines"]

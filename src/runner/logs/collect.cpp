@@ -52,11 +52,12 @@ void add_notice(Decoding& in, const wire::Notice& record, std::string_view text)
 }
 
 // Everything in the process log but its activities, which can be joined only once the calls are known.
-void decode_facts(Decoding& in, LogReader&& log) {
+void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources) {
   Trace& trace = in.trace;
   Coverage calls{Aspect::calls};
   const auto edge = [&](std::int64_t time) { return time == wire::kNever ? Time::max() : in.time(time); };
   for (Tag tag = log.next(); tag != Tag::end; tag = log.next()) {
+    sources.read(tag, log);
     if (tag == Tag::module) in.stacks.add_module(log.as<wire::Module>(), log.text<wire::Module>());
     if (tag == Tag::notice) add_notice(in, log.as<wire::Notice>(), log.text<wire::Notice>());
     if (tag == Tag::window)
@@ -159,17 +160,18 @@ void drop_onlookers(std::vector<Trace>& processes) {
   std::erase_if(processes, [&](const Trace& trace) { return working.contains(trace.rank) && only_starts_cuda(trace); });
 }
 
-void decode_process(const fs::path& folder, Time start, ElfFiles& files, Trace& trace) {
+void decode_process(const fs::path& folder, Time start, ElfFiles& files, SourcesThatRan& sources, Trace& trace) {
   Decoding in(trace, files, start);
-  decode_facts(in, LogReader(folder / wire::kProcessLog));
+  decode_facts(in, LogReader(folder / wire::kProcessLog), sources);
   std::deque<LogReader> thread_logs;
   for (const fs::path& path : entries_of(folder)) {
     if (path.filename().native().starts_with(wire::kThreadLogPrefix)) thread_logs.emplace_back(path);
   }
   decode_calls(in, thread_logs);
   decode_activities(in, LogReader(folder / wire::kProcessLog));
+  if (!uses_cuda(trace)) return;
   mend_copy_times(trace);
-  add_excerpts(trace, in.intern);
+  add_excerpts(trace, in.intern, sources);
   in.stacks.add_next_calls();
 
   const TextId executable = in.intern(trace.executable);
@@ -180,11 +182,28 @@ void decode_process(const fs::path& folder, Time start, ElfFiles& files, Trace& 
   }
 }
 
+// A file that has been replaced or removed no longer shows which of its clock reads make a timer.
+void add_changed_modules(const Trace& trace, Recording& recording) {
+  for (const Notice& notice : trace.notices) {
+    const auto reads_clock_there = [&](const Call& call) {
+      if (call.kind != CallKind::clock_read || !call.stack) return false;
+      const ModuleId module = trace.frames[trace.stacks[call.stack].frame].module;
+      return module && trace.modules[module].path == notice.text;
+    };
+    if (notice.kind == NoticeKind::module_changed && std::ranges::any_of(trace.calls, reads_clock_there))
+      recording.gaps.push_back({GapKind::changed_source, std::string(trace.text(notice.text))});
+  }
+}
+
 void add_logged_process(const fs::path& folder, Time start, ElfFiles& files, Recording& recording) {
   Trace trace{.host = host_name()};
   try {
-    decode_process(folder, start, files, trace);
-    if (uses_cuda(trace)) recording.processes.push_back(std::move(trace));
+    SourcesThatRan sources;
+    decode_process(folder, start, files, sources, trace);
+    if (!uses_cuda(trace)) return;
+    for (const std::string& file : sources.changed()) recording.gaps.push_back({GapKind::changed_source, file});
+    add_changed_modules(trace, recording);
+    recording.processes.push_back(std::move(trace));
   } catch (const DamagedLog&) {
     recording.gaps.push_back({GapKind::damaged_log, trace.executable});
   }
@@ -221,6 +240,9 @@ void collect(const fs::path& folder, Time start, Recording& recording) {
   }
   drop_onlookers(recording.processes);
   add_unseen_gaps(folder, recording);
+  const auto as_pair = [](const Gap& gap) { return std::tie(gap.kind, gap.text); };
+  std::ranges::sort(recording.gaps, {}, as_pair);
+  recording.gaps.erase(std::ranges::unique(recording.gaps, {}, as_pair).begin(), recording.gaps.end());
   std::ranges::stable_sort(recording.processes, {}, &Trace::rank);
 }
 

@@ -39,6 +39,25 @@ Wanted wanted_lines(const Trace& trace) {
   return wanted;
 }
 
+std::map<TextId, SourcesThatRan::Use> uses_of_files(const Trace& trace) {
+  std::map<TextId, SourcesThatRan::Use> uses;
+  for (const Frame& frame : trace.frames) {
+    if (frame.file && frame.module)
+      uses[frame.file].compiled_into.emplace(trace.text(trace.modules[frame.module].path));
+  }
+  std::vector<bool> seen(trace.stacks.size());
+  for (const Call& call : trace.calls) {
+    if (call.kind != CallKind::clock_read && call.kind != CallKind::wait_device && call.kind != CallKind::wait_stream &&
+        call.kind != CallKind::wait_event)
+      continue;
+    for (StackId stack = call.stack; stack && !seen[stack.index()]; stack = trace.stacks[stack].caller) {
+      seen[stack.index()] = true;
+      uses[trace.frames[trace.stacks[stack].frame].file].is_judged = true;
+    }
+  }
+  return uses;
+}
+
 std::string_view without_editor_marks(std::string_view line) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
@@ -58,18 +77,19 @@ std::filesystem::path find_script(std::string_view name, const std::filesystem::
 
 }  // namespace
 
-void add_excerpts(Trace& trace, Interner& intern) {
+void add_excerpts(Trace& trace, Interner& intern, SourcesThatRan& sources) {
   std::set<TextId> packages;
   for (const Frame& frame : trace.frames) {
     if (frame.language == Language::python && !is_users_python(trace.text(frame.file))) packages.insert(frame.file);
   }
+  std::map<TextId, SourcesThatRan::Use> uses = uses_of_files(trace);
   for (const auto& [file, lines] : wanted_lines(trace)) {
     const std::filesystem::path path(trace.text(file));
-    std::error_code ignored;
-    if (is_installed_source(path.native()) || packages.contains(file) || !is_regular_file(path, ignored)) continue;
-    std::ifstream source(path);
+    if (is_installed_source(path.native()) || packages.contains(file)) continue;
+    const std::unique_ptr<std::istream> source = sources.open(path, uses[file]);
+    if (!source) continue;
     std::string text;
-    for (std::uint32_t line = 1; line <= *lines.rbegin() && std::getline(source, text); ++line) {
+    for (std::uint32_t line = 1; line <= *lines.rbegin() && std::getline(*source, text); ++line) {
       if (lines.contains(line)) trace.source_lines.add({file, line, intern(without_editor_marks(text))});
     }
   }
