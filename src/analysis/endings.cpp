@@ -45,11 +45,10 @@ struct GapWords {
 constexpr auto kGapWords = std::to_array<GapWords>({
     {GapKind::unseen_process, "unseen-process", "kerntime could not get into ",
      ", so any GPU work there went unchecked. It cannot enter a statically linked or set-user-ID program, or follow "
-     "one "
-     "into what it starts with a new environment. Run kerntime on the CUDA program itself."},
+     "one into what it starts with a new environment. Run kerntime on the CUDA program itself."},
     {GapKind::background_process, "background-process", "The program ended and left ",
      " running, so any later GPU work there went unchecked. Make it wait for what it starts, as a shell's wait does."},
-    {GapKind::changed_source, "source-changed", "The source of ",
+    {GapKind::changed_source, "source-changed", "",
      " changed during the run, so its lines are not quoted and its timers may have gone unchecked. Run it again."},
     {GapKind::damaged_log, "damaged-log", "kerntime's log was overwritten in ",
      ", so that process went unchecked. It may have a stray pointer."},
@@ -104,8 +103,7 @@ void note_endings(std::span<const Recording> recordings, std::span<const Member>
 
 const Note* unchecked_part(const Results& results) {
   const auto found = std::ranges::find_if(results.notes, [](const Note& note) {
-    return is_any_of(note.kind,
-                     {"ended-early", "recording-stopped", "not-observed", "program-changed", "trace-cut-short"}) ||
+    return is_any_of(note.kind, {"ended-early", "recording-stopped", "not-observed", "trace-cut-short"}) ||
            std::ranges::count(kGapWords, note.kind, &GapWords::note) != 0;
   });
   return found != results.notes.end() ? &*found : nullptr;

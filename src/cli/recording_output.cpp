@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 Recording part_of(const Recording& whole, std::optional<std::int32_t> rank) {
   Recording part{whole.command, whole.recorder, whole.started_at, whole.exit_status,
-                 whole.signal,  whole.observed, whole.stopped};
+                 whole.signal,  whole.observed, whole.stopped,    whole.gaps};
   std::ranges::copy_if(whole.processes, std::back_inserter(part.processes),
                        [&](const Trace& trace) { return trace.rank == rank; });
   return part;

@@ -105,11 +105,11 @@ RecordedRun record(const std::vector<std::string>& command, const RecordOptions&
   run.recording.exit_status = ending.status;
   run.interrupted = ending.interrupted;
   run.recording.signal = ending.signal;
+  if (options.on_program_ended) options.on_program_ended();
   if (options.is_reported) {
     (run.logs = folder)->keep();
     describe_ending(logs, run.recording);
   }
-  if (options.on_program_ended) options.on_program_ended();
   if (handed_over) return run;
   try {
     if (options.is_reported && !run.interrupted) await_background(logs.path());

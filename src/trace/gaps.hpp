@@ -15,7 +15,7 @@ enum class GapKind : std::uint8_t {
   damaged_log,         // the program overwrote its log, so its calls are left out
 };
 
-// Recordings store a kind by its name here, so a released name never changes.
+// Recordings store a kind by its number, so a new one goes at the end.
 constexpr auto names(GapKind /*of*/) {
   return std::to_array<std::string_view>({"unseen_process", "background_process", "changed_source", "damaged_log"});
 }

@@ -9,7 +9,6 @@ inline constexpr std::size_t kMebibyte = 1U << 20U;
 
 inline constexpr std::size_t kName = kMebibyte;  // also once it is demangled
 inline constexpr std::size_t kStackDepth = 4096;
-inline constexpr std::size_t kProcesses = 4096;
 
 inline constexpr std::size_t kJsonValue = 256 * kMebibyte;
 inline constexpr int kJsonDepth = 64;

@@ -115,7 +115,8 @@ std::optional<std::string> name_if_relevant(pid_t pid, ProgramSigns& signs) {
 std::vector<pid_t> processes_logging_to(const fs::path& logs) { return find_processes(logs, 0); }
 
 void await_background(const fs::path& logs) {
-  constexpr auto kGrace = std::chrono::seconds(2);
+  // A program's helpers end soon after it. The slowest known, PyTorch's torch_shm_manager, takes two seconds.
+  constexpr auto kGrace = std::chrono::seconds(3);
   constexpr auto kLongestPause = std::chrono::milliseconds(100);
   const auto deadline = std::chrono::steady_clock::now() + kGrace;
   const std::uint64_t own_start = status_of(getpid()).started;

@@ -53,6 +53,8 @@ CUresult cuEventSynchronize(CUevent event) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuEventQuery(CUevent event) { return event->reached > Clock::now() ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS; }
+
 CUresult cuEventElapsedTime(float* milliseconds, CUevent first, CUevent second) {
   if (second->reached > Clock::now()) return CUDA_ERROR_NOT_READY;
   *milliseconds = std::chrono::duration<float, std::milli>(second->reached - first->reached).count();
