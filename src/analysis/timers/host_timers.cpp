@@ -97,8 +97,7 @@ class Measurer {
         polled_ = id;
       if (blocking_of(trace_, trace_.calls[id]) == Blocking::maybe || may_cover_more(trace_.calls[id]))
         possible_wait_ = id;
-      if (blocking_of(trace_, trace_.calls[id]) >= Blocking::earlier_work || trace_.calls[id].kind == CallKind::opaque)
-        last_wait_ = id;
+      if (blocking_of(trace_, trace_.calls[id]) >= Blocking::earlier_work) last_wait_ = id;
     }
 
     WorkTally tally(trace_, timeline_, timer);
@@ -232,7 +231,7 @@ class Measurer {
   std::vector<CallId> unfollowed_;  // the calls that may order work in ways that `order_` lacks
 
   // Of the timer being measured: its calls, the last that may have waited, the last kernel that may be polled, and the
-  // last call that waited or is opaque.
+  // last call that is certain to have waited.
   std::vector<CallId> inside_;
   CallId possible_wait_, polled_, last_wait_;
 };

@@ -108,7 +108,7 @@ TEST(UnjudgedTimers, WorkThatEndedDuringAnOpaqueCall) {
     p.launch({.takes = 1ms});
     p.other(CallKind::opaque, 1ms);
   });
-  expect_one_unjudged_timer(p, "cannot follow the order");
+  expect_one_unjudged_timer(p, "which CUDA does not promise");
 }
 
 TEST(UnjudgedTimers, WorkThatOutlastedTheWaitOrWhoseOrderIsKnownIsStillMissed) {
