@@ -90,7 +90,8 @@ void on(Call& call, Op op, CUstream stream) {
 void start_driver(Call& call, unsigned /*flags*/) {
   static constinit std::atomic<bool> started{false};
   call.op = Op::start_up;
-  if (!started.exchange(true) && wire::number_in("CUDA_LAUNCH_BLOCKING") == 1) call.flags |= wire::flag::kLaunchesBlock;
+  const long setting = std::strtol(wire::variable("CUDA_LAUNCH_BLOCKING").data(), nullptr, 10);  // as the driver does
+  if (!started.exchange(true) && setting == 1) call.flags |= wire::flag::kLaunchesBlock;
 }
 
 void reset_device(Call& call, CUdevice device) {

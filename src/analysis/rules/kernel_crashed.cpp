@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/order/semantics.hpp"
+#include "analysis/places/libraries.hpp"
 #include "analysis/rules/rules.hpp"
 #include "trace/cuda_errors.hpp"
 
@@ -10,6 +11,7 @@ namespace kerntime::rules {
 namespace {
 
 constexpr std::size_t kMostListed = 4;
+constexpr Result kAssertionFailed = 710;
 
 // The launches that were not seen to end well before `report` told of the crash.
 std::vector<CallId> suspects_of(const Facts& facts, CallId report) {
@@ -24,11 +26,15 @@ std::vector<CallId> suspects_of(const Facts& facts, CallId report) {
       suspects.push_back(id);
     }
   }
-  // A kernel that crashes leaves no record of its end. A graph's other kernels do.
-  std::vector<CallId> unended = suspects;
-  std::erase_if(unended,
-                [&](CallId id) { return trace.calls[id].kind == CallKind::launch && facts.timeline.on_gpu(id); });
-  return unended.empty() ? suspects : unended;
+  // A kernel that crashes leaves no record of its end, though a graph's other kernels do. NVIDIA's assert nothing.
+  const bool asserted = trace.calls[report].result == kAssertionFailed;
+  std::vector<CallId> likely = suspects;
+  std::erase_if(likely, [&](CallId id) {
+    const Call& call = trace.calls[id];
+    return call.kind == CallKind::launch &&
+           (facts.timeline.on_gpu(id) || (asserted && is_from_math_library(trace, call)));
+  });
+  return likely.empty() ? suspects : likely;
 }
 
 Finding crash_finding(const Facts& facts, std::vector<CallId> suspects, CallId report) {
