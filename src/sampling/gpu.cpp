@@ -1,6 +1,6 @@
 #include "sampling/gpu.hpp"
 
-#include <fstream>
+#include "measure/host_memory.hpp"
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the assembler makes it
 extern "C" __attribute__((visibility("hidden"))) const unsigned char kerntime_fat_binary[];
@@ -11,16 +11,6 @@ namespace {
 
 // The driver gives a buffer of this size pages of its own, so a kernel that overruns its array does not land in ours.
 constexpr std::size_t kPage = 2 << 20;
-
-// Pinned pages cannot be swapped out, so asking for too many would get some process killed.
-bool host_has_room(std::size_t bytes) {
-  std::ifstream file("/proc/meminfo");
-  std::string word;
-  while (file >> word && word != "MemAvailable:") {
-  }
-  std::size_t kibibytes = 0;
-  return !(file >> kibibytes) || bytes / 1024 < kibibytes / 4 * 3;
-}
 
 CUmodule load_own_kernels() {
   CUmodule module = nullptr;
@@ -41,12 +31,15 @@ CUdeviceptr Buffer::reserve(std::size_t bytes, const char* purpose) {
   if (bytes <= bytes_) return address_;
   release();
   bytes = (bytes + kPage - 1) / kPage * kPage;
-  CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
-  if (side_ == Side::device) {
-    result = KERNTIME_ENTRY(cuMemAlloc)(&address_, bytes);
-  } else if (bytes == kPage || host_has_room(bytes)) {
-    result = KERNTIME_ENTRY(cuMemHostAlloc)(reinterpret_cast<void**>(&address_), bytes, CU_MEMHOSTALLOC_DEVICEMAP);
+  if (side_ == Side::host && bytes > kPage) {
+    if (const std::uint64_t limit = measure::pinning_limit(); bytes > limit) {
+      throw OutOfMemory("too little memory: it would take " + in_megabytes(bytes) + " of pinned host memory to " +
+                        purpose + ", and kerntime pins at most " + in_megabytes(limit) + " here");
+    }
   }
+  const CUresult result = side_ == Side::device ? KERNTIME_ENTRY(cuMemAlloc)(&address_, bytes)
+                                                : KERNTIME_ENTRY(cuMemHostAlloc)(reinterpret_cast<void**>(&address_),
+                                                                                 bytes, CU_MEMHOSTALLOC_DEVICEMAP);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     throw OutOfMemory(std::string("too little memory: the ") + (side_ == Side::device ? "GPU" : "host") +
                       " does not have " + in_megabytes(bytes) + " free to " + purpose);
