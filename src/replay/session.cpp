@@ -67,8 +67,10 @@ void Session::release_memory(std::size_t if_saved_at_least) {
   const std::unique_lock gate(gate_, std::try_to_lock);
   const std::lock_guard guard(lock_);
   if (!gate || benches_.empty() || open_captures_ != 0) return;
+  CUcontext current = nullptr;
   unsigned long long context = 0;
-  if (!CU_SUCCEEDS(cuCtxGetId, nullptr, &context)) return;
+  if (!CU_SUCCEEDS(cuCtxGetCurrent, &current) || current == nullptr || !CU_SUCCEEDS(cuCtxGetId, current, &context))
+    return;
   const auto bench = benches_.find(context);
   if (bench != benches_.end() && bench->second.buffers.saved.size() >= if_saved_at_least) bench->second.release();
 }
