@@ -47,7 +47,8 @@ Session::Session(wire::ReplayPlan& plan) : plan_(plan) {
 
 void Session::before(const probe::Call& call, bool alone) {
   if (call.op == Op::launch) before_launch(call, alone);
-  const bool wants_memory = call.op == Op::allocate || call.op == Op::load_code || call.op == Op::other;
+  const bool wants_memory =
+      call.op == Op::allocate || call.op == Op::load_code || call.op == Op::other || call.op == Op::opaque;
   if (wants_memory && (call.flags & wire::flag::kCaptured) == 0) release_memory();
   if (passes_gate(call.op)) gate_.lock_shared();
 }
