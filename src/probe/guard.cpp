@@ -40,23 +40,32 @@ struct Region {
 constinit SpinLock lock;
 constinit std::array<Region, 4096> table{};
 constinit std::atomic<std::size_t> count{0};
-constinit std::atomic<bool> any_open{false}, armed_before{false};
+constinit std::atomic<bool> any_open{false}, armed_before{false}, stopped{false};
 // Bounds on all regions, so that most system calls need no lock.
 constinit std::atomic<std::uintptr_t> lowest{UINTPTR_MAX}, highest{0};
 constinit thread_local bool owes_rearming = false;
+constinit thread_local bool holds_lock = false;  // writing the log makes system calls, which come back here
 
 std::span<Region> regions() { return {table.data(), count.load()}; }
 
-// A signal handler that touched guarded memory while its thread held the lock would wait for ever.
-class Locked {
+class Holding {
  public:
-  Locked() { lock.lock(); }
-  Locked(const Locked&) = delete;
-  Locked& operator=(const Locked&) = delete;
-  ~Locked() { lock.unlock(); }
+  Holding() {
+    lock.lock();
+    holds_lock = true;
+  }
+  Holding(const Holding&) = delete;
+  Holding& operator=(const Holding&) = delete;
+  ~Holding() {
+    holds_lock = false;
+    lock.unlock();
+  }
+};
 
- private:
-  BlockedSignals signals_;
+// A signal handler that touched guarded memory while its thread held the lock would wait for ever.
+struct Locked {
+  BlockedSignals signals;
+  Holding holding;
 };
 
 bool protect(Extent pages, int access) {
@@ -123,12 +132,20 @@ bool is_on_own_stack(std::uintptr_t address) {
 
 // The driver's allocations share pages only with each other. The program's own memory may share them with anything.
 Extent guardable_pages(const Call& call, Extent bytes) {
+  if (stopped) return {};
   if (call.handle_out != nullptr) return bytes.pages();
   if (call.special_memory || is_on_own_stack(bytes.start)) return {};
   return {page_above(bytes.start), page_below(bytes.end)};
 }
 
+// These make their system calls without the C library, for buffers that the kernel uses at any later time.
+bool has_asynchronous_io_library() {
+  return std::ranges::any_of(std::array{"liburing.so.2", "liburing.so.1", "libaio.so.1", "libaio.so.1t64"},
+                             [](const char* name) { return loaded_library(name) != nullptr; });
+}
+
 void add_region(const Call& call) {
+  if (!stopped && has_asynchronous_io_library()) stop_guarding();
   const Extent bytes{call.operands.handle, call.operands.handle + call.operands.bytes};
   const Extent pages = guardable_pages(call, bytes);
   install_fault_handler();
@@ -139,7 +156,7 @@ void add_region(const Call& call) {
     table[count] = {.bytes = bytes, .pages = pages, .open = true};
     ++count;
     any_open = true;
-    lowest = std::min(lowest.load(), pages.start);
+    lowest = std::min({lowest.load(), pages.start, bytes.start});
     highest = std::max(highest.load(), pages.end);
   }
   if (!added || pages.start > bytes.start || pages.end < bytes.end) {
@@ -205,6 +222,23 @@ bool starts_watching(const Call& call) {
   }
 }
 
+const Region* region_around(std::uintptr_t address) {
+  const auto found = std::ranges::find_if(regions(), [&](const Region& each) { return each.bytes.holds(address); });
+  return found != regions().end() ? &*found : nullptr;
+}
+
+// Regions that share a page with one that is dropped must go too, or they would guard that page again.
+void drop(Extent pages) {
+  const auto meets = [&](const Region& region) { return region.pages.meets(pages); };
+  for (auto found = regions().begin(); (found = std::ranges::find_if(regions(), meets)) != regions().end();) {
+    protect(found->pages, PROT_READ | PROT_WRITE);
+    log_access(found->bytes.start, found->bytes, wire::flag::kUnwatched | wire::flag::kForGood, nullptr);
+    pages = {std::min(pages.start, found->pages.start), std::max(pages.end, found->pages.end)};
+    *found = regions().back();
+    --count;
+  }
+}
+
 }  // namespace
 
 __attribute__((noinline)) void before(const Call& call) {
@@ -230,7 +264,7 @@ __attribute__((noinline)) void after(const Call& call) {
 bool handle_fault(std::uintptr_t address, bool writes) {
   const bool by_driver = Inside::already();
   const Inside inside;
-  const std::lock_guard held(lock);
+  const Holding held;
   auto region = std::ranges::find_if(
       regions(), [&](const Region& each) { return each.bytes.holds(address) && each.pages.holds(address); });
   if (region == regions().end())
@@ -248,26 +282,59 @@ bool handle_fault(std::uintptr_t address, bool writes) {
   return true;
 }
 
+bool may_guard(const void* buffer, std::size_t bytes) {
+  return bytes != 0 && Extent{as_number(buffer), as_number(buffer) + bytes}.meets({lowest, highest}) && !holds_lock;
+}
+
+// Call with the lock held. Returns whether any of it is guarded.
+bool OpenForSystem::hold(std::uintptr_t start, std::uintptr_t end) {
+  for (Region& region : regions()) {
+    if (!region.pages.meets({start, end})) continue;
+    ++region.in_system_calls;
+    start_ = start;
+    end_ = end;
+  }
+  if (start_ != end_) open(Extent{start, end}.pages(), PROT_READ | PROT_WRITE);
+  return start_ != end_;
+}
+
 OpenForSystem::OpenForSystem(const void* buffer, std::size_t bytes, bool writes, ReturnSlot caller) {
+  if (!may_guard(buffer, bytes)) return;
   const Extent extent{as_number(buffer), as_number(buffer) + bytes};
-  if (!extent.meets({lowest, highest}) || bytes == 0) return;
   const KeepErrno keep;
   const bool by_driver = Inside::already();
   const Inside inside;
   const Locked locked;
-  for (Region& region : regions()) {
-    if (!region.pages.meets(extent)) continue;
-    ++region.in_system_calls;
-    start_ = extent.start;
-    end_ = extent.end;
-  }
-  if (start_ == end_) return;
-  open(extent.pages(), PROT_READ | PROT_WRITE);
+  if (!hold(extent.start, extent.end)) return;
   owes_rearming |= by_driver;
   if (by_driver) return;
   log_access(extent.start, extent, wire::flag::kWholeRange | (writes ? wire::flag::kWrites : 0), caller);
   log_access(extent.start, extent.pages(), wire::flag::kUnwatched,
              nullptr);  // it is open for writing, whatever the call did
+}
+
+OpenForSystem::OpenForSystem(const void* pointer) {
+  if (!may_guard(pointer, 1)) return;
+  const KeepErrno keep;
+  const bool by_driver = Inside::already();
+  const Inside inside;
+  const Locked locked;
+  const Region* region = region_around(as_number(pointer));
+  if (region == nullptr || !hold(region->pages.start, region->pages.end)) return;
+  owes_rearming |= by_driver;
+  if (!by_driver) log_access(region->bytes.start, region->pages, wire::flag::kUnwatched, nullptr);
+}
+
+OpenForSystem::OpenForSystem(Everything /*tag*/) {
+  if (count == 0 || holds_lock) return;
+  const KeepErrno keep;
+  const bool by_driver = Inside::already();
+  const Inside inside;
+  const Locked locked;
+  hold(lowest, highest);
+  owes_rearming |= by_driver;
+  if (by_driver) return;
+  for (const Region& region : regions()) log_access(region.bytes.start, region.pages, wire::flag::kUnwatched, nullptr);
 }
 
 OpenForSystem::~OpenForSystem() {
@@ -277,6 +344,23 @@ OpenForSystem::~OpenForSystem() {
   for (Region& region : regions()) {
     if (region.pages.meets({start_, end_}) && region.in_system_calls != 0) --region.in_system_calls;
   }
+}
+
+void stop_guarding(const void* pointer) {
+  if (!may_guard(pointer, 1)) return;
+  const KeepErrno keep;
+  const Inside inside;
+  const Locked locked;
+  if (const Region* region = region_around(as_number(pointer))) drop(region->pages);
+}
+
+void stop_guarding() {
+  stopped = true;
+  if (count == 0) return;
+  const KeepErrno keep;
+  const Inside inside;
+  const Locked locked;
+  drop({lowest, highest});
 }
 
 void open_all_in_child() {

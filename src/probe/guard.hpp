@@ -23,13 +23,28 @@ bool handle_fault(std::uintptr_t address, bool writes);
 class OpenForSystem {
  public:
   OpenForSystem(const void* buffer, std::size_t bytes, bool writes, ReturnSlot caller);
+
+  // Where it is not known which bytes are used, or how: the allocation round a pointer, or all of them.
+  explicit OpenForSystem(const void* pointer);
+  struct Everything {};
+  explicit OpenForSystem(Everything /*tag*/);
+
   OpenForSystem(const OpenForSystem&) = delete;
   OpenForSystem& operator=(const OpenForSystem&) = delete;
   ~OpenForSystem();
 
  private:
+  bool hold(std::uintptr_t start, std::uintptr_t end);
+
   std::uintptr_t start_ = 0, end_ = 0;
 };
+
+// A quick test that rules out most memory.
+bool may_guard(const void* buffer, std::size_t bytes);
+
+// For memory that the system will use at some later time: the allocation round a pointer, or all, even future ones.
+void stop_guarding(const void* pointer);
+void stop_guarding();
 
 void open_all_in_child();
 
