@@ -39,7 +39,6 @@ TuneResults time_kernels(TimedProgram& program, const BenchOptions& options) {
                                 .progress = [&](double share) { bar.show(share); }};
   results.tunings = program.replay(cases, settings);
   if (options.counters) program.read_counters(cases, settings);
-  program.leave_files_intact();
   results.notes.insert(results.notes.end(), program.notes().begin(), program.notes().end());
   return results;
 }
@@ -50,7 +49,7 @@ int bench_command(const BenchOptions& options) {
   refuse_to_overwrite(options.outputs.files(), options.command);
   const ReportWriter writer(options.outputs, stderr);
   InputReplay input;
-  TimedProgram program(options.command, input);
+  TimedProgram program(options.command, input, print_line);
   return unless_program_failed(program.status(), [&] {
     if (program.no_gpu()) throw Error(*program.no_gpu());
     const TuneResults results = time_kernels(program, options);

@@ -4,6 +4,7 @@
 #include <deque>
 #include <iterator>
 #include <sstream>
+#include <utility>
 
 #include "analysis/cases/case_choice.hpp"
 #include "analysis/cases/case_pairing.hpp"
@@ -33,6 +34,20 @@ std::vector<std::string> command_in(const std::string& side) {
   }
   find_program(words.front());
   return words;
+}
+
+bool names_file(std::string side, const std::filesystem::path& file) {
+  std::ranges::replace_if(
+      side,
+      [](char each) {
+        return contains("'\";|&<>()=", {&each, 1});
+      },
+      ' ');
+  std::istringstream stream(side);
+  return std::any_of(std::istream_iterator<std::string>(stream), {}, [&](const std::string& word) {
+    std::error_code ignored;
+    return word == file || weakly_canonical(std::filesystem::absolute(word, ignored), ignored) == file;
+  });
 }
 
 // The pattern "add" also finds "add_tiled", which is not meant if that is the other side.
@@ -72,15 +87,19 @@ class Comparer {
   // Gives the status of a program that failed, or 0.
   int make_first_runs() {
     if (runs_a_program()) refuse_rerun_in_job("compare"), input_.emplace();
+    const auto announce = [this](std::string_view warning) {
+      if (!std::exchange(has_warned_, true)) print_line(warning);
+    };
     for (Side& side : sides_) {
       if (side.saved) continue;
-      if (programs_.size() < options_.sides.size()) programs_.emplace_back(command_in(side.text), *input_);
+      if (needs_first_run(side)) programs_.emplace_back(command_in(side.text), *input_, announce);
       side.program = &programs_.back();
       const int status = side.program->status();
       if (status != 0 || side.program->no_gpu()) {
         print_line(side.program->no_gpu().value_or(fmt::format("{} ended with status {}", side.text, status)));
         return status != 0 ? status : kBadInput;
       }
+      if (was_interrupted()) return kInterrupted;
     }
     return 0;
   }
@@ -102,7 +121,6 @@ class Comparer {
       judge_unpaired(results);
     }
     for (TimedProgram& program : programs_) {
-      program.leave_files_intact();
       for (const Note& note : program.notes()) {
         if (std::ranges::count(results.notes, note.message, &Note::message) == 0) results.notes.push_back(note);
       }
@@ -112,6 +130,19 @@ class Comparer {
 
  private:
   [[nodiscard]] bool is_paired() const { return !sides_[0].saved && !sides_[1].saved; }
+
+  // B's first run is as good as a rerun of A if it is the same command, or needs an input that A has used up.
+  [[nodiscard]] bool needs_first_run(const Side& side) const {
+    if (programs_.empty()) return true;
+    if (options_.sides.size() == 1) return false;
+    const std::optional<RerunObstacle>& obstacle = programs_.front().runner().obstacle();
+    if (!obstacle) return true;
+    if (side.text == sides_[0].text) return false;
+    if (!obstacle->used_up.empty() && names_file(side.text, obstacle->used_up)) {
+      throw Error(fmt::format("B was not run, because A has used up an input of theirs: {}", obstacle->why));
+    }
+    return true;
+  }
 
   std::vector<KernelCase> cases_of(const Side& side) {
     if (side.saved) return side.pattern.empty() ? side.saved->cases : matching(side.saved->cases, side.pattern);
@@ -136,6 +167,7 @@ class Comparer {
   std::array<Side, 2> sides_;
   std::optional<InputReplay> input_;
   std::deque<TimedProgram> programs_;
+  bool has_warned_ = false;
 };
 
 int status_for(const CompareResults& results, const std::string& fail_on) {

@@ -33,11 +33,6 @@ __attribute__((cold, noinline)) void after(Call& call) {
   if (library_after != nullptr) library_after(call);
 }
 
-void note_written_file(std::string_view path) {
-  const bool is_device = path.starts_with("/dev/") && !path.starts_with("/dev/shm/");
-  if (!is_device && !path.starts_with("/proc/")) leave_marker(wire::kWroteFileMarker);
-}
-
 void thread_started(const void* code) {
   if (owner_of(code) != wire::Owner::cuda) ++other_threads;
 }

@@ -1,8 +1,6 @@
 // A rerun that replays launches. That needs memory and exceptions, so it is a library of its own, which gets each call.
 #pragma once
 
-#include <string_view>
-
 #include "probe/call.hpp"
 
 namespace kerntime::probe::replay {
@@ -13,8 +11,6 @@ using After = void(const Call& call);
 
 void before(const Call& call);
 void after(Call& call);
-
-void note_written_file(std::string_view path);
 
 // Each takes an address in the code that is concerned, since the driver's own threads do not count.
 void thread_started(const void* code);

@@ -172,21 +172,4 @@ void before_clock_read(ReturnSlot caller) {
   if (ask(driver().synchronize)) std::atomic_ref(site->applied).fetch_add(1, std::memory_order_relaxed);
 }
 
-void note_written_file(int folder, const char* path) {
-  Path whole;
-  if (*path != '/') {
-    Path link;
-    folder == AT_FDCWD ? link << "/proc/self/cwd" : link << "/proc/self/fd/" << folder;
-    std::array<char, PATH_MAX> target{};
-    if (readlink(link.c_str(), target.data(), target.size() - 1) <= 0) return;
-    whole << target.data() << "/";
-  }
-  const auto bytes = static_cast<std::uint32_t>((whole << path).view().size() + 1);
-  if (memmem(plan->written.data(), std::min<std::size_t>(plan->written_bytes, plan->written.size()), whole.c_str(),
-             bytes) != nullptr)
-    return;
-  const std::uint32_t at = std::atomic_ref(plan->written_bytes).fetch_add(bytes);
-  if (std::size_t{at} + bytes <= plan->written.size()) std::memcpy(&plan->written[at], whole.c_str(), bytes);
-}
-
 }  // namespace kerntime::probe::trial

@@ -14,7 +14,4 @@ void after(const Call& call);
 
 void before_clock_read(ReturnSlot caller);
 
-// `folder` is the descriptor that a relative path starts from.
-void note_written_file(int folder, const char* path);
-
 }  // namespace kerntime::probe::trial

@@ -54,8 +54,6 @@ struct Plan {
 
   std::int64_t first_submission, last_wait, digesting;  // on the monotonic clock, and a length
   std::array<Download, 1024> downloads;                 // a hash table; stack 0 is a free slot
-  std::uint32_t written_bytes;
-  std::array<char, 1 << 18> written;  // absolute paths of files opened for writing, each ending in a zero
 };
 
 }  // namespace kerntime::wire

@@ -40,7 +40,7 @@ def test_every_kind_of_memory_and_launch_is_replayed_on_its_own_input(measure, b
     results = measure("bench", "--kernel", ".", "--", built / "replayed", "every_memory")
     assert len(results) == 11 and all(result["replayed"] for result in results.values())
     assert max(result["ci_ns"][1] for result in results.values()) < ON_ITS_OWN_INPUT
-    assert (tmp_path / "runs").read_text() == "right\n" * 3
+    assert (tmp_path / "runs").read_text() == "right\n" * 2
 
 
 def test_without_cupti_events_give_much_the_same(measure, built):
@@ -122,6 +122,33 @@ def test_pytorchs_kernels_are_replayed_and_its_result_holds(measure):
     script = "import torch; x = torch.ones(2048, 2048, device='cuda'); x.add_(1); assert (x @ x).max().item() == 8192"
     results = measure("bench", "--kernel", ".", "--", sys.executable, "-c", script)
     assert len(results) >= 3 and all(result["replayed"] for result in results.values())
+
+
+TRAINING = """
+import torch
+model = torch.compile(lambda x: (x + 1).relu())
+for (batch,) in torch.utils.data.DataLoader(torch.utils.data.TensorDataset(torch.ones(8, 4096)), 4, num_workers=1):
+    result = model(batch.cuda())
+torch.save(result, "result.pt")
+print("done", file=open("log", "a"))
+"""
+
+
+def test_empty_caches_and_loader_workers_stop_no_rerun_and_the_files_are_one_runs(measure, tmp_path):
+    pytest.importorskip("triton")
+    caches = {"HOME": str(tmp_path / "home"), "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "inductor")}
+    (tmp_path / "home").mkdir()
+    results = measure("bench", "--kernel", "triton", "--", sys.executable, "-c", TRAINING, **caches)
+    assert results and not any("cannot be rerun" in (result["in_place_because"] or "") for result in results.values())
+    assert (tmp_path / "log").read_text() == "done\n"
+
+
+def test_a_reruns_failed_calls_do_not_reach_the_drivers_log(measure, built, tmp_path):
+    logs = [tmp_path / "recorded.log", tmp_path / "tuned.log"]
+    measure("tune", "--kernel", ".", "--budget", "0.001", "--", built / "poor_shapes", CUDA_LOG_FILE=str(logs[0]))
+    measure("tune", "--kernel", ".", "--budget", "5", "--", built / "poor_shapes", CUDA_LOG_FILE=str(logs[1]))
+    without_rerun, with_rerun = (len(log.read_text().splitlines()) if log.exists() else 0 for log in logs)
+    assert with_rerun == without_rerun
 
 
 def test_the_library_sees_all_streams_and_leaves_out_waits_and_set_up(build_dir, tmp_path):

@@ -19,14 +19,6 @@ def test_the_program_prints_once_and_every_run_has_its_usual_result(simulator):
     assert len(simulator.runs) > 1 and set(simulator.runs) == {40000}
 
 
-@pytest.mark.parametrize(("then", "runs"), [("", 2), ("; echo $KERNTIME_REPLAYER > last", 3)])
-def test_a_plain_run_comes_last_only_if_the_program_writes_files(simulator, then, runs):
-    script = f"mkdir run.$$; {' '.join(simulator.command('replays', 'several'))} > /dev/null{then}"
-    simulator.measure("bench", "--", "sh", "-c", script)
-    assert len(list(simulator.folder.glob("run.*"))) == runs
-    assert not then or (simulator.folder / "last").read_text() == "\n"
-
-
 def test_a_first_launch_far_shorter_than_the_rest_is_not_the_one_replayed(simulator):
     done = simulator.on("bench", "short_first_launch")
     assert (done.results[0]["net_ns"], done.results[0]["launch"]) == (100_000, 2)

@@ -45,6 +45,11 @@ def test_the_probe_exports_all_that_its_map_lists(exports, patterns):
     assert [pattern for pattern in patterns if not any(fnmatchcase(symbol, pattern) for symbol in exports)] == []
 
 
+def test_the_extended_probe_exports_every_function_of_its_table(build_dir):
+    rows = re.findall(r"^(?:LIBC|SYSTEM)\((\w+)", (PROBE_SOURCES / "extended/libc_hooks.def").read_text(), re.MULTILINE)
+    assert rows and set(rows) <= exported_symbols(build_dir / EXTENDED)
+
+
 def test_the_probe_exports_neither_an_unwinder_nor_a_cpp_runtime(exports):
     assert {
         symbol for symbol in exports if re.match(r"_Unwind|backtrace|__cxa|__gxx|_Z(?!.*clock3now)", symbol)

@@ -26,8 +26,8 @@ def withdrawn(trial):
 
 def test_redundant_waits_never_reach_the_driver_in_runs_that_take_turns_with_plain_ones(lab):
     run, trial = try_fixes(lab, "prints")
-    recorded, *reruns, last = journal(lab, "waits")
-    assert (recorded, last) == (5, 5)
+    recorded, *reruns = journal(lab, "waits")
+    assert recorded == 5
     assert reruns == ([5, 1, 1, 5] * trial["rounds"])[: 2 * trial["rounds"]]
     assert (trial["waits_skipped"], trial["waits_inserted"]) == (4, 0)
     assert run.summary["syncs"] == 5
@@ -128,10 +128,8 @@ def test_a_wait_whose_removal_hangs_the_program_is_withdrawn(lab):
     assert (trial["same_output"], run.findings) == (False, [])
 
 
-def test_the_last_run_has_no_probe_and_leaves_the_programs_files_right(lab):
+def test_a_trial_that_changes_a_file_leaves_the_first_runs(lab):
     try_fixes(lab, "changes_file")
-    *earlier, last = journal(lab, "probed")
-    assert all(earlier) and not last
     assert (lab.folder / "result").read_text() == "1\n"
 
 
@@ -139,7 +137,7 @@ def test_every_run_gets_all_of_a_piped_input(lab):
     size = 200_000  # more than a pipe holds
     run, trial = try_fixes(lab, "count_input", input="x" * size)
     assert run.stdout == f"{size} bytes\n"
-    assert journal(lab, "input_bytes") == [size] * (2 + 2 * trial["rounds"])
+    assert journal(lab, "input_bytes") == [size] * (1 + 2 * trial["rounds"])
     assert trial["same_output"] is True
 
 
@@ -148,7 +146,7 @@ def test_every_run_gets_an_input_file_from_where_the_first_began(lab):
     with open(lab.folder / "input", "rb", buffering=0) as file:
         file.seek(30)
         _, trial = try_fixes(lab, "count_input", stdin=file)
-    assert journal(lab, "input_bytes") == [70] * (2 + 2 * trial["rounds"])
+    assert journal(lab, "input_bytes") == [70] * (1 + 2 * trial["rounds"])
 
 
 @pytest.mark.parametrize(("scenario", "skipped", "waits"), [("strays_once", 3, {5, 2}), ("runs_longer", 4, {7, 3})])

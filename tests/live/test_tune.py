@@ -78,9 +78,14 @@ def test_output_that_varies_needs_a_tolerance_that_covers_it(simulator):
     assert all(shape["same_output"] == (threads(shape) >= ELEMENTS) for shape in result["tried"])
 
 
-def test_a_lock_that_a_crash_left_behind_is_reported(simulator):
+def test_a_lock_that_a_crash_left_behind_is_removed_before_the_next_rerun(simulator):
     script = f"mkdir lock && {' '.join(simulator.command('replays', 'fragile'))} && rmdir lock"
-    assert "files that the program writes may be damaged" in simulator.measure("tune", "--", "sh", "-c", script).words
+    done = simulator.measure("tune", "--", "sh", "-c", script)
+    assert not (simulator.folder / "lock").exists()
+    (result,) = done.results
+    assert {shape["block"][0] for shape in result["tried"] if shape["median_ns"] is None} == {192, 384}
+    assert result["best"]["block"][0] == 256 and result["untried"] == 0
+    assert "rerun ended with status" not in done.words
 
 
 def test_a_kernel_too_long_for_the_budget_is_refused(simulator):

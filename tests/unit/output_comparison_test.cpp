@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <sstream>
+
 #include "program.hpp"
 
 namespace kerntime::test {
@@ -11,7 +13,10 @@ using Runs = std::vector<Outcome>;
 
 Runs printing(std::initializer_list<const char*> outputs) {
   Runs runs;
-  for (const char* output : outputs) runs.push_back({.status = 0, .output = output});
+  for (const std::string output : outputs) {
+    const Printed open = [output] { return std::make_unique<std::istringstream>(output); };
+    runs.push_back({.status = 0, .output = std::make_shared<Printed>(open)});
+  }
   return runs;
 }
 
@@ -66,6 +71,14 @@ TEST(CompareOutcomes, ATimeMayChangeAndIsShownBeforeAndAfter) {
 
 TEST(CompareOutcomes, AResultBesideATimeStillCounts) {
   EXPECT_EQ(same(always("sum 42 in 2 ms\n"), always("sum 41 in 1 ms\n")), false);
+}
+
+TEST(CompareOutcomes, AVeryLongLineStaysInStepAfterATimeOfAnotherWidth) {
+  std::string numbers;
+  for (int number = 0; number < 50'000; ++number) numbers += std::to_string(number) + " ";
+  const Runs plain = always(("took 1 ms " + numbers + "7").c_str());
+  EXPECT_EQ(same(plain, always(("took 1000 ms " + numbers + "7").c_str())), true);
+  EXPECT_EQ(same(plain, always(("took 1000 ms " + numbers + "8").c_str())), false);
 }
 
 TEST(CompareOutcomes, IsUnknownWhenNothingStableIsLeft) {

@@ -25,7 +25,7 @@ Pieces split(std::string_view text, std::string_view separators) {
   return pieces;
 }
 
-Pieces words_of(std::string_view line) { return split(line, " \t\r,;:=()[]"); }
+Pieces words_of(std::string_view line) { return split(line, kWordSeparators); }
 bool has_digit(std::string_view word) { return word.find_first_of("0123456789") != std::string_view::npos; }
 
 // A fix is meant to change these, and plain runs may agree on one only because it is rounded.
@@ -42,6 +42,52 @@ bool is_timing(const Pieces& words, std::size_t at) {
   const std::vector<std::string> label = at > 0 ? source::words_in(words[at - 1]) : std::vector<std::string>();
   return !label.empty() && is_any_of(label.back(), {"time", "elapsed", "took", "speedup", "ms", "us", "ns", "seconds"});
 }
+
+constexpr std::size_t kMostTimingLines = 1000;
+
+// The outputs of some runs, side by side. One that several runs share is read once.
+class Rows {
+ public:
+  explicit Rows(std::span<const Outcome* const> runs) : row_(runs.size()) {
+    for (const Outcome* run : runs) {
+      const auto found = std::ranges::find(outputs_, run->output.get());
+      columns_.push_back(static_cast<std::size_t>(found - outputs_.begin()));
+      if (found != outputs_.end()) continue;
+      outputs_.push_back(run->output.get());
+      counts_.push_back(run->output ? PrintedLines::count(*run->output) : 0);
+    }
+    read_.resize(outputs_.size());
+  }
+
+  [[nodiscard]] std::size_t lines_of(std::size_t run) const { return counts_[columns_[run]]; }
+
+  // Goes to the first lines, or to as many before each run's end. A run that has fewer gives empty ones first.
+  void start(std::optional<std::size_t> before_end = std::nullopt) {
+    readers_.clear();
+    missing_.clear();
+    for (std::size_t at = 0; at < outputs_.size(); ++at) {
+      const std::size_t wanted = before_end.value_or(counts_[at]);
+      readers_.emplace_back(outputs_[at] != nullptr ? *outputs_[at] : Printed());
+      readers_.back().skip(counts_[at] - std::min(wanted, counts_[at]));
+      missing_.push_back(wanted - std::min(wanted, counts_[at]));
+    }
+  }
+
+  const Pieces& next() {
+    for (std::size_t at = 0; at < readers_.size(); ++at) {
+      read_[at] = missing_[at] != 0 ? "" : readers_[at].next();
+      if (missing_[at] != 0) --missing_[at];
+    }
+    std::ranges::transform(columns_, row_.begin(), [&](std::size_t column) { return read_[column]; });
+    return row_;
+  }
+
+ private:
+  std::vector<const Printed*> outputs_;
+  std::vector<std::size_t> columns_, counts_, missing_;
+  std::vector<PrintedLines> readers_;
+  Pieces read_, row_;
+};
 
 class Comparer {
  public:
@@ -93,42 +139,41 @@ class Comparer {
 
   // If plain runs print different numbers of lines, only their common start and end can be lined up.
   void compare_output() {
-    std::vector<Pieces> runs;
+    std::vector<const Outcome*> runs;
     for (const auto group : {plain_, fixed_}) {
-      for (const Outcome& run : group) runs.push_back(split(run.output, "\n"));
+      for (const Outcome& run : group) runs.push_back(&run);
     }
-    const auto sizes = [&](std::size_t count) {
-      return std::ranges::minmax_element(runs.begin(), runs.begin() + static_cast<std::ptrdiff_t>(count), {},
-                                         &Pieces::size);
-    };
-    const bool plain_even = sizes(plain_.size()).min->size() == sizes(plain_.size()).max->size();
-    const std::size_t shortest = sizes(plain_.size()).min->size();
-    if (plain_even && sizes(runs.size()).min->size() != sizes(runs.size()).max->size())
+    Rows rows(runs);
+    std::vector<std::size_t> counts(runs.size());
+    for (std::size_t run = 0; run < runs.size(); ++run) counts[run] = rows.lines_of(run);
+    const auto [shortest, longest] = std::ranges::minmax(std::span(counts).first(plain_.size()));
+    if (shortest == longest && std::ranges::count(counts, shortest) != std::ssize(counts))
       return differ("it printed a different number of lines");
 
-    const auto row = [&](std::size_t line, bool from_end) {
-      Pieces lines;
-      for (const Pieces& run : runs)
-        lines.push_back(line >= run.size() ? "" : run[from_end ? run.size() - 1 - line : line]);
-      return lines;
+    const auto plain_agree = [&](const Pieces& lines) {
+      return std::ranges::count(std::span(lines).first(plain_.size()), lines.front()) == std::ssize(plain_);
     };
-    for (const bool from_end : {false, true}) {
-      for (std::size_t line = 0; line < shortest && !(plain_even && from_end); ++line) {
-        const Pieces lines = row(line, from_end);
-        if (!plain_even && std::count(lines.begin(), lines.begin() + static_cast<std::ptrdiff_t>(plain_.size()),
-                                      lines.front()) != std::ssize(plain_))
-          break;
-        compare_line(lines);
-      }
+    rows.start();
+    for (std::size_t line = 0; line < shortest; ++line) {
+      const Pieces& lines = rows.next();
+      if (shortest != longest && !plain_agree(lines)) break;
+      compare_line(lines);
     }
+    if (shortest == longest) return;
+    std::size_t common_end = 0;
+    rows.start(shortest);
+    for (std::size_t line = 0; line < shortest; ++line) common_end = plain_agree(rows.next()) ? common_end + 1 : 0;
+    rows.start(common_end);
+    for (std::size_t line = 0; line < common_end; ++line) compare_line(rows.next());
   }
 
   // The same line of every plain run, then of every fixed one.
   void compare_line(const Pieces& lines) {
-    std::vector<Pieces> words;
-    std::ranges::transform(lines, std::back_inserter(words), words_of);
-    const auto plain = std::span(words).first(plain_.size());
-    const auto fixed = std::span(words).subspan(plain_.size());
+    const bool all_equal = std::ranges::count(lines, lines.front()) == std::ssize(lines);
+    std::vector<Pieces> words(all_equal ? 1 : lines.size());
+    std::transform(lines.begin(), lines.begin() + std::ssize(words), words.begin(), words_of);
+    const auto plain = std::span(words).first(all_equal ? 1 : plain_.size());
+    const auto fixed = std::span(words).subspan(plain.size());
     const Pieces& first = words.front();
     const auto agree = [](auto runs, auto holds) { return std::ranges::all_of(runs, holds); };
     const auto same_length = [&](const Pieces& run) { return run.size() == first.size(); };
@@ -155,9 +200,9 @@ class Comparer {
       changed(same_word);
     }
     if (stable_number || !set_aside) result_.same = true;  // the label on a time proves nothing
-    if (timing)
+    if (timing && result_.timing_lines.size() < kMostTimingLines)
       result_.timing_lines.push_back(
-          {std::string(lines[typical(plain_)]), std::string(lines[plain.size() + typical(fixed_)])});
+          {std::string(lines[typical(plain_)]), std::string(lines[plain_.size() + typical(fixed_)])});
   }
 
   static std::size_t typical(std::span<const Outcome> runs) {

@@ -7,14 +7,15 @@
 #include <string>
 #include <vector>
 
+#include "analysis/fixes/printed_lines.hpp"
 #include "analysis/results.hpp"
 
 namespace kerntime {
 
 // What one run produced.
 struct Outcome {
-  std::optional<int> status;  // none if it ran out of time
-  std::string output;
+  std::optional<int> status;                     // none if it ran out of time
+  std::shared_ptr<const Printed> output;         // runs that printed the same may share it
   std::map<std::string, std::uint64_t> digests;  // by what they are of: "the file /tmp/out.bin"
   std::optional<Time> length;                    // from the first submission to the last wait
   std::uint64_t skipped = 0, inserted = 0;
@@ -23,7 +24,7 @@ struct Outcome {
 struct Comparison {
   std::optional<bool> same;  // unknown if the plain runs agree on nothing but their status
   std::string difference;
-  std::vector<TimingLine> timing_lines;
+  std::vector<TimingLine> timing_lines;  // the first thousand
 };
 
 // Whatever differs among the plain runs is set aside, and so are numbers that are plainly times or rates.

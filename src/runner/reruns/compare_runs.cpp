@@ -6,6 +6,7 @@
 
 #include "analysis/cases/case_pairing.hpp"
 #include "measure/statistics.hpp"
+#include "runner/reruns/stop_requests.hpp"
 
 namespace kerntime {
 namespace {
@@ -50,7 +51,7 @@ class Rounds {
   void run(bool with_counters) {
     const double deadline = measure::now() + settings_.budget;
     settings_.budget = std::max(settings_.budget / (2 * Pairs::kFewest), 5 * measure::kSecond);  // for one run
-    for (std::size_t round = 0; !interrupted() && std::ranges::count(contests_, false, &Contest::over) != 0; ++round) {
+    for (std::size_t round = 0; !is_stopped() && std::ranges::count(contests_, false, &Contest::over) != 0; ++round) {
       if (round >= Pairs::kFewest && round % 2 == 0 && measure::now() > deadline) {
         results_.notes.push_back(
             {"budget", "The budget was spent before every verdict was clear. Give a larger --budget."});
@@ -68,7 +69,7 @@ class Rounds {
   }
 
  private:
-  [[nodiscard]] bool interrupted() const { return a_.was_interrupted() || b_.was_interrupted(); }
+  [[nodiscard]] bool is_stopped() const { return !a_.runner().may_rerun() || !b_.runner().may_rerun(); }
   [[nodiscard]] measure::Criterion criterion() const { return {results_.threshold, contests_.size()}; }
 
   // Calls `visit` for each program, with its side of the contests that `wanted` picks.
@@ -81,7 +82,7 @@ class Rounds {
       sides[&a_ == &b_ ? 0 : 1].push_back(&contest.result.b);
     }
     for (const std::size_t side : {round % 2, 1 - round % 2}) {
-      if (!sides[side].empty() && !interrupted()) visit(side == 0 ? a_ : b_, sides[side]);
+      if (!sides[side].empty() && !is_stopped()) visit(side == 0 ? a_ : b_, sides[side]);
     }
   }
 
@@ -95,7 +96,7 @@ class Rounds {
         [&](TimedProgram& program, const std::vector<KernelCase*>& cases) { program.replay(cases, settings_); });
     in_turn(
         round, [](const Contest& contest) { return !contest.over && !contest.replays(); }, time_in_place);
-    if (interrupted()) return;
+    if (is_stopped()) return;
 
     for (Contest& contest : contests_) {
       if (contest.over) continue;
@@ -117,9 +118,10 @@ class Rounds {
   }
 
   static void time_in_place(TimedProgram& program, const std::vector<KernelCase*>& cases) {
-    const Survey again = program.survey_again();
+    const std::optional<Survey> again = program.survey_again();
+    if (!again) return;
     for (KernelCase* each : cases) {
-      const std::vector<KernelCase>& all = each->is_range() ? again.ranges : again.kernels;
+      const std::vector<KernelCase>& all = each->is_range() ? again->ranges : again->kernels;
       const auto found = std::ranges::find_if(all, [&](const KernelCase& other) { return each->is_same_as(other); });
       each->in_place = found != all.end() ? found->in_place : measure::Timing();
       if (found != all.end()) each->total = found->total;
@@ -148,8 +150,17 @@ class Rounds {
 void compare_in_turns(TimedProgram& a, TimedProgram& b, const ReplaySettings& settings, bool with_counters,
                       CompareResults& results) {
   const double needed = Pairs::kFewest * (a.found().gpu_time + (&a != &b ? b.found().gpu_time : 0));
-  if (needed <= settings.budget) return Rounds(a, b, settings, results).run(with_counters);
-  for (Compared& each : results.results) each.a.obstacle = budget_advice(needed);
+  std::string obstacle = budget_advice(needed);
+  if (needed <= settings.budget) {
+    const StopRequests noted;
+    const std::vector<Compared> first_runs = results.results;
+    Rounds(a, b, settings, results).run(with_counters);
+    const Rerunner& declined = (a.runner().obstacle() ? a : b).runner();
+    if (!declined.obstacle()) return;
+    obstacle = declined.why_not_rerun();
+    results.results = first_runs;
+  }
+  for (Compared& each : results.results) each.a.obstacle = obstacle;
   judge_unpaired(results);
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
 #include <fstream>
 #include <map>
 #include <memory>
@@ -11,7 +10,6 @@
 #include "analysis/order/semantics.hpp"
 #include "runner/logs/call_decoder.hpp"
 #include "trace/error.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {
@@ -40,19 +38,6 @@ bool shapes_situation(CallKind kind) {
     return found;
   }();
   return kinds.contains(kind);
-}
-
-std::optional<std::uint64_t> digest_of(const fs::path& path) {
-  std::error_code ignored;
-  if (starts_with_any(path.native(), {"/dev/std", "/dev/fd/", "/proc/", "/sys/"}) || !is_regular_file(path, ignored))
-    return std::nullopt;
-  std::ifstream file(path, std::ios::binary);
-  std::string block(1 << 20, '\0');
-  std::uint64_t digest = 0;
-  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
-    digest = digest * 31 + std::hash<std::string_view>{}({block.data(), static_cast<std::size_t>(file.gcount())});
-  }
-  return digest;
 }
 
 template <class Row>
@@ -128,6 +113,12 @@ void PlanFile::write(const fs::path& path, const std::set<std::size_t>& enabled)
   if (!file.flush()) throw Error(fmt::format("cannot write {}", path.string()));
 }
 
+bool PlanFile::has_submitted(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  const auto plan = std::make_unique<wire::Plan>();
+  return get(file, *plan) && plan->first_submission != 0;
+}
+
 void PlanFile::read(const fs::path& path, Outcome& outcome) const {
   std::ifstream file(path, std::ios::binary);
   const auto plan = std::make_unique<wire::Plan>();
@@ -142,12 +133,6 @@ void PlanFile::read(const fs::path& path, Outcome& outcome) const {
   for (const wire::Download& download : plan->downloads) {
     if (download.stack != 0)
       outcome.digests[fmt::format("the data that a copy (site {:08x}) brought back", download.stack)] = download.digest;
-  }
-  plan->written.back() = '\0';
-  for (const char* name = plan->written.data(); name < &plan->written.back() && *name != '\0';
-       name += std::strlen(name) + 1) {
-    if (const std::optional<std::uint64_t> digest = digest_of(name))
-      outcome.digests["the file " + fs::path(name).lexically_normal().string()] = *digest;
   }
 }
 

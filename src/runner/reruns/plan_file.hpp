@@ -19,8 +19,10 @@ class PlanFile {
   // `enabled` holds indices into the edits.
   void write(const std::filesystem::path& path, const std::set<std::size_t>& enabled) const;
 
-  // Adds what the probe left in the file, and the contents of the files that the program wrote.
+  // Adds what the probe left in the file.
   void read(const std::filesystem::path& path, Outcome& outcome) const;
+
+  [[nodiscard]] static bool has_submitted(const std::filesystem::path& path);
 
  private:
   struct Site {

@@ -21,7 +21,7 @@ using wire::TargetState;
 // with room for a few shapes.
 double fewest_runs(const ReplaySettings& settings) { return settings.tunes ? 40 : (settings.counts ? 12 : 4); }
 
-void take_result(KernelCase& each, const wire::Target& target, bool interrupted) {
+void take_result(KernelCase& each, const wire::Target& target, const Rerunner& runner) {
   if (target.facts.known) each.facts = target.facts;
   if (target.state == TargetState::facts_only) return;
   each.counters = target.counters;
@@ -29,8 +29,9 @@ void take_result(KernelCase& each, const wire::Target& target, bool interrupted)
   each.spilled_bytes = target.spilled_bytes;
   each.out_of_memory = target.out_of_memory;
   if (target.state == TargetState::declined) each.obstacle = target.reason.view();
-  if (target.state == TargetState::pending) each.obstacle = "the rerun did not make this launch";
-  if (target.state != TargetState::done && interrupted) each.obstacle = "the rerun was interrupted";
+  if (target.state == TargetState::pending)
+    each.obstacle = "the rerun did not make this launch. The program may skip its work when its output exists";
+  if (target.state != TargetState::done && !runner.may_rerun()) each.obstacle = runner.why_not_rerun();
 
   // A cold cache explains a few times the time in place. A kernel that spins until it gives up explains more.
   if (each.in_place.samples != 0 && each.replayed.median > 20 * target.longest + 100'000) {
@@ -47,19 +48,15 @@ std::string budget_advice(double needed) {
                      std::ceil(needed * 1.1 / measure::kSecond));
 }
 
-TimedProgram::TimedProgram(std::vector<std::string> command, InputReplay& input)
-    : command_(std::move(command)), input_(input) {
-  const Descriptor kept = input.first_run_is_over() ? input.for_rerun() : Descriptor();
-  const RecordedRun run =
-      record(command_, {.input = input.first_run_is_over() ? kept.number() : input.for_first_run()});
-  input.end_first_run();
+TimedProgram::TimedProgram(std::vector<std::string> command, InputReplay& input, Rerunner::Announce announce)
+    : runner_(std::move(command), input, std::move(announce)) {
+  const RecordedRun run = runner_.first_run({});
   quoted_ = run.recording.command;
   status_ = run.started ? run.recording.exit_status : 0;
   wall_time_ = run.wall_time;
   no_gpu_ = run.no_gpu;
   found_ = survey(run.recording);
 
-  if (run.recording.signal != 0 || run.interrupted) cannot_rerun_ = "the program's first run was cut short";
   if (!run.recording.stopped.empty()) note("stopped", "Recording stopped early: " + run.recording.stopped + ".");
   if (!run.recording.observed) {
     note("not-observed", "kerntime could not enter the program. It may be statically linked, or setuid.");
@@ -77,19 +74,9 @@ void TimedProgram::note(std::string kind, std::string message) {
 
 void TimedProgram::rule_out(KernelCase& each, const ReplaySettings& settings) const {
   if (!each.obstacle.empty()) return;
-  each.obstacle = cannot_rerun_;
+  if (!runner_.may_rerun()) each.obstacle = runner_.why_not_rerun();
   const double needed = found_.gpu_time + fewest_runs(settings) * each.target.longest;
   if (each.obstacle.empty() && needed > settings.budget) each.obstacle = budget_advice(needed);
-}
-
-Ending TimedProgram::rerun(ChildOptions options) {
-  const Descriptor input = input_.for_rerun();
-  const Descriptor nowhere("/dev/null", O_WRONLY);
-  options.input = input.number();
-  options.output = options.error = nowhere.number();
-  const Ending ending = run_child(command_, options);
-  interrupted_ |= ending.interrupted;
-  return ending;
 }
 
 std::vector<wire::Tuning> TimedProgram::replay(std::span<KernelCase* const> cases, const ReplaySettings& settings) {
@@ -113,23 +100,22 @@ std::vector<wire::Tuning> TimedProgram::replay(std::span<KernelCase* const> case
                        }};
   options.variables[wire::kReplayPlanVariable] = path;
 
-  for (bool again = plan.has_work() || (settings.always_describe && !cases.empty()); again && !interrupted_;) {
+  for (bool again = plan.has_work() || (settings.always_describe && !cases.empty()); again && runner_.may_rerun();) {
     const double budget = plan->budget_left;
     const double start = measure::now();
     plan->processes = 0;
-    const Ending ending = rerun(options);
+    const std::optional<Ending> ending = runner_.rerun(options);
     const bool abandoned = plan.settle();
     if (abandoned) plan->budget_left = budget - (measure::now() - start);
-    if (!abandoned && !interrupted_ && ending.status != status_) {
+    if (!abandoned && ending && ending->status != status_) {
       note("rerun-differs", fmt::format("A rerun ended with status {}, and the first run with {}. The program may "
                                         "depend on timing, or on something that its first run changed.",
-                                        ending.status, status_));
+                                        ending->status, status_));
     }
-    if (abandoned || exists(folder.path() / wire::kWroteFileMarker)) files_intact_ = false;
     again = abandoned && plan.has_work();
   }
 
-  for (std::size_t i = 0; i < cases.size(); ++i) take_result(*cases[i], plan->all_targets()[i], interrupted_);
+  for (std::size_t i = 0; i < cases.size(); ++i) take_result(*cases[i], plan->all_targets()[i], runner_);
   const std::string why = plan->may_use_cupti ? std::string(plan->why_no_cupti.view()) : found_.why_no_gpu_times;
   if (!why.empty()) {
     note("events", fmt::format("These times are from events, which are less exact, and __device__ variables were not "
@@ -158,29 +144,14 @@ void TimedProgram::read_counters(std::span<KernelCase* const> cases, ReplaySetti
   }
 }
 
-Survey TimedProgram::survey_again() {
-  const Descriptor input = input_.for_rerun();
-  const Descriptor nowhere("/dev/null", O_WRONLY);
-  const RecordedRun run =
-      record(command_, {.input = input.number(), .output = nowhere.number(), .time_limit = time_limit()});
-  interrupted_ |= run.interrupted;
-  files_intact_ = run.recording.exit_status == status_;
-  if (!files_intact_ && !interrupted_) {
-    throw Error(fmt::format("{} ended with status {} when it was run again", quoted_, run.recording.exit_status));
-  }
-  return survey(run.recording);
-}
-
-void TimedProgram::leave_files_intact() {
-  const int status = files_intact_ || interrupted_ ? status_ : rerun({.time_limit = time_limit()}).status;
-  if (status != status_ && !interrupted_) {
-    note("files",
-         fmt::format("A last, plain run ended with status {}, so files that the program writes may be damaged. "
-                     "An earlier rerun that was cut short may have left something behind, such as a lock.",
-                     status));
-  }
-  if (interrupted_) note("interrupted", "A rerun was interrupted, so files that the program writes may be unfinished.");
-  files_intact_ = true;
+std::optional<Survey> TimedProgram::survey_again() {
+  const std::optional<RecordedRun> run = runner_.record_again(time_limit());
+  if (!run) return std::nullopt;
+  Survey again = survey(run->recording);
+  if (run->recording.exit_status != status_)
+    runner_.give_up(ended_otherwise({.status = run->recording.exit_status}, status_));
+  if (again.gpu_time == 0 && found_.gpu_time != 0) runner_.give_up(std::string(kSkippedItsWork));
+  return runner_.may_rerun() ? std::optional(std::move(again)) : std::nullopt;
 }
 
 }  // namespace kerntime

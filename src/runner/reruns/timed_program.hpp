@@ -6,8 +6,7 @@
 #include <span>
 
 #include "analysis/cases/kernel_cases.hpp"
-#include "runner/child.hpp"
-#include "runner/reruns/input_replay.hpp"
+#include "runner/reruns/rerunner.hpp"
 
 namespace kerntime {
 
@@ -29,14 +28,15 @@ std::string budget_advice(double needed);
 class TimedProgram {
  public:
   // Makes the first run.
-  TimedProgram(std::vector<std::string> command, InputReplay& input);
+  TimedProgram(std::vector<std::string> command, InputReplay& input, Rerunner::Announce announce);
 
   [[nodiscard]] const std::string& command() const { return quoted_; }
   [[nodiscard]] int status() const { return status_; }
   [[nodiscard]] const std::optional<std::string>& no_gpu() const { return no_gpu_; }
   [[nodiscard]] const Survey& found() const { return found_; }
   [[nodiscard]] const std::vector<Note>& notes() const { return notes_; }
-  [[nodiscard]] bool was_interrupted() const { return interrupted_; }
+  [[nodiscard]] bool was_interrupted() const { return runner_.is_interrupted(); }
+  [[nodiscard]] const Rerunner& runner() const { return runner_; }
 
   // Gives each case a replayed timing or an obstacle. Returns a Tuning for each, if the settings tune.
   std::vector<wire::Tuning> replay(std::span<KernelCase* const> cases, const ReplaySettings& settings);
@@ -44,28 +44,21 @@ class TimedProgram {
   // Adds counters to the cases that were replayed, from a rerun of their own. If that fails, a note says why.
   void read_counters(std::span<KernelCase* const> cases, ReplaySettings settings);
 
-  // Another recorded run. Throws an Error if it ends otherwise than the first.
-  Survey survey_again();
-
-  // Files from a rerun may be unfinished, or hold times that include replays. If it wrote any, a plain run follows.
-  void leave_files_intact();
+  // Another recorded run. Gives nothing if there may be no more, as when it does not do what the first did.
+  std::optional<Survey> survey_again();
 
  private:
   void rule_out(KernelCase& each, const ReplaySettings& settings) const;
   [[nodiscard]] Time time_limit() const;
-  Ending rerun(ChildOptions options);
   void note(std::string kind, std::string message);
 
-  std::vector<std::string> command_;
-  InputReplay& input_;
+  Rerunner runner_;
   std::string quoted_;
   int status_ = 0;
   Time wall_time_{};
   std::optional<std::string> no_gpu_;
   Survey found_;
-  std::string cannot_rerun_;
   std::vector<Note> notes_;
-  bool interrupted_ = false, files_intact_ = true;
 };
 
 }  // namespace kerntime

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
-#include <sstream>
 
 #include "analysis/analyse.hpp"
 #include "runner/child.hpp"
 #include "runner/reruns/plan_file.hpp"
+#include "runner/reruns/stop_requests.hpp"
 
 namespace kerntime {
 namespace {
@@ -20,14 +19,24 @@ using Outcomes = std::vector<Outcome>;
 
 constexpr std::size_t kMostMeasuredAlone = 4;
 
-struct Interrupted : std::exception {};
+// The program may not be rerun, or no longer. Its Rerunner knows why.
+struct NoMoreReruns : std::exception {};
+
+std::uint64_t digest_of(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string block(1 << 20, '\0');
+  std::uint64_t digest = 0;
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    digest = digest * 31 + std::hash<std::string_view>{}({block.data(), static_cast<std::size_t>(file.gcount())});
+  }
+  return digest;
+}
 
 class Trials {
  public:
-  Trials(const std::vector<std::string>& command, const RecordedRun& run, const InputReplay& input,
-         std::span<const Edit* const> edits)
-      : command_(command),
-        input_(input),
+  Trials(Rerunner& program, const RecordedRun& run, std::span<const Edit* const> edits)
+      : program_(program),
+        status_(run.recording.exit_status),
         plan_(run.recording.processes.front(), edits),
         time_limit_(10s + 3 * run.wall_time),
         rounds_(run.wall_time < 2s ? 7 : (run.wall_time < 20s ? 5 : 3)) {}
@@ -45,38 +54,51 @@ class Trials {
     return outcomes;
   }
 
-  // With no probe at all, so that the program's files are as it would leave them.
-  void run_plainly() const {
-    const Descriptor input = input_.for_rerun();
-    run_child(command_, {.input = input.number(), .output = nowhere_.number(), .error = nowhere_.number()});
-  }
-
  private:
   Outcome run(const Choice& choice) {
     const std::filesystem::path plan = folder_.path() / "plan";
     const std::filesystem::path printed = folder_.path() / "output";
     plan_.write(plan, choice);
-    const Descriptor input = input_.for_rerun();
-    const Descriptor output(printed, O_WRONLY | O_CREAT | O_TRUNC);
-    ChildOptions options{variables_, input.number(), output.number(), nowhere_.number(), time_limit_};
+    const Descriptor output(printed, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+    ChildOptions options{.variables = variables_, .output = output.number(), .time_limit = time_limit_};
     options.variables[wire::kPlanVariable] = plan;
-    const Ending ending = run_child(command_, options);
-    if (ending.interrupted) throw Interrupted();
-
-    Outcome outcome{.output = (std::ostringstream() << std::ifstream(printed).rdbuf()).str()};
-    if (!ending.timed_out) outcome.status = ending.status;
+    Outcome outcome;
+    const std::optional<Ending> ending = program_.rerun(options, [&](const Journal& journal) {
+      for (const auto& [name, contents] : journal.written_files())
+        outcome.digests["the file " + name] = digest_of(contents);
+    });
+    if (!ending) throw NoMoreReruns();
+    if (!ending->timed_out) outcome.status = ending->status;
     plan_.read(plan, outcome);
+    outcome.output = keep(printed);
+
+    // Fixes tried on a run that goes another way would say nothing of the run that was recorded.
+    if (choice.empty() && outcome.status != status_) program_.give_up(ended_otherwise(*ending, status_));
+    if (choice.empty() && !PlanFile::has_submitted(plan)) program_.give_up(std::string(kSkippedItsWork));
+    if (!program_.may_rerun()) throw NoMoreReruns();
     return outcome;
   }
 
-  const std::vector<std::string>& command_;
-  const InputReplay& input_;
+  // Outputs stay on the disk, where equal ones share a file.
+  std::shared_ptr<const Printed> keep(const std::filesystem::path& printed) {
+    const std::uintmax_t bytes = file_size(printed);
+    constexpr std::uintmax_t kLeftFree = 1 << 20;
+    if (space(printed).available < 2 * bytes + kLeftFree) program_.give_up("TMPDIR is too small for what reruns print");
+    std::shared_ptr<const Printed>& kept = outputs_[{bytes, digest_of(printed)}];
+    if (kept) return kept;
+    const std::filesystem::path path = fmt::format("{}.{}", printed.string(), outputs_.size());
+    rename(printed, path);
+    return kept = std::make_shared<Printed>([path] { return std::make_unique<std::ifstream>(path, std::ios::binary); });
+  }
+
+  Rerunner& program_;
+  int status_;
   PlanFile plan_;
   Time time_limit_;
   std::size_t rounds_;
   LogFolder folder_;
   Variables variables_ = folder_.probe_variables(true);
-  Descriptor nowhere_{"/dev/null", O_WRONLY};
+  std::map<std::pair<std::uintmax_t, std::uint64_t>, std::shared_ptr<const Printed>> outputs_;  // by size and digest
 };
 
 class Experiment {
@@ -160,8 +182,7 @@ std::string why_no_trial(const Recording& recording, bool any_fix) {
 
 }  // namespace
 
-void try_fixes(const std::vector<std::string>& command, const RecordedRun& run, const InputReplay& input,
-               Results& results) {
+void try_fixes(Rerunner& program, const RecordedRun& run, Results& results) {
   std::vector<Finding*> findings;
   std::vector<const Edit*> edits;
   for (Finding& finding : results.findings) {
@@ -176,11 +197,11 @@ void try_fixes(const std::vector<std::string>& command, const RecordedRun& run, 
   if (const std::string why = why_no_trial(run.recording, !findings.empty()); !why.empty()) return no_trial(why);
 
   try {
-    Trials trials(command, run, input, edits);
+    const StopRequests noted;
+    Trials trials(program, run, edits);
     results.trial = Experiment(trials, findings).run();
-    trials.run_plainly();
-  } catch (const Interrupted&) {
-    no_trial("the reruns were interrupted, so the program's files may be those of a trial");
+  } catch (const NoMoreReruns&) {
+    no_trial(program.why_not_rerun());
   } catch (const Error& error) {
     no_trial(error.what());
   }

@@ -8,16 +8,11 @@
 namespace kerntime {
 
 inline constexpr std::string_view kTrialWarning =
-    "--try-fixes runs the program several more times, and each run rewrites its files. Output that agrees on this one "
-    "input is evidence that a fix is safe, not proof.";
+    "--try-fixes runs the program several more times. Output that agrees on this one input is evidence that a fix is "
+    "safe, not proof.";
 
 // Fills in results.trial and the measured gains, and withdraws any finding whose fix changes the output. Where no trial
 // is possible, it adds a note that says why.
-void try_fixes(const std::vector<std::string>& command, const RecordedRun& run, const InputReplay& input,
-               Results& results);
-
-inline void try_fixes(Rerunner& program, const RecordedRun& run, Results& results) {
-  try_fixes(program.command(), run, program.input(), results);
-}
+void try_fixes(Rerunner& program, const RecordedRun& run, Results& results);
 
 }  // namespace kerntime

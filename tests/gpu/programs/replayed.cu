@@ -13,6 +13,8 @@
 #include <thread>
 #include <vector>
 
+#include "../../live/programs/run_log.hpp"
+
 void require(bool holds, const char* what) {
   if (holds && cudaDeviceSynchronize() == cudaSuccess && cudaGetLastError() == cudaSuccess) return;
   std::printf("failed: %s\n", what);
@@ -257,7 +259,7 @@ int main(int, char** arguments) {
                                                        {"tunable", tunable}};
   scenarios.at(arguments[1])();
   std::puts("right");
-  std::FILE* runs = std::fopen("runs", "a");
+  std::FILE* runs = std::fopen(run_log("runs"), "a");
   std::fputs("right\n", runs);
   return std::fclose(runs);
 }

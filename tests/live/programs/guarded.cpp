@@ -1,11 +1,19 @@
 // Correct uses of pinned memory that a page guard could break. Each prints the sum of what the memory ends up holding.
+#include <aio.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
+#include <ctime>
 #include <numeric>
 #include <thread>
 
@@ -48,6 +56,90 @@ std::array<iovec, 2> halves(int* data) { return {{{data, kBytes / 2}, {data + kC
 void readv_and_writev() {
   through_descriptor([](int file, int* data) { return writev(file, halves(data).data(), 2); },
                      [](int file, int* data) { return readv(file, halves(data).data(), 2); });
+}
+
+void preadv2_and_pwritev2() {
+  through_descriptor([](int file, int* data) { return pwritev2(file, halves(data).data(), 2, 0, 0); },
+                     [](int file, int* data) { return preadv2(file, halves(data).data(), 2, 0, 0); });
+}
+
+void by_syscall() {
+  through_descriptor([](int file, int* data) { return syscall(SYS_write, file, data, kBytes); },
+                     [](int file, int* data) { return syscall(SYS_preadv, file, halves(data).data(), 2, 0, 0); });
+}
+
+void many_messages() {
+  std::array<int, 2> ends{};
+  require(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends.data()) == 0, "socketpair");
+  const auto pass = [](int* data, auto transfer) {
+    std::array<iovec, 2> parts = halves(data);
+    std::array<mmsghdr, 2> messages = {
+        {{{.msg_iov = parts.data(), .msg_iovlen = 1}}, {{.msg_iov = &parts[1], .msg_iovlen = 1}}}};
+    require(transfer(messages.data()) == 2, "both messages");
+  };
+  int* copy = pinned();
+  pass(numbers(), [&](mmsghdr* messages) { return sendmmsg(ends[0], messages, 2, 0); });
+  pass(downloaded(copy), [&](mmsghdr* messages) { return recvmmsg(ends[1], messages, 2, 0, nullptr); });
+  print_sum(copy);
+}
+
+// Each call finds the memory under guard again.
+void filled_by_the_kernel() {
+  int* data = pinned();
+  require_all(getrandom(downloaded(data), kBytes, 0), "getrandom");
+  require(getentropy(downloaded(data), 256) == 0, "getentropy");
+  require(getcwd(reinterpret_cast<char*>(downloaded(data)), kBytes) != nullptr, "getcwd");
+  require(access(reinterpret_cast<char*>(downloaded(data)), F_OK) == 0 || errno != EFAULT, "a path");
+  require(stat(".", reinterpret_cast<struct stat*>(downloaded(data))) == 0, "stat");
+  require(pipe(downloaded(data)) == 0, "pipe");
+  const int end = data[0];
+  require(ioctl(end, FIONREAD, downloaded(data)) == 0, "ioctl");
+  require(syscall(SYS_getcpu, downloaded(data), nullptr, nullptr) == 0, "a system call with no row");
+  print_sum(numbers(data));
+}
+
+ssize_t asynchronously(int file, int* data, int operation, int (*start)(aiocb*)) {
+  aiocb request{.aio_fildes = file, .aio_lio_opcode = operation, .aio_buf = data, .aio_nbytes = kBytes};
+  require(start(&request) == 0, "starting a request");
+  finish();  // which would guard the memory again
+  while (aio_error(&request) == EINPROGRESS) std::this_thread::yield();
+  return aio_return(&request);
+}
+
+void aio_read_and_write() {
+  through_descriptor([](int file, int* data) { return asynchronously(file, data, LIO_WRITE, aio_write); },
+                     [](int file, int* data) { return asynchronously(file, data, LIO_READ, aio_read); });
+}
+
+void listed_requests() {
+  constexpr auto kList = [](aiocb* request) { return lio_listio(LIO_NOWAIT, &request, 1, nullptr); };
+  through_descriptor([=](int file, int* data) { return asynchronously(file, data, LIO_WRITE, kList); },
+                     [=](int file, int* data) { return asynchronously(file, data, LIO_READ, kList); });
+}
+
+void buffer_of_a_stream() {
+  std::FILE* file = std::fopen("numbers", "w");
+  require(std::setvbuf(file, reinterpret_cast<char*>(pinned()), _IOFBF, kBytes) == 0, "setvbuf");
+  std::fputs("first", file);
+  std::fputs("second", file);
+  finish();
+  require(std::fclose(file) == 0, "fclose");
+  print_sum(numbers());
+}
+
+void thread_of_a_timer() {
+  static const int* const data = numbers();
+  static std::atomic<bool> is_done = false;
+  sigevent event{};
+  event.sigev_notify = SIGEV_THREAD;
+  event.sigev_notify_function = [](sigval /*value*/) {
+    print_sum(data);
+    is_done = true;
+  };
+  timer_t timer{};
+  const itimerspec soon{.it_value = {.tv_nsec = 1}};
+  require(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0 && timer_settime(timer, 0, &soon, nullptr) == 0, "timer");
+  while (!is_done) std::this_thread::yield();
 }
 
 // Unbuffered, so that the C library hands the memory straight to the kernel.
@@ -113,7 +205,8 @@ void unregistered() {
   require(data[1] == 1, "a read");
   check(cuMemHostUnregister(downloaded(data)));
   finish();
-  require(getcwd(reinterpret_cast<char*>(data), kBytes) != nullptr, "a system call that no hook opens memory for");
+  require(clock_getres(CLOCK_PROCESS_CPUTIME_ID, reinterpret_cast<timespec*>(data)) == 0,
+          "a system call that no hook opens memory for");
   std::iota(data, data + kCount, 0);
   print_sum(data);
 }
@@ -135,6 +228,14 @@ int main(int /*count*/, char** arguments) {
                           {"pread_and_pwrite", pread_and_pwrite},
                           {"readv_and_writev", readv_and_writev},
                           {"fread_and_fwrite", fread_and_fwrite},
+                          {"preadv2_and_pwritev2", preadv2_and_pwritev2},
+                          {"by_syscall", by_syscall},
+                          {"many_messages", many_messages},
+                          {"filled_by_the_kernel", filled_by_the_kernel},
+                          {"aio_read_and_write", aio_read_and_write},
+                          {"listed_requests", listed_requests},
+                          {"buffer_of_a_stream", buffer_of_a_stream},
+                          {"thread_of_a_timer", thread_of_a_timer},
                           {"threads", threads},
                           {"thread_that_blocks_signals", thread_that_blocks_signals},
                           {"handler_that_blocks_signals", handler_that_blocks_signals},

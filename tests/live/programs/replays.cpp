@@ -10,6 +10,7 @@
 
 #include "../stand_ins/simulator.hpp"
 #include "gpu.hpp"
+#include "run_log.hpp"
 
 namespace {
 
@@ -42,7 +43,7 @@ void run(const char* name, unsigned grid, unsigned block, const simulator::Body&
 void finish(const int* values) {
   const int sum = std::accumulate(values, values + kCount, 0);
   std::cout << "sum " << sum << '\n';
-  std::ofstream("runs", std::ios::app) << sum << '\n';
+  std::ofstream(run_log("runs"), std::ios::app) << sum << '\n';
 }
 
 std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {

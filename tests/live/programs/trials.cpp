@@ -1,12 +1,13 @@
 // Programs with fixes to try. Some depend on a wait in a way that kerntime cannot see: they ask the stand-in about it.
 //
-// Every run adds a line of JSON to the file `journal`. That differs from run to run, so it is no output to compare.
+// Every run adds a line of JSON to the file `journal`.
 #include <unistd.h>
 
 #include <ctime>
 
 #include "../stand_ins/driver.hpp"
 #include "gpu.hpp"
+#include "run_log.hpp"
 
 namespace {
 
@@ -21,8 +22,7 @@ void print_to(const char* path, const char* mode, const char* format, auto... va
 }
 
 void add_to_journal() {
-  print_to("journal", "a", "{\"waits\": %d, \"probed\": %d, \"input_bytes\": %d}\n", stand_in_waits(),
-           std::getenv("LD_PRELOAD") != nullptr, input_bytes);
+  print_to(run_log("journal"), "a", "{\"waits\": %d, \"input_bytes\": %d}\n", stand_in_waits(), input_bytes);
 }
 
 bool is_rerun() { return access("journal", F_OK) == 0; }
