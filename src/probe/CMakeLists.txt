@@ -1,8 +1,7 @@
 # Loaded into programs that we know nothing about, so it needs only the C library and exports only what it wraps.
 # The extended probe also wraps signals, input and output. Only --watch-memory and reruns load it.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../cupti/*.cpp)
-file(GLOB extension CONFIGURE_DEPENDS extended/*.cpp io_hooks.cpp signal_hooks.cpp)
-list(REMOVE_ITEM sources ${extension})
+file(GLOB extension CONFIGURE_DEPENDS extended/*.cpp)
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
