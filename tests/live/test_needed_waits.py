@@ -52,6 +52,9 @@ class TestAWaitThatIsATailCall:
     def test_is_named_on_its_own_line(self, lab, program, scenario):
         assert lab.run(program, scenario).places("redundant-sync") == [marked("tail_calls", "last_statement")]
 
+    def test_is_named_where_one_line_became_two_jumps(self, lab, program):
+        assert lab.run(program, "copied").places("redundant-sync") == [marked("tail_calls", "copied")]
+
     def test_keeps_its_callers(self, lab, program):
         (finding,) = lab.run(program, "chain").findings
         assert place(finding["stack"][1]) == marked("tail_calls", "forward")

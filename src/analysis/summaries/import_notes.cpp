@@ -15,8 +15,7 @@ void note_pytorch(const Trace& trace, Results& results) {
   add_gap(results, "unsupported-rules",
           "A PyTorch trace shows no host access to memory, no launch's result and not which events were read. So "
           "missing-sync, launch-failed, kernel-crashed and events-miss-gpu-work were not checked, and no finding is "
-          "certain. Its host "
-          "times include the profiler's own cost.");
+          "certain. Its host times include the profiler's own cost.");
   if (!trace.covers(Aspect::clock_reads)) {
     add_gap(results, "no-stacks",
             "The trace has no Python stacks, so places are named by operator, and timer-misses-gpu-work, "

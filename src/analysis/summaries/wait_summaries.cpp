@@ -65,6 +65,7 @@ std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
     case Purpose::early_start: return fmt::format("{} may start before the work ahead of it ends", other());
     case Purpose::opaque_call:
       return fmt::format("kerntime has no model of {}, which may rely on it or give it work", other());
+    case Purpose::freed_memory: return fmt::format("{} may need the memory that a queued free gives back", other());
     case Purpose::blocked: return "it blocked while nothing that kerntime saw was running";
     case Purpose::before_window: return "it may be for work from before the window";
     case Purpose::unseen_target:

@@ -42,6 +42,7 @@ class Judge {
       possible_.follow(id);
       const Frontier* follows = streams_.follow(id);
       decide([&](const Pending& wait) { return reliance_on(wait, id, follows); });
+      if (follows != nullptr && call.kind == CallKind::free) note_queued_free({call.stream, id});
       if (is_work(trace_, call)) note_work(call.thread);
       if (is_wait(trace_, call)) add_wait(id);
       if (call.kind == CallKind::end_context) settle(streams_.finished_by(id));
@@ -79,19 +80,25 @@ class Judge {
 
   void settle(Frontier work) { possible_.settle_only(streams_.settle(std::move(work))); }
 
+  void note_queued_free(Mark mark) {
+    if (queued_frees_.size() == kMostOpen)
+      queued_frees_.erase(std::ranges::min_element(queued_frees_, {}, &Mark::call));
+    raise(queued_frees_, mark);
+  }
+
   void note_work(ThreadId thread) {
     any_work_ = true;
     ++work_since_wait_;
     for (Pending& wait : pending_) wait.work_since |= wait.thread == thread;
   }
 
-  [[nodiscard]] bool is_within(const Pending& wait, std::span<const Mark> frontier, Mark own = {}) const {
-    return std::ranges::all_of(wait.work, [&](Mark mark) {
+  [[nodiscard]] bool is_within(const Frontier& work, std::span<const Mark> frontier, Mark own = {}) const {
+    return std::ranges::all_of(work, [&](Mark mark) {
       return streams_.is_settled(mark) || streams_.checkpoints().reaches(frontier, own, mark);
     });
   }
 
-  [[nodiscard]] bool has_work(const Pending& wait) const { return !is_within(wait, {}); }
+  [[nodiscard]] bool has_work(const Pending& wait) const { return !is_within(wait.work, {}); }
 
   [[nodiscard]] bool completes(const Pending& wait, EventId event) const {
     const CallId record = streams_.record_of(event);
@@ -118,13 +125,16 @@ class Judge {
     }
     if (trace_.scripted && straight_after && call.kind == CallKind::clock_read) return because(Purpose::library_clock);
     if (!busy) return std::nullopt;
-    if (follows != nullptr && !is_within(wait, *follows, {call.stream, id})) return because(Purpose::other_stream);
+    if (follows != nullptr && !is_within(wait.work, *follows, {call.stream, id})) return because(Purpose::other_stream);
     // NVIDIA's libraries start early whatever is ahead of them, so their kernels cannot rely on a wait.
     if (call.kind == CallKind::launch && call.has(CallFlag::early_start) && !is_from_math_library(trace_, call))
       return because(Purpose::early_start);
     if (call.has(CallFlag::after_library_clock) && straight_after) return because(Purpose::library_clock);
     switch (call.kind) {
       case CallKind::free: return call.has(CallFlag::async) ? std::nullopt : because(Purpose::free);
+      case CallKind::allocate:  // a pool gives up only memory whose free has finished
+        return !call.has(CallFlag::async) && !is_within(queued_frees_, {}) ? because(Purpose::freed_memory)
+                                                                           : std::nullopt;
       case CallKind::unload_code:
       case CallKind::end_context: return because(sites_.is_placed(id) ? Purpose::free : Purpose::last_wait);
       case CallKind::opaque: return because(sites_.is_placed(id) ? Purpose::opaque_call : Purpose::last_wait);
@@ -180,7 +190,7 @@ class Judge {
     decide([&](const Pending& wait) -> std::optional<Reason> {
       if (verdicts_.size() - wait.verdict > kMostOpen) return Reason{Purpose::unknown_order};
       if (blocked && has_work(wait)) return wait.doubt.value_or(Reason{Purpose::blocked, id});
-      if (wait.thread != call.thread || !is_within(wait, certain_work)) return std::nullopt;
+      if (wait.thread != call.thread || !is_within(wait.work, certain_work)) return std::nullopt;
       if (const CallId read = read_during(id)) return Reason{Purpose::clock_read, read};
       return wait.doubt.value_or(Reason{trace_.imported ? purpose_if_covered(wait, id) : Purpose::redundant, id});
     });
@@ -214,6 +224,7 @@ class Judge {
   HostExposure exposure_;
   UnseenWork unseen_;
   std::vector<bool> timer_edge_;
+  Frontier queued_frees_;
   std::vector<Pending> pending_;
   std::vector<JudgedWait> verdicts_;
   bool any_work_ = false;

@@ -42,6 +42,7 @@ enum class Purpose : std::uint8_t {
   other_processes,
   unknown_order,
   opaque_call,
+  freed_memory,
   blocked,
   before_window,
   // Nor can these, in another profiler's trace.

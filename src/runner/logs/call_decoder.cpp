@@ -397,7 +397,7 @@ CallKind kind_of(Op op) {
     SAME(open_range);
     SAME(close_range);
     SAME(host_access);
-    SAME(opaque);
+    case Op::opaque:
     case Op::start_profile:
     case Op::stop_profile: return CallKind::opaque;
     default: return CallKind::other;

@@ -17,6 +17,8 @@ namespace kerntime {
 struct Symbolized {
   std::string function, file;
   std::uint32_t line = 0;
+
+  bool operator==(const Symbolized&) const = default;
 };
 
 // Where a call or a jump leads.

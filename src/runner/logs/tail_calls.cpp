@@ -1,6 +1,7 @@
 // The part of StackResolver that puts back the functions which an optimiser took off the stack.
 //
 // A function that ends in a call jumps instead. Its caller's instruction still names it, and its own code has the jump.
+#include <algorithm>
 #include <cctype>
 
 #include "runner/logs/stack_resolver.hpp"
@@ -55,7 +56,15 @@ std::vector<Frame> StackResolver::frames_between(std::string_view inner, const F
   std::vector<std::vector<Jump>> found;
   if (callee) find_jumps(outer.module, *callee, arrives, path, found);
   Frame unknown{.offset = outer.offset, .inlined = true, .tail_call = true};
-  if (found.size() != 1) {
+  // The compiler may have copied one line's jump into several branches.
+  const auto is_like_first = [&](const std::vector<Jump>& other) {
+    return std::ranges::equal(other, found.front(), [&](Jump a, Jump b) {
+      const std::vector<Symbolized> frames = file_of(a.module)->frames_at(a.after, true);
+      return (a.module == b.module && a.after == b.after) ||
+             (frames.front().line != 0 && frames == file_of(b.module)->frames_at(b.after, true));
+    });
+  };
+  if (found.empty() || !std::ranges::all_of(found, is_like_first)) {
     // Programs call the driver through pointers, but the runtime by name.
     const bool was_left = callee
                               ? !is_named_like_cuda(callee->function) && (is_named_like_cuda(inner) || !found.empty())

@@ -98,6 +98,15 @@ TEST_F(NeededWait, WhereAnEventWaitOnlyForksACapture) {
   EXPECT_EQ(before_the_end(wait), Purpose::other_stream);
 }
 
+TEST_F(NeededWait, BeforeAnAllocationThatMayNeedWhatAQueuedFreeGivesBack) {
+  const Step plain = launch_and_wait_in(side);
+  p.free_async(p.allocate(), side);
+  const Step wait = p.wait_for(side);
+  p.allocate();
+  EXPECT_EQ(before_the_end(wait), Purpose::freed_memory);
+  EXPECT_EQ(judged(plain), Purpose::redundant);
+}
+
 TEST_F(NeededWait, BeforeACallThatIsNotKnownToBeHarmless) {
   const Step wait = launch_and_wait();
   p.other(CallKind::opaque);
