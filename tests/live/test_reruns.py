@@ -78,6 +78,7 @@ def assert_as_one_plain_run(lab, shell, before, program, command="bench"):
 
 SQLITE = "import sqlite3; d = sqlite3.connect('db'); d.execute('create table if not exists t(a)'); "
 SQLITE += "d.execute('insert into t values(1)'); d.commit()"
+STATIC = "${E%/*}/append_statically"
 DECLINED = {
     "input from a pipe": ("", "$E convert <(seq 1000) out", "is a pipe"),
     "a removed input": ("seq 9 > in", "$E convert in out rm", "it removed in"),
@@ -93,6 +94,12 @@ DECLINED = {
     "a shared mapping": ("printf 1 > m; touch -d 2020-01-01 m", "$E map m", "it read m and then changed it"),
     "a database": ("", python(SQLITE), "it looked for db"),
     "a checkpoint in a working folder that is a cache": ("export XDG_CACHE_HOME=$PWD", "$E resume ck", "looked for ck"),
+    "a static program": ("echo > f", sh(f"$E work; {STATIC} f"), "append_statically, which kerntime cannot enter"),
+    "a checkpoint of a child with a new environment": (
+        "",
+        sh("$E work; env -i sh -c 'cat ck; echo 1 >> ck'"),
+        "looked for ck",
+    ),
     "a write that passes the C library": ("echo > f", "$E append_unseen f", "f changed, and kerntime did not see how"),
 }
 REPLACE = "import os; open('out.tmp', 'w').write('1'); os.replace('out.tmp', 'out')"
@@ -114,6 +121,8 @@ RERUN = {
     "an output behind a link that led nowhere": ("seq 9 > in; ln -s real out", "$E convert in out"),
     "an output that is probed first": ("echo old text > out", python(PROBE_THEN_REPLACE)),
     "an append": ("echo 1 > log", sh("$E work; echo 2 >> log")),
+    "an append by a child with a new environment": ("", sh("$E work; env -i sh -c 'echo 1 >> log'")),
+    "a look for libraries": ("", sh("$E work; /sbin/ldconfig -p > /dev/null")),
     "an append through syscall": ("echo > log", "$E append_by_syscall log"),
     "an inherited log": ("exec 7>> log", sh("$E work; echo 2 >&7")),
     "an inherited input": ("seq 9 > in; exec 7< in", sh("$E work; cat <&7 > out")),
