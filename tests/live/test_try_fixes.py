@@ -64,6 +64,13 @@ def test_a_wait_is_inserted_before_a_wrong_clock_read_and_both_timing_lines_are_
     assert "took 0 ms" in run.text and "took 1 ms" in run.text
 
 
+def test_a_secret_that_the_program_prints_is_not_quoted(lab):
+    script = '"$0" wrong_timer | sed "s/^took/$2 took/"'
+    run = lab.record("sh", "-c", script, lab.built / "trials", "--token", "tigers", flags=TRY)
+    assert "tigers took" in run.stdout
+    assert run.report["trial"]["lines"] == [{"before": "REDACTED took 0 ms", "after": "REDACTED took 1 ms"}]
+
+
 def test_no_wait_is_inserted_during_a_capture(lab):
     run, trial = try_fixes(lab, "wrong_timer_in_capture")
     assert run.places("timer-misses-gpu-work") == [marked("trials", "stop_in_capture")]

@@ -9,6 +9,7 @@
 #include "runner/child.hpp"
 #include "runner/reruns/plan_file.hpp"
 #include "runner/reruns/stop_requests.hpp"
+#include "trace/command_line.hpp"
 
 namespace kerntime {
 namespace {
@@ -180,6 +181,14 @@ std::string why_no_trial(const Recording& recording, bool any_fix) {
   return any_fix ? "" : "there is no redundant wait to skip, and no clock read to put a wait before";
 }
 
+// A program may print its arguments, and a trial quotes what it prints.
+void leave_secrets_out(const std::vector<std::string>& command, Trial& trial, std::vector<Finding>& findings) {
+  const auto clean = [&](std::string& text) { text = without_secrets_of(command, std::move(text)); };
+  clean(trial.difference);
+  for (TimingLine& line : trial.lines) clean(line.before), clean(line.after);
+  for (Finding& finding : findings) clean(finding.withdrawn_because);
+}
+
 }  // namespace
 
 void try_fixes(Rerunner& program, const RecordedRun& run, Results& results) {
@@ -205,6 +214,7 @@ void try_fixes(Rerunner& program, const RecordedRun& run, Results& results) {
   } catch (const Error& error) {
     no_trial(error.what());
   }
+  leave_secrets_out(program.command(), *results.trial, results.findings);
   withdraw_marked_findings(results);
 }
 
