@@ -49,7 +49,9 @@ int bench_command(const BenchOptions& options) {
   refuse_to_overwrite(options.outputs.files(), options.command);
   const ReportWriter writer(options.outputs, stderr);
   InputReplay input;
-  TimedProgram program(options.command, input, print_line);
+  ProgressLine::Step analysing;
+  TimedProgram program(options.command, input, print_line, [&] { analysing = writer.step("analysing the first run"); });
+  analysing = {};
   return unless_program_failed(program.status(), [&] {
     if (program.no_gpu()) throw Error(*program.no_gpu());
     const TuneResults results = time_kernels(program, options);

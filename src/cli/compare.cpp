@@ -85,14 +85,17 @@ class Comparer {
   [[nodiscard]] bool was_interrupted() const { return std::ranges::any_of(programs_, &TimedProgram::was_interrupted); }
 
   // Gives the status of a program that failed, or 0.
-  int make_first_runs() {
+  int make_first_runs(const ReportWriter& writer) {
     if (runs_a_program()) refuse_rerun_in_job("compare"), input_.emplace();
     const auto announce = [this](std::string_view warning) {
       if (!std::exchange(has_warned_, true)) print_line(warning);
     };
     for (Side& side : sides_) {
       if (side.saved) continue;
-      if (needs_first_run(side)) programs_.emplace_back(command_in(side.text), *input_, announce);
+      if (ProgressLine::Step analysing; needs_first_run(side)) {
+        programs_.emplace_back(command_in(side.text), *input_, announce,
+                               [&] { analysing = writer.step("analysing a first run"); });
+      }
       side.program = &programs_.back();
       const int status = side.program->status();
       if (status != 0 || side.program->no_gpu()) {
@@ -200,7 +203,7 @@ int compare_command(const CompareOptions& options) {
   Comparer comparer(options);
   const ReportWriter writer(options.outputs, comparer.runs_a_program() ? stderr : stdout);
 
-  if (const int status = comparer.make_first_runs(); status != 0) return status;
+  if (const int status = comparer.make_first_runs(writer); status != 0) return status;
   const CompareResults results = comparer.compare();
   survive_failed_writes();
   writer.write("compare", results);

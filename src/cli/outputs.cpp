@@ -68,6 +68,10 @@ bool ReportWriter::needs_quiet_stderr() const {
          std::ranges::any_of(files_, [](const auto& each) { return each.second.shares_file_with(STDERR_FILENO); });
 }
 
+ProgressLine::Step ReportWriter::step(std::string activity) const {
+  return needs_quiet_stderr() ? ProgressLine::Step() : progress_.step(std::move(activity), is_terminal(stderr));
+}
+
 Outputs::Outputs(OutputOptions options, std::FILE* stream) : options_(std::move(options)), writer_(options_, stream) {
   if (options_.suppress.empty()) return;
   std::string text;
@@ -77,10 +81,6 @@ Outputs::Outputs(OutputOptions options, std::FILE* stream) : options_(std::move(
     throw Error(fmt::format("cannot read {}: {}", options_.suppress, error.what()));
   }
   suppressions_ = parse_suppressions(text, options_.suppress);
-}
-
-ProgressLine::Step Outputs::step(std::string activity) const {
-  return writer_.needs_quiet_stderr() ? ProgressLine::Step() : progress_.step(std::move(activity), is_terminal(stderr));
 }
 
 Results Outputs::analyse(std::span<const Recording> recordings, std::span<const Member> members) {

@@ -41,8 +41,8 @@ class ReportWriter {
   void omit_text() { omits_text_ = true; }
   [[nodiscard]] bool writes_to(const std::FILE* stream) const { return stream_ == stream; }
 
-  // Whether a line of ours on stderr would land among another format, or come from every rank of a job.
-  [[nodiscard]] bool needs_quiet_stderr() const;
+  // For work that counts towards showing progress.
+  [[nodiscard]] ProgressLine::Step step(std::string activity) const;
 
   // For a command that has only text and JSON.
   template <class Results>
@@ -64,7 +64,11 @@ class ReportWriter {
   }
 
  private:
+  // Whether a line of ours on stderr would land among another format, or come from every rank of a job.
+  [[nodiscard]] bool needs_quiet_stderr() const;
+
   std::FILE* stream_;
+  mutable ProgressLine progress_;
   bool omits_text_ = false;
   std::optional<Format> in_place_of_text_;
   std::vector<std::pair<Format, OutputFile>> files_;
@@ -79,8 +83,7 @@ class Outputs {
   // Throws an Error if a file could not be read or written. `stream` takes the text report, or what replaces it.
   Outputs(OutputOptions options, std::FILE* stream);
 
-  // For work before the analysis that counts towards showing progress.
-  [[nodiscard]] ProgressLine::Step step(std::string activity) const;
+  [[nodiscard]] ProgressLine::Step step(std::string activity) const { return writer_.step(std::move(activity)); }
 
   // The recordings must last until the results are written.
   Results analyse(std::span<const Recording> recordings, std::span<const Member> members = {});
@@ -95,7 +98,6 @@ class Outputs {
 
   OutputOptions options_;
   ReportWriter writer_;
-  mutable ProgressLine progress_;
   std::vector<Suppression> suppressions_;
   std::vector<Lanes> timelines_;  // one for each process, if an output draws them
 };

@@ -103,6 +103,11 @@ class RunCommand {
 
   int run(const Window& window) {
     std::optional<int> windows_status;
+    ProgressLine::Step reading;
+    const auto program_ended = [&] {
+      kept_.program_ended();
+      reading = outputs_.step("collecting the logs");
+    };
     const RecordOptions recording{.watch_memory = options_.watch_memory,
                                   .outlasts_job = own_.rank && !rerunner_,
                                   .is_reported = true,
@@ -113,8 +118,9 @@ class RunCommand {
                                         windows_status = report(part);
                                         say("the window has closed, and the program goes on");
                                       },
-                                  .on_program_ended = [&] { kept_.program_ended(); }};
+                                  .on_program_ended = program_ended};
     const RecordedRun run = rerunner_ ? rerunner_->first_run(recording) : record(options_.command, recording);
+    reading = {};
     return unless_program_failed(run.started ? run.recording.exit_status : 0, [&] {
       try {
         if (run.failure) std::rethrow_exception(run.failure);

@@ -48,9 +48,10 @@ std::string budget_advice(double needed) {
                      std::ceil(needed * 1.1 / measure::kSecond));
 }
 
-TimedProgram::TimedProgram(std::vector<std::string> command, InputReplay& input, Rerunner::Announce announce)
+TimedProgram::TimedProgram(std::vector<std::string> command, InputReplay& input, Rerunner::Announce announce,
+                           std::function<void()> on_program_ended)
     : runner_(std::move(command), input, std::move(announce)) {
-  const RecordedRun run = runner_.first_run({});
+  const RecordedRun run = runner_.first_run({.on_program_ended = std::move(on_program_ended)});
   quoted_ = run.recording.command;
   status_ = run.started ? run.recording.exit_status : 0;
   wall_time_ = run.wall_time;

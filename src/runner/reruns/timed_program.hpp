@@ -28,7 +28,8 @@ std::string budget_advice(double needed);
 class TimedProgram {
  public:
   // Makes the first run.
-  TimedProgram(std::vector<std::string> command, InputReplay& input, Rerunner::Announce announce);
+  TimedProgram(std::vector<std::string> command, InputReplay& input, Rerunner::Announce announce,
+               std::function<void()> on_program_ended);
 
   [[nodiscard]] const std::string& command() const { return quoted_; }
   [[nodiscard]] int status() const { return status_; }
