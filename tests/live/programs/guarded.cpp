@@ -34,6 +34,7 @@ void require_all(ssize_t bytes, const char* what) { require(bytes == kBytes, wha
 template <class Save, class Load>
 void through_descriptor(Save save, Load load) {
   const int file = open("numbers", O_RDWR | O_CREAT | O_TRUNC, 0600);
+  require(file >= 0, "open");
   int* copy = pinned();
   require_all(save(file, numbers()), "saving");
   lseek(file, 0, SEEK_SET);
@@ -119,6 +120,7 @@ void listed_requests() {
 
 void buffer_of_a_stream() {
   std::FILE* file = std::fopen("numbers", "w");
+  require(file != nullptr, "fopen");
   require(std::setvbuf(file, reinterpret_cast<char*>(pinned()), _IOFBF, kBytes) == 0, "setvbuf");
   std::fputs("first", file);
   std::fputs("second", file);
@@ -148,7 +150,7 @@ void fread_and_fwrite() {
   require(file != nullptr && std::setvbuf(file, nullptr, _IONBF, 0) == 0, "fopen");
   int* copy = pinned();
   require(std::fwrite(numbers(), sizeof(int), kCount, file) == kCount, "fwrite");
-  std::rewind(file);
+  require(std::fseek(file, 0, SEEK_SET) == 0, "fseek");
   require(std::fread(downloaded(copy), sizeof(int), kCount, file) == kCount, "fread");
   std::fclose(file);
   print_sum(copy);
