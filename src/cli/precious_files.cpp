@@ -29,7 +29,7 @@ bool is_own_recording(std::string_view start) {
 
 // By the way each format begins, whatever spaces a formatter may have put in since.
 bool is_own_result(std::string start) {
-  std::erase_if(start, [](char c) { return c == ' ' || c == '\n'; });
+  std::erase_if(start, [](char c) { return contains(" \t\r\n", {&c, 1}); });
   if (start.starts_with(R"({"schema":)")) {
     return starts_with_any(
         std::string_view(start).substr(std::min(start.find_first_not_of("0123456789", 10), start.size())),

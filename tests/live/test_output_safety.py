@@ -132,6 +132,15 @@ def test_each_output_replaces_its_own_earlier_one_through_a_link(lab):
     assert all(b"right second" in files_in(lab.folder)[name] for name in ("a.kt", "later.json", "a.html"))
 
 
+@pytest.mark.parametrize(("old", "new"), [(b"\n", b"\r\n"), (b"  ", b"\t")])
+def test_an_earlier_output_is_replaced_though_its_spaces_have_changed(lab, old, new):
+    line, path = "$K occupancy --device h100 --json a.json", lab.folder / "a.json"
+    shell(lab, line)
+    written = path.read_bytes()
+    path.write_bytes(written.replace(old, new))
+    assert (shell(lab, line).returncode, path.read_bytes()) == (0, written)
+
+
 def test_an_argument_that_only_resembles_an_output_is_no_obstacle(lab):
     assert shell(lab, "$K run -o runs/ --json train -- $P --mode train --logs runs/ data/train").returncode == 0
 

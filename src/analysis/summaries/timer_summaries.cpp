@@ -85,7 +85,8 @@ void judge(const Facts& facts, const Background& background, const TimerRuns& ru
     summary.verdict = "unjudged";
     summary.explanation =
         "No wait that was recorded covers all its work, but that changed the reading by little or nothing.";
-  } else if (const auto unsure = std::ranges::find_if(runs, [](const Timer* timer) { return bool(timer->unfollowed); });
+  } else if (const auto unsure =
+                 std::ranges::find_if(runs, [](const Timer* timer) { return static_cast<bool>(timer->unfollowed); });
              unsure != runs.end()) {
     summary.verdict = "unjudged";
     summary.explanation =
