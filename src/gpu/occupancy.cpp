@@ -47,8 +47,8 @@ std::string why_impossible(const Architecture& on, const KernelNeeds& needs, int
 }
 
 Residency residency_of(const Architecture& on, const KernelNeeds& needs, int block) {
-  if (!why_impossible(on, needs, block).empty()) return {};
   const int warps = warps_in(block);
+  if (warps <= 0 || !why_impossible(on, needs, block).empty()) return {};
   const int registers = registers_of_warp(on, needs);
   const int shared = rounded_up(needs.shared_bytes + on.reserved_shared, on.shared_unit);
   const std::array limits = {

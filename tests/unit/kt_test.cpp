@@ -263,6 +263,7 @@ TEST_F(KtFile, WithRowsThatBreakTheModelIsRefused) {
       [](Trace& trace) { trace.calls.back().thread = {}; },
       [](Trace& trace) { trace.calls.back().set_subject(trace.readings.end_id()); },
       [](Trace& trace) { trace.calls.back().enter = {}; },
+      // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): that is the damage
       [](Trace& trace) { trace.calls.back().kind = CallKind{200}; },
       [](Trace& trace) { trace.stacks.front().caller = StackId(0); },
       [](Trace& trace) { ++trace.launches.back().arguments; },

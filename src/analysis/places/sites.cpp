@@ -50,6 +50,7 @@ void Sites::add_entry(CallId call, Origin origin, CallId previous_launch) {
   }
 
   std::vector<PositionId> callers;
+  callers.reserve(origin.frames.size());
   for (const FrameId frame : origin.frames) callers.push_back(positions_[frame]);
   const SiteId site = number_in(sites_, {callers.empty() ? PositionId() : callers.front(), label_of(call, origin)});
   const PathId path = number_in(paths_, {site, callers});

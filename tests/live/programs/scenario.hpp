@@ -32,6 +32,7 @@ inline int play(char** arguments, std::initializer_list<Scenario> scenarios) {
 }
 
 inline void* open_library(const char* path, int scope = RTLD_LOCAL) {
+  // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the test chooses the path
   void* library = dlopen(path, RTLD_NOW | scope);
   require(library != nullptr, path);
   return library;
