@@ -5,10 +5,9 @@
 #include "turns.hpp"
 
 int main() {
-  constexpr int kThreadsInTurn = 625;  // 10,000 in all
-  take_turns(kThreadsInTurn, [](int count) {
-    for (int i = 0; i < count; ++i) {
-      std::thread([] { [[maybe_unused]] const volatile auto time = std::chrono::steady_clock::now(); }).join();
-    }
+  constexpr int kThreadsInTurn = 625;            // 10,000 in all
+  std::chrono::steady_clock::time_point latest;  // kept, or the read would be a tail call, and seem the C++ library's
+  take_turns(kThreadsInTurn, [&](int count) {
+    for (int i = 0; i < count; ++i) std::thread([&] { latest = std::chrono::steady_clock::now(); }).join();
   });
 }
