@@ -21,7 +21,7 @@
 
 namespace kerntime::probe {
 
-constinit std::atomic<bool> detail::recording{false};
+constinit std::atomic<bool> detail::recording{false}, detail::polled_in_era{false};
 constinit bool detail::watching_memory = false, detail::in_trial = false, detail::in_replay = false;
 
 namespace {

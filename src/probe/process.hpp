@@ -13,6 +13,7 @@ namespace kerntime::probe {
 
 namespace detail {
 extern constinit std::atomic<bool> recording;
+extern constinit std::atomic<bool> polled_in_era;  // ThreadLog's. Every call reads both, so they share a cache line
 extern constinit bool watching_memory, in_trial, in_replay;
 }  // namespace detail
 

@@ -33,7 +33,7 @@ constinit std::array<char, 3> destructor_rounds{};
 
 // An era ends with any call but a poll or a clock read, on any thread, since a poll may then learn something new.
 // Calls only read the flag, unless there has been a poll, so they do not contend for it.
-constinit std::atomic<bool> polled_in_era{false};
+using detail::polled_in_era;
 constinit std::atomic<std::uint64_t> poll_era{0};
 
 void end_poll_era() {
