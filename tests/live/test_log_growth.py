@@ -33,7 +33,12 @@ def test_polls_that_take_turns_do_not_fill_the_log(lab):
     assert run.kernel_counts["after"] == 1
 
 
-def test_nor_do_they_with_a_time_limit(lab):
+def test_polls_of_two_streams_do_not_fill_the_log(lab):
+    run = lab.record(lab.built / "shapes", "poll2", "100000")
+    assert run.status == 0 and 2 <= run.count_calls("query_stream") < 20
+
+
+def test_polls_and_reads_of_the_clock_do_not_fill_the_log(lab):
     run = churn(lab, "polls_until_deadline", 100_000, "--max-size", "10")
     assert "recording-stopped" not in run.notes
     assert run.count_calls("query_event") < 20_000

@@ -29,7 +29,10 @@ void become(std::string_view way, char** command, char** own) {
 int run_and_wait(std::string_view way, char** command) {
   const std::string line = std::string("'") + command[0] + "' '" + command[1] + "'";
   if (way == "system") return std::system(line.c_str());
-  if (way == "popen") return pclose(popen(line.c_str(), "w"));
+  if (way == "popen") {
+    std::FILE* input = popen(line.c_str(), "w");
+    return input != nullptr ? pclose(input) : 1;
+  }
   pid_t child = 0;
   int status = 1;
   if ((way == "posix_spawn" ? posix_spawn : posix_spawnp)(&child, command[0], nullptr, nullptr, command, environ) == 0)
