@@ -46,7 +46,7 @@ SIZES = {
     "deep": 1_000,
     "malloclive": 5_000,
     "slices": 5_000,
-    "pinned": 500,  # the stand-in itself searches all its buffers at each copy
+    "pinned": 1_000,
     "poll2": 20_000,
 }
 STREAM_SHAPES = ["streams", "forkjoin", "forkjoinwait", "streamchurn", "streamchurn0"]
@@ -117,7 +117,7 @@ def main() -> int:
     parser.add_argument("build", metavar="BUILD", type=Path)
     parser.add_argument("shapes", metavar="SHAPE", nargs="*", default=list(SIZES))
     parser.add_argument("--busy", action="store_true", help="count processor time, since the machine has other work")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     if unknown := set(options.shapes) - set(SIZES):
         parser.error(f"there is no shape {min(unknown)}. These exist: {', '.join(SIZES)}")
     output_of("cmake", "--build", options.build, "--target", "kerntime", "live_shapes", "live_cupti")

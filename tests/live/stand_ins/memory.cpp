@@ -2,10 +2,10 @@
 #include <cuda.h>
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <atomic>
+#include <functional>
+#include <map>
 #include <mutex>
-#include <vector>
 
 namespace {
 
@@ -18,18 +18,17 @@ struct HostRange {
 };
 
 std::mutex lock;
-std::vector<HostRange> ranges;
+std::map<CUdeviceptr, HostRange, std::greater<>> ranges;  // by start, the highest first
 
 CUresult add_range(const HostRange& range) {
   const std::lock_guard guard(lock);
-  ranges.push_back(range);
+  ranges.emplace(range.start, range);
   return CUDA_SUCCESS;
 }
 
 CUresult remove_range(CUdeviceptr start) {
   const std::lock_guard guard(lock);
-  const auto starts_there = [&](const HostRange& range) { return range.start == start; };
-  return std::erase_if(ranges, starts_there) != 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  return ranges.erase(start) != 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 // As in the real driver, small allocations share a page.
@@ -48,10 +47,11 @@ unsigned attribute_of(CUdeviceptr address, CUpointer_attribute attribute) {
   const bool asks_type = attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
   if (address >= kDeviceMemory) return asks_type ? CU_MEMORYTYPE_DEVICE : 0;
   const std::lock_guard guard(lock);
-  const auto range = std::ranges::find_if(ranges, [&](const HostRange& it) { return address - it.start < it.bytes; });
-  if (range == ranges.end()) return 0;
-  if (asks_type) return range->managed ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
-  return attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED && range->managed ? 1 : 0;
+  const auto below = ranges.lower_bound(address);
+  if (below == ranges.end() || address - below->first >= below->second.bytes) return 0;
+  const bool managed = below->second.managed;
+  if (asks_type) return managed ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  return attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED && managed ? 1 : 0;
 }
 
 }  // namespace
