@@ -6,6 +6,7 @@
 #include "cli/outputs.hpp"
 #include "formats/kt.hpp"
 #include "runner/logs/abandoned_runs.hpp"
+#include "runner/reruns/journal.hpp"
 #include "trace/error.hpp"
 
 namespace kerntime {
@@ -32,7 +33,7 @@ Inputs recover_runs() {
   std::vector<std::string> failures;
   for (LogFolder& logs : LogFolder::abandoned()) {
     if (!holds_run(logs)) {
-      if (!is_in_use(logs)) logs.take_over();
+      if (!is_in_use(logs) && !keeps_users_files(logs.path())) logs.take_over();
       continue;
     }
     try {

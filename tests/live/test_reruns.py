@@ -331,6 +331,13 @@ def test_a_rerun_that_is_stopped_half_way_leaves_no_trace(lab, command, number):
     assert number == signal.SIGKILL or b"the reruns were interrupted" in b" ".join(text.split())
 
 
+def test_files_that_a_killed_supervisor_could_not_put_back_outlast_a_recovery(lab, shell):
+    kill_both = "kill -9 $(cut -d ' ' -f 4 /proc/$PPID/stat) $PPID"
+    shell("echo mine > f; $K bench -- " + sh(f"if {AGAIN}; then rm f; {kill_both}; fi; $E work"))
+    shell("$K report")
+    assert [path.read_text() for path in lab.logs.glob("*/.kerntime-kept.*")] == ["mine\n"]
+
+
 def test_much_output_takes_little_memory(lab, shell):
     peak = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL); "
     peak += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
