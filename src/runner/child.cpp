@@ -53,9 +53,8 @@ class HeldSignals {
     sigprocmask(SIG_SETMASK, &previous_, nullptr);
   }
 
-  // No signal at all, if none comes for a moment.
-  [[nodiscard]] siginfo_t next() const {
-    const timespec moment{.tv_nsec = 50'000'000};
+  // No signal at all, if none comes in that time.
+  [[nodiscard]] siginfo_t next(const timespec& moment) const {
     siginfo_t info{};
     sigtimedwait(&held_, &info, &moment);
     return info;
@@ -125,18 +124,24 @@ Ending run_child(const std::vector<std::string>& command, const ChildOptions& op
   const pid_t child = start(find_program(command.front()), command, options, signals);
   Ending ending;
   int status = 0;
+  const auto is_from_outside = [&](const siginfo_t& signal) {
+    return signal.si_signo > 0 && signal.si_signo != SIGCHLD && signal.si_pid != child;
+  };
+  const auto interrupts = [&](const siginfo_t& signal) {
+    return is_from_outside(signal) && signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2;
+  };
   while (waitpid(child, &status, WNOHANG) == 0) {
-    const siginfo_t signal = signals.next();
-    const bool from_outside = signal.si_signo > 0 && signal.si_signo != SIGCHLD && signal.si_pid != child;
-    ending.interrupted |= from_outside && signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2;
+    const siginfo_t signal = signals.next({.tv_nsec = 50'000'000});
+    ending.interrupted |= interrupts(signal);
     // The terminal signals the whole group, the program included. What a process sends us is passed on.
-    if (from_outside && signal.si_code <= 0) kill(child, signal.si_signo);
+    if (is_from_outside(signal) && signal.si_code <= 0) kill(child, signal.si_signo);
     if (options.while_running) options.while_running();
     if (options.time_limit && std::chrono::steady_clock::now() - started > *options.time_limit) {
       ending.timed_out = true;
       kill(child, SIGKILL);
     }
   }
+  for (siginfo_t late; (late = signals.next({})).si_signo > 0;) ending.interrupted |= interrupts(late);
   // A launcher ends all ranks when one fails, which is just when their recordings are wanted.
   if (options.outlasts_job) std::signal(SIGTERM, SIG_IGN);
   ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

@@ -22,7 +22,6 @@ inline constexpr const char* kThreadLogPrefix = "thread.";
 // Empty files in the log folder. They need no disk space, so they can report that there is none.
 inline constexpr const char* kLoadedMarker = "loaded";
 inline constexpr const char* kDriverWantedMarker = "driver-wanted";
-inline constexpr const char* kWroteFileMarker = "wrote-file";
 inline constexpr const char* kStoppedMarkerPrefix = "stopped.";  // then the errno
 
 enum class Tag : std::uint16_t {
