@@ -145,7 +145,8 @@ def test_a_shell_script_with_ordinary_tools_passes(lab):
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_python_with_workers_and_subprocesses_passes(lab, method):
     main = f"""\
-import ctypes.util, multiprocessing, platform, subprocess, sys
+import ctypes.util, multiprocessing, platform, subprocess, sys, tempfile
+tempfile.tempdir = "/tmp"  # the path of a socket has to be short
 ctypes.util.find_library("cuda"), platform.processor(), os.system("true")
 subprocess.run([sys.executable, "-c", "pass"], env={{}}, check=True)
 with multiprocessing.get_context("{method}").Pool(2) as pool:

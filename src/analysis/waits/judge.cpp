@@ -11,8 +11,8 @@
 namespace kerntime {
 namespace {
 
-// Beyond this many waits that are still open, or streams under one wait, judging would take quadratic time.
-constexpr std::size_t kMostOpen = 256;
+// Each call is tested against every stream of every wait that is still open, so both have a limit.
+constexpr std::size_t kMostOpen = 256, kMostStreams = 64;
 
 // A wait that finds nothing to wait for takes up to 30 us.
 constexpr Time kLongestIdleWait = std::chrono::microseconds(200);
@@ -81,7 +81,7 @@ class Judge {
   void settle(Frontier work) { possible_.settle_only(streams_.settle(std::move(work))); }
 
   void note_queued_free(Mark mark) {
-    if (queued_frees_.size() == kMostOpen)
+    if (queued_frees_.size() == kMostStreams)
       queued_frees_.erase(std::ranges::min_element(queued_frees_, {}, &Mark::call));
     raise(queued_frees_, mark);
   }
@@ -194,7 +194,7 @@ class Judge {
       if (const CallId read = read_during(id)) return Reason{Purpose::clock_read, read};
       return wait.doubt.value_or(Reason{trace_.imported ? purpose_if_covered(wait, id) : Purpose::redundant, id});
     });
-    std::optional<Frontier> work = possible_.spelled_out(possible_.finished_by(id), kMostOpen);
+    std::optional<Frontier> work = possible_.spelled_out(possible_.finished_by(id), kMostStreams);
     const std::optional<Reason> unseen = unseen_.drained_by(call, work.value_or(Frontier()), streams_);
     if (!is_explicit_wait(call) || !sites_.origin(id).direct) return settle(std::move(certain_work));
 
