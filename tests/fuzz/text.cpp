@@ -1,4 +1,6 @@
 // The small parsers of text. The first letter chooses one.
+#include <sstream>
+
 #include "analysis/cases/case_pairing.hpp"
 #include "analysis/fixes/output_comparison.hpp"
 #include "analysis/jobs/launcher.hpp"
@@ -55,7 +57,8 @@ void try_name(std::string_view text) {
 
 void try_outputs(std::string_view text) {
   const auto third = [&](std::size_t which) {
-    return Outcome{0, std::string(text.substr(text.size() / 3 * which, text.size() / 3))};
+    const std::string part(text.substr(text.size() / 3 * which, text.size() / 3));
+    return Outcome{0, std::make_shared<const Printed>([part] { return std::make_unique<std::istringstream>(part); })};
   };
   compare_outcomes(std::array{third(0), third(1)}, std::array{third(2)});
 }

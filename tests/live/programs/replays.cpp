@@ -213,6 +213,7 @@ void short_first_launch() {
 
 void sizes() {
   const auto each = static_cast<unsigned>(from_environment("EACH", 1));
+  require(each != 0, "EACH is above zero");
   for (unsigned size = 1024; size <= 8192; size *= 2)
     run("_Z4axpyv", size / each, 64, taking(std::uint64_t{size} * (20 - each)));
 }
