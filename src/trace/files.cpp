@@ -16,12 +16,13 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   if (!file) throw Error(std::strerror(errno));
   std::string text;
   std::array<char, 1 << 16> piece{};
-  while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get())) {
+  while (std::feof(file.get()) == 0) {
+    const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get());
+    if (std::ferror(file.get()) != 0) throw Error(std::strerror(errno));
     if (text.size() + count > limit)
       throw Error("it is too long: the limit is " + std::to_string(limit / limits::kMebibyte) + " MiB");
     text.append(piece.data(), count);
   }
-  if (std::ferror(file.get()) != 0) throw Error(std::strerror(errno));
   return text;
 }
 

@@ -16,6 +16,7 @@ void plugins_in_turn() {
     void* plugin = open_library(std::getenv(variable));
     launch_from(plugin);
     require(dlclose(plugin) == 0, "dlclose");
+    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the test chooses the path
     require(dlopen(std::getenv(variable), RTLD_NOW | RTLD_NOLOAD) == nullptr, "the library is gone");
   }
 }

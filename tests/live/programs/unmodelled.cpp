@@ -58,7 +58,7 @@ void export_dma_buf() {
   check(cuMemGetHandleForAddressRange(&handle, 0, 0, CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, 0));
 }
 
-void load_verbs() { require(dlopen(std::getenv("VERBS"), RTLD_NOW) != nullptr, "dlopen"); }
+void load_verbs() { open_library(std::getenv("VERBS")); }
 
 void launch_with(std::uint64_t word) {
   std::array<std::uint64_t, 3> view = {256, word, 1};
