@@ -8,7 +8,8 @@
 #include "report/timing_words.hpp"
 #include "sampling/stopwatch.hpp"
 
-namespace kerntime::inline v1 {
+namespace kerntime {  // NOLINT(modernize-concat-nested-namespaces): clang-format 14 rejects the joined form
+inline namespace v1 {
 namespace {
 
 using measure::Timing;
@@ -227,4 +228,5 @@ double copy_ceiling() {
   return Measurement({}).ceiling();
 }
 
-}  // namespace kerntime::inline v1
+}  // namespace v1
+}  // namespace kerntime

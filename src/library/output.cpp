@@ -9,7 +9,8 @@
 #include "report/page.hpp"
 #include "report/timing_words.hpp"
 
-namespace kerntime::inline v1 {
+namespace kerntime {  // NOLINT(modernize-concat-nested-namespaces): clang-format 14 rejects the joined form
+inline namespace v1 {
 namespace {
 
 measure::Timing timing_of(const Result& result) {
@@ -151,4 +152,5 @@ std::ostream& operator<<(std::ostream& stream, const Comparison& comparison) {
                                interval_in_words({comparison.ratio, comparison.ci[0], comparison.ci[1]}));
 }
 
-}  // namespace kerntime::inline v1
+}  // namespace v1
+}  // namespace kerntime

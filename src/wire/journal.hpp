@@ -15,7 +15,7 @@ inline constexpr const char* kJournalVariable = "KERNTIME_JOURNAL";  // a folder
 inline constexpr const char* kRerunVariable = "KERNTIME_RERUN";      // set in a rerun
 inline constexpr std::string_view kJournalFile = "journal";
 inline constexpr std::string_view kJournalLostMarker = "journal-lost";  // an event could not be noted
-inline constexpr std::string_view kKeptPrefix = ".kerntime-kept.";  // a user's file that a rerun has removed
+inline constexpr std::string_view kKeptPrefix = ".kerntime-kept.";      // a user's file that a rerun has removed
 
 // All zeros if there is no such file.
 struct FileState {

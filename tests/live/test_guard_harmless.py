@@ -14,7 +14,19 @@ def assert_guarded_and_right(run):
     assert run.places("missing-sync") == []
 
 
-@pytest.mark.parametrize("scenario", ["read_and_write", "pread_and_pwrite", "readv_and_writev", "fread_and_fwrite", "preadv2_and_pwritev2", "by_syscall", "many_messages", "filled_by_the_kernel"])
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "read_and_write",
+        "pread_and_pwrite",
+        "readv_and_writev",
+        "fread_and_fwrite",
+        "preadv2_and_pwritev2",
+        "by_syscall",
+        "many_messages",
+        "filled_by_the_kernel",
+    ],
+)
 def test_guarded_memory_goes_to_the_kernel_and_back(lab, scenario):
     run = lab.run_unharmed("guarded", scenario, flags=WATCH)
     assert run.stdout == SUM
@@ -31,7 +43,9 @@ def test_guarded_memory_can_be_touched_from_anywhere(lab, scenario):
     assert_guarded_and_right(run)
 
 
-@pytest.mark.parametrize("scenario", ["aio_read_and_write", "listed_requests", "buffer_of_a_stream", "thread_of_a_timer"])
+@pytest.mark.parametrize(
+    "scenario", ["aio_read_and_write", "listed_requests", "buffer_of_a_stream", "thread_of_a_timer"]
+)
 def test_memory_that_the_system_uses_later_is_left_unguarded_and_the_report_says_so(lab, scenario):
     run = lab.run_unharmed("guarded", scenario, flags=WATCH)
     assert run.stdout == SUM
