@@ -85,7 +85,11 @@ def build(programs, folder):
         (folder / program.source.name).write_text(program.source.read_text())
 
     def compile_one(program):
-        flags = [*program.flags, *" ".join(re.findall(r"// flags: (.*)", program.source.read_text())).split()]
+        flags = [
+            f"-I{program.source.parent}",
+            *program.flags,
+            *" ".join(re.findall(r"// flags: (.*)", program.source.read_text())).split(),
+        ]
         subprocess.run(["nvcc", program.source.name, *flags, "-o", program.name], cwd=folder, check=True)
 
     with ThreadPoolExecutor() as pool:

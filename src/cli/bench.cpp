@@ -50,7 +50,9 @@ int bench_command(const BenchOptions& options) {
   const ReportWriter writer(options.outputs, stderr);
   InputReplay input;
   ProgressLine::Step analysing;
-  TimedProgram program(options.command, input, print_line, [&] { analysing = writer.step("analysing the first run"); });
+  TimedProgram program(
+      options.command, input, [&](std::string_view line) { writer.remark(line); },
+      [&] { analysing = writer.step("analysing the first run"); });
   analysing = {};
   return unless_program_failed(program.status(), [&] {
     if (program.no_gpu()) throw Error(*program.no_gpu());

@@ -87,8 +87,8 @@ class Comparer {
   // Gives the status of a program that failed, or 0.
   int make_first_runs(const ReportWriter& writer) {
     if (runs_a_program()) refuse_rerun_in_job("compare"), input_.emplace();
-    const auto announce = [this](std::string_view warning) {
-      if (!std::exchange(has_warned_, true)) print_line(warning);
+    const auto announce = [this, &writer](std::string_view warning) {
+      if (!std::exchange(has_warned_, true)) writer.remark(warning);
     };
     for (Side& side : sides_) {
       if (side.saved) continue;

@@ -147,12 +147,13 @@ fs::path OutputFile::make_temporary() const {
 
 // Our own descriptor is used as it is. Opened anew, it would not move the offset that it shares with other writers.
 void OutputFile::append(const fs::path& from) const {
+  std::ifstream source(from, std::ios::binary);
+  remove(from);  // now, since a pipe may block until kerntime is killed
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(
       descriptor_ ? nullptr : std::fopen(target_.c_str(), "ae"), std::fclose);
   if (!descriptor_ && !opened) throw Error(std::strerror(errno));
   const int to = descriptor_ ? *descriptor_ : fileno(opened.get());
   lseek(to, 0, SEEK_END);
-  std::ifstream source(from, std::ios::binary);
   for (std::string block(1U << 16U, '\0'); source.read(block.data(), std::ssize(block)).gcount() > 0;) {
     for (std::string_view rest(block.data(), static_cast<std::size_t>(source.gcount())); !rest.empty();) {
       const ssize_t written = ::write(to, rest.data(), rest.size());
@@ -169,7 +170,6 @@ void OutputFile::fill_and_move(const std::function<void(const fs::path&)>& fill)
     fill(temporary);
     if (appends_) {
       append(temporary);
-      remove(temporary);
     } else if (std::rename(temporary.c_str(), target_.c_str()) != 0) {
       throw Error(std::strerror(errno));
     }

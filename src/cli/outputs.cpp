@@ -68,6 +68,10 @@ bool ReportWriter::needs_quiet_stderr() const {
          std::ranges::any_of(files_, [](const auto& each) { return each.second.shares_file_with(STDERR_FILENO); });
 }
 
+void ReportWriter::remark(std::string_view line) const {
+  if (!needs_quiet_stderr()) print_line(line);
+}
+
 ProgressLine::Step ReportWriter::step(std::string activity) const {
   return needs_quiet_stderr() ? ProgressLine::Step() : progress_.step(std::move(activity), is_terminal(stderr));
 }

@@ -44,6 +44,9 @@ class ReportWriter {
   // For work that counts towards showing progress.
   [[nodiscard]] ProgressLine::Step step(std::string activity) const;
 
+  // Prints a line of ours on stderr, unless it would land among another format.
+  void remark(std::string_view line) const;
+
   // For a command that has only text and JSON.
   template <class Results>
   void write(const Results& results) const {

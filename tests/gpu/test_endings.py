@@ -36,7 +36,9 @@ def test_a_program_gets_its_report_however_it_ends(run, built, ending, status):
 def test_a_kernels_crash_is_named(run, built):
     report = run(built / "endings", "fault").report
     assert any("illegal address" in note["message"] for note in report["notes"])
-    programs.check_labels(ENDINGS, report)
+    crash, wait = programs.faults_in(report)
+    assert (crash["rule"], wait["rule"]) == ("kernel-crashed", "redundant-sync")
+    assert "nullptr" in crash["source"]
 
 
 @contextmanager

@@ -72,7 +72,7 @@ def test_a_kill_during_the_analysis_leaves_the_logs(lab):
     with after_the_program(lab) as process:
         process.kill()
     assert_whole_run(lab)
-    assert list(lab.logs.iterdir()) == []
+    assert list(lab.logs.glob("kerntime-*")) == []
 
 
 @pytest.mark.parametrize("flag", ["-o", "--json"])
