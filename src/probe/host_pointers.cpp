@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <optional>
 
 #include "probe/driver.hpp"
 #include "probe/python.hpp"
@@ -18,22 +19,25 @@ constexpr std::uint64_t kFirstFixed = 0x400000, kFirstMapped = 1ULL << 44U, kEnd
 // CUDA takes addresses for device memory in blocks of 2 MiB.
 constexpr unsigned kHostPageBits = 12, kDeviceBlockBits = 21, kAgeBits = 16;
 
-// Blocks and pages that are not the host's. Each entry is one word, so threads need no lock.
-constinit std::array<std::atomic<std::uint64_t>, 4096> not_host{};
+// What is known of blocks and pages. Each entry is one word, so threads need no lock.
+constinit std::array<std::atomic<std::uint64_t>, 4096> known_pieces{};
 constinit std::atomic<std::uint16_t> age{0};
 
 class Piece {
  public:
   Piece(std::uint64_t address, unsigned bits)
-      : entry_(not_host[(address >> bits) % not_host.size()]),
-        value_((address >> bits << bits | bits) << kAgeBits | age.load(std::memory_order_relaxed)) {}
+      : entry_(known_pieces[(address >> bits) % known_pieces.size()]),
+        key_((address >> bits << bits | bits) << kAgeBits | age.load(std::memory_order_relaxed)) {}
 
-  [[nodiscard]] bool is_known() const { return entry_.load(std::memory_order_relaxed) == value_; }
-  void remember() const { entry_.store(value_, std::memory_order_relaxed); }
+  [[nodiscard]] std::optional<bool> is_hosts() const {
+    const std::uint64_t entry = entry_.load(std::memory_order_relaxed);
+    return entry >> 1U == key_ ? std::optional((entry & 1U) != 0) : std::nullopt;
+  }
+  void remember(bool is_hosts) const { entry_.store(key_ << 1U | (is_hosts ? 1U : 0U), std::memory_order_relaxed); }
 
  private:
   std::atomic<std::uint64_t>& entry_;
-  std::uint64_t value_;
+  std::uint64_t key_;
 };
 
 // The kernel reads the set before it rejects the operation, and nothing else happens.
@@ -46,11 +50,12 @@ bool is_readable(std::uint64_t address) {
 __attribute__((noinline)) bool is_hosts(std::uint64_t address) {
   const Piece block(address, kDeviceBlockBits);
   const Piece page(address, kHostPageBits);
-  if (block.is_known() || page.is_known()) return false;
+  if (const std::optional<bool> known = block.is_hosts()) return *known;
+  if (const std::optional<bool> known = page.is_hosts()) return *known;
   const wire::Memory memory = memory_at(address);  // first, since reading managed memory would move it
-  if (memory <= wire::Memory::pageable && is_readable(address)) return true;
-  (memory == wire::Memory::device ? block : page).remember();
-  return false;
+  const bool found = memory <= wire::Memory::pageable && is_readable(address);
+  (memory == wire::Memory::device ? block : page).remember(found);
+  return found;
 }
 
 // An interpreter's low heap spans the sizes of ordinary arrays, and holds no array of any size.

@@ -10,7 +10,7 @@ namespace kerntime::probe {
 // Whether any whole word of the bytes is the address of ordinary host memory.
 bool holds_host_pointer(std::span<const std::byte> bytes);
 
-// CUDA has given memory back, so its addresses may become the host's.
+// CUDA has taken memory or given it back, so addresses may have changed hands.
 void forget_addresses();
 
 }  // namespace kerntime::probe

@@ -84,7 +84,7 @@ __attribute__((noinline)) void read_answers(Call& call) {
   if (call.op == Op::allocate && operands.memory == wire::Memory::unknown) operands.memory = memory_at(operands.handle);
   if (call.op == Op::external_order) several_contexts = true;  // it may have made a green one
   if (call.op == Op::create_graph) call.flags |= flags_of_graph(call.graph);
-  if (call.op == Op::free || call.op == Op::end_context) forget_addresses();
+  if (call.op == Op::allocate || call.op == Op::free || call.op == Op::end_context) forget_addresses();
   if (call.op == Op::wait_device || call.op == Op::wait_stream || call.op == Op::wait_event) log_new_modules();
 }
 
