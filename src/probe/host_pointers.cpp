@@ -76,4 +76,6 @@ bool holds_host_pointer(std::span<const std::byte> bytes) {
 
 void forget_addresses() { ++age; }
 
+std::uint16_t age_of_addresses() { return age.load(std::memory_order_relaxed); }
+
 }  // namespace kerntime::probe

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace kerntime::probe {
@@ -12,5 +13,8 @@ bool holds_host_pointer(std::span<const std::byte> bytes);
 
 // CUDA has taken memory or given it back, so addresses may have changed hands.
 void forget_addresses();
+
+// Changes with each call of that.
+std::uint16_t age_of_addresses();
 
 }  // namespace kerntime::probe

@@ -37,8 +37,10 @@ __attribute__((cold, noinline)) KnownKernel describe_kernel(ThreadLog& log, void
     kernel.offsets[i] = static_cast<std::uint16_t>(offset);
     kernel.bytes[i] = static_cast<std::uint16_t>(bytes);
     if (bytes == sizeof(void*)) kernel.wide |= 1U << i;
-    if (bytes >= sizeof(void*)) kernel.roomy |= 1U << i;
+    if (bytes > sizeof(void*)) kernel.structs |= 1U << i;
   }
+  // PyTorch's are large, and hold only tensors that it has checked to be on the GPU.
+  if (queries.name != nullptr && std::string_view(queries.name).starts_with("_ZN2at6native")) kernel.structs = 0;
   log.file().append_text(wire::Kernel{.id = kernel.id, .wide_parameters = kernel.wide},
                          queries.name != nullptr ? queries.name : "");
   return kernel;
@@ -47,6 +49,17 @@ __attribute__((cold, noinline)) KnownKernel describe_kernel(ThreadLog& log, void
 const std::byte* argument_of(const KernelLaunch& launch, const std::byte* packed, std::size_t index,
                              std::size_t offset) {
   return packed != nullptr ? packed + offset : static_cast<const std::byte*>(launch.parameters[index]);
+}
+
+__attribute__((noinline)) bool finds_host_pointer(const KernelLaunch& launch, const KnownKernel& kernel,
+                                                  std::span<const std::uint64_t> wide_values) {
+  for (std::uint32_t rest = kernel.structs; rest != 0; rest &= rest - 1) {
+    const auto index = static_cast<std::size_t>(std::countr_zero(rest));
+    const std::byte* value = argument_of(launch, packed_parameters(launch), index, kernel.offsets[index]);
+    if (holds_host_pointer({value, kernel.bytes[index]})) return true;
+  }
+  return holds_host_pointer(std::as_bytes(wide_values)) ||
+         (kernel.has_more && passes_host_pointer(launch, KnownKernel::kParameters));
 }
 
 __attribute__((noinline)) void log_launch_events(LogFile& log, const CUlaunchConfig& config) {
@@ -58,10 +71,10 @@ __attribute__((noinline)) void log_launch_events(LogFile& log, const CUlaunchCon
   }
 }
 
-const KnownKernel& known_kernel(ThreadLog& log, CUfunction function) {
+KnownKernel& known_kernel(ThreadLog& log, CUfunction function) {
   const std::uint64_t key = as_number(function) | 1U;
   KernelCache& cache = log.kernels();
-  if (const KnownKernel* kernel = cache.find(key)) return *kernel;
+  if (KnownKernel* kernel = cache.find(key)) return *kernel;
   log.begin_slow();
   return cache.insert(key) = describe_kernel(log, function);
 }
@@ -69,20 +82,23 @@ const KnownKernel& known_kernel(ThreadLog& log, CUfunction function) {
 }  // namespace
 
 void log_launch(ThreadLog& log, const KernelLaunch& launch, bool succeeded) {
-  const KnownKernel& kernel = known_kernel(log, launch.function);
+  KnownKernel& kernel = known_kernel(log, launch.function);
 
   std::array<std::uint64_t, KnownKernel::kParameters> values;  // NOLINT(*-member-init): only `count` are read
   std::size_t count = 0;
   const std::byte* packed = packed_parameters(launch);
   bool host_pointer = false;
   if (succeeded && (launch.parameters != nullptr || packed != nullptr)) {  // else they may be what the driver refused
-    for (std::uint32_t roomy = kernel.roomy; roomy != 0; roomy &= roomy - 1) {
-      const auto index = static_cast<std::size_t>(std::countr_zero(roomy));
-      const std::byte* value = argument_of(launch, packed, index, kernel.offsets[index]);
-      if ((kernel.wide >> index & 1U) != 0) std::memcpy(&values[count++], value, sizeof(std::uint64_t));
-      host_pointer = host_pointer || holds_host_pointer({value, kernel.bytes[index]});
+    std::uint64_t digest = age_of_addresses() + 1;
+    for (std::uint32_t wide = kernel.wide; wide != 0; wide &= wide - 1) {
+      const auto index = static_cast<std::size_t>(std::countr_zero(wide));
+      std::memcpy(&values[count], argument_of(launch, packed, index, kernel.offsets[index]), sizeof(std::uint64_t));
+      digest = std::rotl(digest * 0x9E3779B97F4A7C15ULL, 29) ^ values[count++];
     }
-    host_pointer = host_pointer || (kernel.has_more && passes_host_pointer(launch, KnownKernel::kParameters));
+    if (digest != kernel.cleared || kernel.structs != 0 || kernel.has_more) {
+      host_pointer = finds_host_pointer(launch, kernel, {values.data(), count});
+      kernel.cleared = host_pointer ? 0 : digest;
+    }
   }
   log.file().append(
       wire::Launch{

@@ -14,9 +14,10 @@ class ThreadLog;
 struct KnownKernel {
   static constexpr std::size_t kParameters = 32;  // later ones are asked about at each launch
   std::uint32_t id;
-  std::uint32_t wide;   // bit i: parameter i is eight bytes wide
-  std::uint32_t roomy;  // bit i: it is at least that, so it may hold a pointer
+  std::uint32_t wide;     // bit i: parameter i is eight bytes wide
+  std::uint32_t structs;  // bit i: it is wider, and is searched for a host address
   bool has_more;
+  std::uint64_t cleared;  // a digest of the last wide arguments among which there was none
   std::array<std::uint16_t, kParameters> offsets, bytes;  // in a packed parameter buffer
 };
 

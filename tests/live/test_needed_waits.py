@@ -24,6 +24,7 @@ def test_a_wait_among_harmless_calls_is_redundant(lab, scenario):
         ("export_dma_buf", "shared memory"),
         ("load_verbs", "shared memory"),
         ("pointer_in_struct", "may be the host's"),
+        ("pointer_as_number", "may be the host's"),
         ("uploaded_pointer", "may be the host's"),
     ],
 )

@@ -71,6 +71,16 @@ void pointer_in_struct() {
   launch_with(reinterpret_cast<std::uintptr_t>(data.data()));
 }
 
+// The launch before it has the same kernel, and a harmless argument.
+void pointer_as_number() {
+  std::vector<int> data(256);
+  CUfunction fill = kernel("fill_untyped_Pi");
+  for (int* address : {static_cast<int*>(nullptr), data.data()}) {
+    void* parameter = static_cast<void*>(&address);
+    check(cuLaunchKernel(fill, 64, 2, 1, 256, 1, 1, 0, nullptr, &parameter, nullptr));
+  }
+}
+
 void number_in_struct() { launch_with(0x3000'0000'0000); }
 
 template <bool kPointer>
@@ -117,6 +127,7 @@ int main(int /*count*/, char** arguments) {
                           {"export_dma_buf", before<export_dma_buf>},
                           {"load_verbs", before<load_verbs>},
                           {"pointer_in_struct", before<pointer_in_struct>},
+                          {"pointer_as_number", before<pointer_as_number>},
                           {"number_in_struct", before<number_in_struct>},
                           {"uploaded_pointer", before<uploaded<true>>},
                           {"uploaded_numbers", before<uploaded<false>>},
