@@ -37,6 +37,7 @@ void many_at_once() {
 // Each log grows past the size from which its next window is mapped early. In a pause, the probe's own thread faults
 // that window in.
 void long_logs() {
+  use_device();  // so that this thread has a small log of its own, and takes over none
   std::array<std::jthread, 3> threads;
   for (std::jthread& thread : threads) {
     thread = std::jthread([] {
