@@ -29,6 +29,7 @@ bool moves_nothing(const Trace& trace, const Call& call) {
 }  // namespace
 
 Blocking blocking_of(const Trace& trace, const Call& call) {
+  if (is_launch(call)) return Blocking::never;  // first, since most calls are
   // After a kernel has crashed, a wait fails, but nothing is running any more.
   const bool succeeded = call.result == kSuccess || is_kernel_fault(call.result);
   if (!succeeded || call.has(CallFlag::captured) || call.has(CallFlag::unfinished)) return Blocking::never;
