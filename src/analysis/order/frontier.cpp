@@ -16,7 +16,8 @@ void raise(Frontier& frontier, Mark mark) {
 
 void normalise(std::vector<Mark>& marks) {
   std::ranges::sort(marks, [](Mark a, Mark b) { return std::tie(a.stream, b.call) < std::tie(b.stream, a.call); });
-  marks.erase(std::ranges::unique(marks, {}, &Mark::stream).begin(), marks.end());
+  const auto is_same_stream = [](Mark a, Mark b) { return a.stream == b.stream; };
+  marks.erase(std::unique(marks.begin(), marks.end(), is_same_stream), marks.end());
 }
 
 bool holds(std::span<const Mark> frontier, Mark mark) {

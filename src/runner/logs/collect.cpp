@@ -242,7 +242,8 @@ void collect(const fs::path& folder, Time start, Recording& recording) {
   add_unseen_gaps(folder, recording);
   const auto as_pair = [](const Gap& gap) { return std::tie(gap.kind, gap.text); };
   std::ranges::sort(recording.gaps, {}, as_pair);
-  recording.gaps.erase(std::ranges::unique(recording.gaps, {}, as_pair).begin(), recording.gaps.end());
+  const auto is_same = [&](const Gap& a, const Gap& b) { return as_pair(a) == as_pair(b); };
+  recording.gaps.erase(std::unique(recording.gaps.begin(), recording.gaps.end(), is_same), recording.gaps.end());
   std::ranges::stable_sort(recording.processes, {}, &Trace::rank);
 }
 

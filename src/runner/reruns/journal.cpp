@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <ranges>
 #include <set>
 #include <vector>
 
@@ -118,8 +117,9 @@ void Journal::undo() const {
   for_each([&](const FileEvent& event) {
     if (event.act != FileAct::write) events.push_back(event);
   });
+  std::ranges::reverse(events);
   std::set<std::string> discarded;  // whatever has such a name now is someone else's
-  for (const FileEvent& event : std::views::reverse(events)) {
+  for (const FileEvent& event : events) {
     try {
       const bool is_gone = discarded.erase(event.path) != 0;
       if (event.act == FileAct::discard) discarded.insert(event.path);
