@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from progress import without_progress
 
 PROGRAMS = Path(__file__).parent / "programs"
 PROBE_SOURCES = Path(__file__).parents[2] / "src/probe"
@@ -63,7 +64,7 @@ def unclassed(symbols):
 
 
 def assert_refused(done, words):
-    (line,) = done.stderr.splitlines()
+    (line,) = without_progress(done.stderr).splitlines()
     assert line.startswith("kerntime: ")
     assert words in line
     assert done.returncode == 2

@@ -339,6 +339,7 @@ def test_files_that_a_killed_supervisor_could_not_put_back_outlast_a_recovery(la
 
 
 def test_much_output_takes_little_memory(lab, shell):
+    lab.environment["ASAN_OPTIONS"] = "quarantine_size_mb=0"  # or ASan holds on to what was freed
     peak = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL); "
     peak += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     little, much = (

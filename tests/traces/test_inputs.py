@@ -6,6 +6,7 @@ import sqlite3
 
 import pytest
 from export import Export
+from progress import without_progress
 from script import item_loop
 
 TEXT = item_loop().text()
@@ -43,7 +44,7 @@ REFUSED = {
 def test_anything_else_is_refused_with_its_name_and_the_cause(run_report, save, cause, content):
     done = run_report(save(TEXT), save(content, "odd.json"))
     assert (done.returncode, done.stdout) == (2, b"")
-    [line] = done.stderr.decode().splitlines()
+    [line] = without_progress(done.stderr.decode()).splitlines()
     assert "odd.json" in line and cause in line
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from export import Export
+from progress import without_progress
 from script import Script, item_loop
 
 MEBIBYTE = 1 << 20
@@ -38,7 +39,9 @@ def capped(kerntime, tmp_path):
 def refusal(capped):
     def line(*arguments):
         done = capped(*arguments)
-        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr[:1000]
+        assert (done.returncode, done.stdout, without_progress(done.stderr).count("\n")) == (2, "", 1), done.stderr[
+            :1000
+        ]
         assert Path(arguments[-1]).name in done.stderr
         return done.stderr
 
