@@ -1,4 +1,4 @@
-# Sets KERNTIME_DEMANGLER to the object that src/trace/demangle.cpp wants, or to nothing. It comes out of its archive
+# Sets KERNTIME_DEMANGLER to the object that src/base/demangle.cpp wants, or to nothing. It comes out of its archive
 # because linking all of that would also replace the shared C++ runtime's exceptions.
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libsupc++.a
   OUTPUT_VARIABLE archive OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -13,7 +13,7 @@
 #include "analysis/jobs/other_processes.hpp"
 #include "analysis/rules/rules.hpp"
 #include "analysis/summaries/summaries.hpp"
-#include "trace/names.hpp"
+#include "base/names.hpp"
 
 namespace kerntime {
 namespace {

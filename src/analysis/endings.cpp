@@ -7,7 +7,7 @@
 #include <set>
 
 #include "analysis/summaries/summaries.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
 #include "wire/text.hpp"
 
 namespace kerntime {

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "analysis/order/semantics.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

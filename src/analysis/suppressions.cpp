@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "analysis/rules/rules.hpp"
-#include "trace/error.hpp"
-#include "trace/names.hpp"
+#include "base/error.hpp"
+#include "base/names.hpp"
 
 namespace kerntime {
 namespace {

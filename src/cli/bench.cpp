@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "analysis/cases/case_choice.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"
 #include "report/timings_json.hpp"

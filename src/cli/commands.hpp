@@ -6,7 +6,7 @@
 
 #include "analysis/cases/timing_results.hpp"
 #include "cli/outputs.hpp"
-#include "runner/reruns/timed_program.hpp"
+#include "experiments/timed_program.hpp"
 
 namespace kerntime {
 

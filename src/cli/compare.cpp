@@ -8,13 +8,13 @@
 
 #include "analysis/cases/case_choice.hpp"
 #include "analysis/cases/case_pairing.hpp"
+#include "base/command_line.hpp"
+#include "base/names.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"
+#include "experiments/compare_runs.hpp"
 #include "report/timings_json.hpp"
 #include "report/timings_text.hpp"
-#include "runner/reruns/compare_runs.hpp"
-#include "trace/command_line.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -8,16 +8,16 @@
 #include <cstring>
 #include <list>
 
-#include "analysis/python/python_run.hpp"
+#include "base/error.hpp"
+#include "base/names.hpp"
 #include "cli/job_files.hpp"
 #include "cli/output_file.hpp"
 #include "formats/any_file.hpp"
 #include "formats/threads.hpp"
+#include "resolve/python_run.hpp"
 #include "runner/logs/excerpts.hpp"
 #include "runner/logs/log_folder.hpp"
 #include "runner/nsys_export.hpp"
-#include "trace/error.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {

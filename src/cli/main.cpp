@@ -2,9 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/error.hpp"
+#include "base/names.hpp"
 #include "cli/commands.hpp"
-#include "trace/error.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -5,14 +5,14 @@
 
 #include <regex>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/limits.hpp"
+#include "base/names.hpp"
 #include "cli/commands.hpp"
 #include "gpu/device_query.hpp"
 #include "report/studies.hpp"
 #include "runner/study_program.hpp"
-#include "trace/error.hpp"
-#include "trace/files.hpp"
-#include "trace/limits.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -14,10 +14,10 @@
 #include <set>
 
 #include "analysis/jobs/launcher.hpp"
+#include "base/command_line.hpp"
+#include "base/error.hpp"
+#include "base/names.hpp"
 #include "cli/precious_files.hpp"
-#include "trace/command_line.hpp"
-#include "trace/error.hpp"
-#include "trace/names.hpp"
 #include "wire/environment.hpp"
 
 namespace kerntime {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "base/names.hpp"
 #include "formats/kt.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -6,9 +6,9 @@
 #include <iterator>
 #include <set>
 
+#include "base/error.hpp"
 #include "cli/job_files.hpp"
 #include "formats/kt.hpp"
-#include "trace/error.hpp"
 
 namespace kerntime {
 namespace {

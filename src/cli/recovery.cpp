@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "analysis/python/python_run.hpp"
+#include "base/error.hpp"
 #include "cli/outputs.hpp"
+#include "experiments/journal.hpp"
 #include "formats/kt.hpp"
+#include "resolve/python_run.hpp"
 #include "runner/logs/abandoned_runs.hpp"
-#include "runner/reruns/journal.hpp"
-#include "trace/error.hpp"
 
 namespace kerntime {
 namespace {

@@ -3,18 +3,18 @@
 #include <future>
 
 #include "analysis/jobs/launcher.hpp"
-#include "analysis/python/python_run.hpp"
+#include "base/command_line.hpp"
+#include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/job_files.hpp"
 #include "cli/recovery.hpp"
 #include "cli/safekeeping.hpp"
+#include "experiments/try_fixes.hpp"
 #include "report/terminal.hpp"
+#include "resolve/python_run.hpp"
 #include "runner/child.hpp"
 #include "runner/job.hpp"
 #include "runner/record.hpp"
-#include "runner/reruns/try_fixes.hpp"
-#include "trace/command_line.hpp"
-#include "trace/error.hpp"
 
 namespace kerntime {
 namespace {

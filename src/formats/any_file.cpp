@@ -7,10 +7,10 @@
 #include <cstring>
 #include <memory>
 
+#include "base/error.hpp"
 #include "formats/kineto/reader.hpp"
 #include "formats/kt.hpp"
 #include "formats/nsys/reader.hpp"
-#include "trace/error.hpp"
 
 namespace kerntime {
 namespace {

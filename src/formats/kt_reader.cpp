@@ -7,11 +7,11 @@
 #include <fstream>
 #include <map>
 
+#include "base/error.hpp"
 #include "formats/kt.hpp"
 #include "formats/kt_migration.hpp"
 #include "formats/kt_schema.hpp"
 #include "formats/sqlite.hpp"
-#include "trace/error.hpp"
 #include "trace/validate.hpp"
 
 namespace kerntime {

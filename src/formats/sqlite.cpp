@@ -1,7 +1,7 @@
 #include "formats/sqlite.hpp"
 
-#include "trace/error.hpp"
-#include "trace/limits.hpp"
+#include "base/error.hpp"
+#include "base/limits.hpp"
 
 namespace kerntime::sqlite {
 namespace {

@@ -12,10 +12,10 @@
 #include <map>
 #include <memory>
 
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/names.hpp"
 #include "measure/elf_image.hpp"
-#include "trace/error.hpp"
-#include "trace/limits.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::gpu {
 namespace {

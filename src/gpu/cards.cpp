@@ -8,8 +8,8 @@
 #include <regex>
 #include <vector>
 
-#include "trace/error.hpp"
-#include "trace/names.hpp"
+#include "base/error.hpp"
+#include "base/names.hpp"
 
 namespace kerntime::gpu {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <regex>
 
-#include "trace/error.hpp"
+#include "base/error.hpp"
 
 namespace kerntime::gpu {
 namespace {

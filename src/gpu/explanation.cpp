@@ -5,7 +5,7 @@
 #include <climits>
 #include <map>
 
-#include "trace/error.hpp"
+#include "base/error.hpp"
 
 namespace kerntime::gpu {
 namespace {

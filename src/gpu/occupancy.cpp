@@ -6,7 +6,7 @@
 #include <array>
 #include <climits>
 
-#include "trace/error.hpp"
+#include "base/error.hpp"
 
 namespace kerntime::gpu {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "base/names.hpp"
 #include "measure/elf_image.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::measure {
 namespace {

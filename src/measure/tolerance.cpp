@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "trace/names.hpp"
+#include "base/names.hpp"
 
 namespace kerntime::measure {
 namespace {

@@ -7,9 +7,9 @@
 
 #include <functional>
 
+#include "base/limits.hpp"
 #include "probe/fixed_map.hpp"
 #include "probe/process.hpp"
-#include "trace/limits.hpp"
 #include "wire/installed.hpp"
 #include "wire/sources.hpp"
 

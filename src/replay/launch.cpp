@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "trace/names.hpp"
+#include "base/names.hpp"
 
 namespace kerntime::replay {
 namespace {

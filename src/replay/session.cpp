@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/names.hpp"
 #include "replay/tuner.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::replay {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/names.hpp"
 #include "report/timing_words.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/words.hpp"
+#include "base/words.hpp"
 #include "report/case_words.hpp"
 #include "report/timing_words.hpp"
 #include "report/timings_text.hpp"

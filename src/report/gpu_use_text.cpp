@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/words.hpp"
+#include "base/words.hpp"
 
 namespace kerntime {
 

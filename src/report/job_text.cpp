@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analysis/jobs/ranks.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
 
 namespace kerntime {
 

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "base/utf8.hpp"
 #include "measure/timing.hpp"
-#include "trace/utf8.hpp"
 
 namespace kerntime {
 

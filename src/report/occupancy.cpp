@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "analysis/words.hpp"
+#include "base/names.hpp"
+#include "base/words.hpp"
 #include "report/case_words.hpp"
 #include "report/json_parts.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::gpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cctype>
 
-#include "trace/utf8.hpp"
+#include "base/utf8.hpp"
 
 namespace kerntime {
 namespace {

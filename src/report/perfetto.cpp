@@ -4,7 +4,7 @@
 
 #include <queue>
 
-#include "analysis/words.hpp"
+#include "base/words.hpp"
 #include "report/ascii_json.hpp"
 #include "report/json.hpp"
 

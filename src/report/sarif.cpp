@@ -7,12 +7,12 @@
 
 #include "analysis/rules/rules.hpp"
 #include "analysis/suppressions.hpp"
-#include "analysis/words.hpp"
+#include "base/names.hpp"
+#include "base/words.hpp"
 #include "report/ascii_json.hpp"
 #include "report/job_text.hpp"
 #include "report/json.hpp"
 #include "report/page.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/limits.hpp"
 #include "report/json_parts.hpp"
 #include "report/timings_json.hpp"
-#include "trace/error.hpp"
-#include "trace/files.hpp"
-#include "trace/limits.hpp"
 
 namespace kerntime {
 namespace {

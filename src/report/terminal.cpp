@@ -8,14 +8,14 @@
 
 #include "analysis/jobs/ranks.hpp"
 #include "analysis/rules/rules.hpp"
-#include "analysis/words.hpp"
+#include "base/names.hpp"
+#include "base/utf8.hpp"
+#include "base/words.hpp"
 #include "report/gpu_use_text.hpp"
 #include "report/job_text.hpp"
 #include "report/json.hpp"
 #include "report/page.hpp"
 #include "report/shared_rows.hpp"
-#include "trace/names.hpp"
-#include "trace/utf8.hpp"
 
 namespace kerntime {
 namespace {

@@ -11,8 +11,8 @@
 #include <cstring>
 #include <sstream>
 
-#include "trace/error.hpp"
-#include "trace/names.hpp"
+#include "base/error.hpp"
+#include "base/names.hpp"
 #include "wire/environment.hpp"
 #include "wire/job.hpp"
 

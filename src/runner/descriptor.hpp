@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "trace/error.hpp"
+#include "base/error.hpp"
 
 namespace kerntime {
 

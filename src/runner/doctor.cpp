@@ -6,14 +6,14 @@
 #include <sys/statfs.h>
 #include <sys/utsname.h>
 
-#include "analysis/words.hpp"
+#include "base/files.hpp"
+#include "base/limits.hpp"
+#include "base/names.hpp"
+#include "base/words.hpp"
 #include "runner/descriptor.hpp"
 #include "runner/driver.hpp"
 #include "runner/logs/abandoned_runs.hpp"
 #include "runner/record.hpp"
-#include "trace/files.hpp"
-#include "trace/limits.hpp"
-#include "trace/names.hpp"
 #include "wire/environment.hpp"
 #include "wire/versions.hpp"
 

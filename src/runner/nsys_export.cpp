@@ -4,9 +4,9 @@
 
 #include <fstream>
 
+#include "base/command_line.hpp"
 #include "runner/child.hpp"
 #include "runner/descriptor.hpp"
-#include "trace/command_line.hpp"
 
 namespace kerntime {
 namespace {

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "base/command_line.hpp"
+#include "base/cuda_errors.hpp"
+#include "base/names.hpp"
 #include "runner/child.hpp"
 #include "runner/driver.hpp"
 #include "runner/logs/abandoned_runs.hpp"
@@ -11,9 +14,6 @@
 #include "runner/logs/collect.hpp"
 #include "runner/logs/elf_file.hpp"
 #include "runner/logs/unseen.hpp"
-#include "trace/command_line.hpp"
-#include "trace/cuda_errors.hpp"
-#include "trace/names.hpp"
 #include "wire/log.hpp"
 #include "wire/window.hpp"
 

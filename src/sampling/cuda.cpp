@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "trace/cuda_errors.hpp"
+#include "base/cuda_errors.hpp"
 
 namespace kerntime::sampling {
 

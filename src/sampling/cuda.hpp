@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "trace/error.hpp"
+#include "base/error.hpp"
 
 #if CUDA_VERSION < 12040  // the driver may be newer than the toolkit
 extern "C" {

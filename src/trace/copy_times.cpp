@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "trace/sorting.hpp"
+#include "base/sorting.hpp"
 
 namespace kerntime {
 namespace {

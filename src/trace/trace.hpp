@@ -13,13 +13,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/units.hpp"
 #include "trace/gaps.hpp"
 #include "trace/id.hpp"
 
 namespace kerntime {
-
-// A length of time, or an instant counted from the start of the run.
-using Time = std::chrono::nanoseconds;
 
 struct Text {
   std::string value;
@@ -124,8 +122,6 @@ struct Transfer {
   std::uint64_t bytes = 0;
 };
 using TransferId = Id<Transfer>;
-
-using Dimensions = std::array<std::uint32_t, 3>;
 
 struct Shape {
   TextId kernel;  // demangled; none where the driver could not say

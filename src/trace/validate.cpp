@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "trace/error.hpp"
-#include "trace/limits.hpp"
+#include "base/error.hpp"
+#include "base/limits.hpp"
 
 namespace kerntime {
 namespace {

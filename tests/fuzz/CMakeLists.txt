@@ -1,6 +1,6 @@
 # A build with KERNTIME_SANITIZE links each target with libFuzzer. Any other only compiles them.
 add_library(fuzz_harness OBJECT harness.cpp)
-target_link_libraries(fuzz_harness PUBLIC kerntime_formats kerntime_report kerntime_runner)
+target_link_libraries(fuzz_harness PUBLIC kerntime_formats kerntime_report kerntime_experiments)
 foreach(target binary database logs pytorch recording text)
   if(KERNTIME_SANITIZE)
     add_executable(fuzz_${target} ${target}.cpp)

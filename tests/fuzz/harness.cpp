@@ -5,14 +5,14 @@
 #include <fstream>
 
 #include "analysis/analyse.hpp"
-#include "analysis/python/python_run.hpp"
 #include "analysis/summaries/lanes.hpp"
+#include "base/error.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/perfetto.hpp"
 #include "report/sarif.hpp"
 #include "report/terminal.hpp"
-#include "trace/error.hpp"
+#include "resolve/python_run.hpp"
 
 namespace kerntime::fuzz {
 

@@ -2,16 +2,16 @@
 #include <sstream>
 
 #include "analysis/cases/case_pairing.hpp"
-#include "analysis/fixes/output_comparison.hpp"
 #include "analysis/jobs/launcher.hpp"
-#include "analysis/python/python_lines.hpp"
-#include "analysis/python/python_statements.hpp"
 #include "analysis/suppressions.hpp"
+#include "base/names.hpp"
+#include "experiments/output_comparison.hpp"
 #include "gpu/device_query.hpp"
 #include "harness.hpp"
 #include "report/timings_json.hpp"
 #include "report/timings_text.hpp"
-#include "trace/names.hpp"
+#include "source/python_lines.hpp"
+#include "source/python_statements.hpp"
 
 namespace kerntime::fuzz {
 namespace {

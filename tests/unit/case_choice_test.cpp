@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "trace/error.hpp"
+#include "base/error.hpp"
 
 namespace kerntime::test {
 namespace {

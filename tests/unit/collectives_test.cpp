@@ -4,8 +4,8 @@
 
 #include <random>
 
+#include "base/names.hpp"
 #include "program.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::test {
 namespace {

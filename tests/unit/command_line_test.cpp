@@ -1,4 +1,4 @@
-#include "trace/command_line.hpp"
+#include "base/command_line.hpp"
 
 #include <gmock/gmock.h>
 

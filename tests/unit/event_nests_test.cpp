@@ -3,8 +3,8 @@
 #include <random>
 
 #include "analysis/facts.hpp"
-#include "analysis/order/semantics.hpp"
 #include "program.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime::test {
 namespace {

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "analysis/jobs/ranks.hpp"
+#include "base/names.hpp"
 #include "program.hpp"
 #include "report/terminal.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "base/sorting.hpp"
 #include "formats/json/text.hpp"
-#include "trace/sorting.hpp"
 
 namespace kerntime::json {
 namespace {

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <random>
 
+#include "base/error.hpp"
 #include "formats/kineto/reader.hpp"
-#include "trace/error.hpp"
 
 namespace kerntime {
 namespace {

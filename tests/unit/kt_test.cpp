@@ -5,12 +5,12 @@
 #include <random>
 #include <sstream>
 
+#include "base/error.hpp"
+#include "base/names.hpp"
 #include "formats/kt.hpp"
 #include "formats/kt_schema.hpp"
 #include "formats/sqlite.hpp"
 #include "program.hpp"
-#include "trace/error.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::test {
 namespace {

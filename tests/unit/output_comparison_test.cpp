@@ -1,4 +1,4 @@
-#include "analysis/fixes/output_comparison.hpp"
+#include "experiments/output_comparison.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "analysis/python/python_files.hpp"
-#include "analysis/python/python_lines.hpp"
+#include "resolve/python_files.hpp"
+#include "source/python_lines.hpp"
 
 namespace kerntime {
 namespace {

@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
+#include "base/names.hpp"
 #include "program.hpp"
 #include "report/json.hpp"
 #include "report/page.hpp"
 #include "report/terminal.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "trace/command_line.hpp"
+#include "base/command_line.hpp"
 
 namespace kerntime::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "analysis/analyse.hpp"
+#include "base/error.hpp"
 #include "program.hpp"
-#include "trace/error.hpp"
 
 namespace kerntime::test {
 namespace {

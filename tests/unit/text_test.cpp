@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "analysis/places/source_text.hpp"
-#include "analysis/words.hpp"
-#include "trace/names.hpp"
+#include "base/names.hpp"
+#include "base/words.hpp"
+#include "source/source_text.hpp"
 
 namespace kerntime::test {
 namespace {

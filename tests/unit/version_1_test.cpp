@@ -5,11 +5,11 @@
 
 #include <set>
 
+#include "base/error.hpp"
 #include "formats/kt.hpp"
 #include "formats/kt_migration.hpp"
 #include "formats/sqlite.hpp"
 #include "program.hpp"
-#include "trace/error.hpp"
 
 namespace kerntime::test {
 namespace {

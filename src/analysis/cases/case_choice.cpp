@@ -6,7 +6,7 @@
 #include <numeric>
 #include <regex>
 
-#include "trace/error.hpp"
+#include "base/error.hpp"
 
 namespace kerntime {
 namespace {

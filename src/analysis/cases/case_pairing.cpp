@@ -5,8 +5,8 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/words.hpp"
-#include "trace/names.hpp"
+#include "base/names.hpp"
+#include "base/words.hpp"
 
 namespace kerntime {
 namespace {

@@ -6,11 +6,11 @@
 #include <set>
 
 #include "analysis/cases/range_times.hpp"
-#include "analysis/order/semantics.hpp"
 #include "analysis/order/timeline.hpp"
 #include "analysis/range_names.hpp"
+#include "base/names.hpp"
 #include "measure/statistics.hpp"
-#include "trace/names.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/spans.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

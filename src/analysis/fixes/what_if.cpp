@@ -7,7 +7,7 @@
 
 #include "analysis/fixes/gpu_queues.hpp"
 #include "analysis/fixes/typical_launch.hpp"
-#include "analysis/order/semantics.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

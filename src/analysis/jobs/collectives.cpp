@@ -1,6 +1,6 @@
 #include "analysis/jobs/collectives.hpp"
 
-#include "trace/names.hpp"
+#include "base/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -10,7 +10,7 @@
 #include <cmath>
 
 #include "analysis/jobs/ranks.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
 
 namespace kerntime {
 namespace {

@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include "trace/command_line.hpp"
-#include "trace/names.hpp"
+#include "base/command_line.hpp"
+#include "base/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -1,7 +1,7 @@
 #include "analysis/jobs/other_processes.hpp"
 
 #include "analysis/jobs/collectives.hpp"
-#include "trace/names.hpp"
+#include "base/names.hpp"
 
 namespace kerntime {
 namespace {

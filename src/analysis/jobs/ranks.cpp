@@ -6,7 +6,7 @@
 
 #include "analysis/jobs/launcher.hpp"
 #include "analysis/summaries/summaries.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
 
 namespace kerntime {
 namespace {

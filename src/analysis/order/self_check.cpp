@@ -1,6 +1,6 @@
 #include "analysis/order/self_check.hpp"
 
-#include "analysis/order/semantics.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/order/semantics.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "analysis/order/order.hpp"
-#include "analysis/places/sites.hpp"
 #include "analysis/spans.hpp"
+#include "resolve/sites.hpp"
 
 namespace kerntime {
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/rules/rules.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
 
 namespace kerntime::rules {
 namespace {

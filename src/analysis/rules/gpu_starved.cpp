@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/rules/rules.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime::rules {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "analysis/order/semantics.hpp"
-#include "analysis/python/python_names.hpp"
 #include "analysis/rules/rules.hpp"
-#include "analysis/words.hpp"
-#include "trace/names.hpp"
+#include "base/names.hpp"
+#include "base/words.hpp"
+#include "resolve/semantics.hpp"
+#include "source/python_names.hpp"
 
 namespace kerntime::rules {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "analysis/order/semantics.hpp"
-#include "analysis/places/libraries.hpp"
 #include "analysis/rules/rules.hpp"
-#include "trace/cuda_errors.hpp"
+#include "base/cuda_errors.hpp"
+#include "resolve/libraries.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime::rules {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "analysis/rules/rules.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
 
 namespace kerntime::rules {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/rules/rules.hpp"
-#include "analysis/words.hpp"
-#include "trace/cuda_errors.hpp"
+#include "base/cuda_errors.hpp"
+#include "base/words.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime::rules {
 namespace {

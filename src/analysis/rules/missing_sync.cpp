@@ -3,10 +3,10 @@
 #include <map>
 #include <utility>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/rules/rules.hpp"
 #include "analysis/waits/races.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime::rules {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "analysis/facts.hpp"
-#include "analysis/python/frameworks.hpp"
 #include "analysis/results.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
+#include "resolve/frameworks.hpp"
 
 namespace kerntime::rules {
 

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/rules/rules.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime::rules {
 namespace {

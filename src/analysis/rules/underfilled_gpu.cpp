@@ -4,8 +4,8 @@
 
 #include "analysis/jobs/collectives.hpp"
 #include "analysis/rules/rules.hpp"
-#include "analysis/words.hpp"
-#include "trace/names.hpp"
+#include "base/names.hpp"
+#include "base/words.hpp"
 
 namespace kerntime::rules {
 namespace {

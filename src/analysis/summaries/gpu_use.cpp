@@ -1,8 +1,8 @@
 // Lays each stretch in which a GPU was idle to a cause, by what held up the thread that submitted its next work.
 #include <algorithm>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/summaries/summaries.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

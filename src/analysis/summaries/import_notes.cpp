@@ -3,10 +3,10 @@
 
 #include <set>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/summaries/summaries.hpp"
-#include "analysis/timers/clock_reads.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
+#include "resolve/pairing/clock_reads.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

@@ -1,9 +1,9 @@
 #include <map>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/range_names.hpp"
 #include "analysis/summaries/summaries.hpp"
-#include "trace/names.hpp"
+#include "base/names.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

@@ -5,11 +5,11 @@
 #include <unordered_map>
 #include <utility>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/rules/rules.hpp"
-#include "analysis/words.hpp"
-#include "trace/cuda_errors.hpp"
-#include "trace/names.hpp"
+#include "base/cuda_errors.hpp"
+#include "base/names.hpp"
+#include "base/words.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "analysis/order/self_check.hpp"
-#include "analysis/order/semantics.hpp"
 #include "analysis/summaries/summaries.hpp"
 #include "analysis/waits/host_exposure.hpp"
-#include "analysis/words.hpp"
-#include "trace/cuda_errors.hpp"
-#include "trace/names.hpp"
+#include "base/cuda_errors.hpp"
+#include "base/names.hpp"
+#include "base/words.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

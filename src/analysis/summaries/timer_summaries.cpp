@@ -3,10 +3,10 @@
 #include <map>
 #include <unordered_map>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/range_names.hpp"
 #include "analysis/summaries/summaries.hpp"
-#include "analysis/words.hpp"
+#include "base/words.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

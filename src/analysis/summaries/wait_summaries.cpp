@@ -2,13 +2,13 @@
 
 #include <map>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/rules/rules.hpp"
 #include "analysis/summaries/summaries.hpp"
 #include "analysis/waits/host_accesses.hpp"
-#include "analysis/words.hpp"
-#include "trace/cuda_errors.hpp"
-#include "trace/names.hpp"
+#include "base/cuda_errors.hpp"
+#include "base/names.hpp"
+#include "base/words.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "analysis/order/semantics.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 

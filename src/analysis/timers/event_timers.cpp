@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/timers/event_nests.hpp"
 #include "analysis/timers/timers.hpp"
-#include "trace/cuda_errors.hpp"
+#include "base/cuda_errors.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

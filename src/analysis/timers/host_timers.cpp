@@ -3,10 +3,10 @@
 #include <set>
 #include <unordered_map>
 
-#include "analysis/order/semantics.hpp"
-#include "analysis/timers/clock_reads.hpp"
 #include "analysis/timers/timers.hpp"
-#include "trace/cuda_errors.hpp"
+#include "base/cuda_errors.hpp"
+#include "resolve/pairing/clock_reads.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

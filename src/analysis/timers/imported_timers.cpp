@@ -3,11 +3,11 @@
 #include <map>
 #include <utility>
 
-#include "analysis/order/semantics.hpp"
-#include "analysis/python/python_files.hpp"
-#include "analysis/timers/clock_reads.hpp"
 #include "analysis/timers/timers.hpp"
-#include "trace/names.hpp"
+#include "base/names.hpp"
+#include "resolve/pairing/clock_reads.hpp"
+#include "resolve/python_files.hpp"
+#include "resolve/semantics.hpp"
 #include "wire/installed.hpp"
 
 namespace kerntime {

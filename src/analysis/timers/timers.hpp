@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/order/timeline.hpp"
-#include "analysis/timers/read_pairing.hpp"
+#include "resolve/pairing/read_pairing.hpp"
 
 namespace kerntime {
 

@@ -1,7 +1,7 @@
 #include "analysis/waits/host_accesses.hpp"
 
-#include "analysis/places/source_text.hpp"
-#include "trace/names.hpp"
+#include "base/names.hpp"
+#include "source/source_text.hpp"
 
 namespace kerntime {
 

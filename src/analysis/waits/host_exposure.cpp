@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "analysis/jobs/other_processes.hpp"
-#include "analysis/order/semantics.hpp"
-#include "analysis/places/libraries.hpp"
-#include "analysis/python/python_names.hpp"
-#include "trace/names.hpp"
+#include "base/names.hpp"
+#include "resolve/libraries.hpp"
+#include "resolve/semantics.hpp"
+#include "source/python_names.hpp"
 
 namespace kerntime {
 namespace {

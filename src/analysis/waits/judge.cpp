@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/order/semantics.hpp"
-#include "analysis/places/libraries.hpp"
-#include "analysis/timers/clock_reads.hpp"
 #include "analysis/waits/host_exposure.hpp"
 #include "analysis/waits/unseen_work.hpp"
 #include "analysis/waits/waits.hpp"
+#include "resolve/libraries.hpp"
+#include "resolve/pairing/clock_reads.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "analysis/order/semantics.hpp"
 #include "analysis/waits/host_accesses.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "analysis/order/semantics.hpp"
-#include "analysis/timers/clock_reads.hpp"
+#include "resolve/pairing/clock_reads.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {

@@ -1,6 +1,6 @@
 #include "analysis/waits/unseen_work.hpp"
 
-#include "analysis/order/semantics.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 

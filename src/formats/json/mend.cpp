@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/limits.hpp"
+#include "base/names.hpp"
+#include "base/utf8.hpp"
 #include "formats/json/text.hpp"
-#include "trace/limits.hpp"
-#include "trace/names.hpp"
-#include "trace/utf8.hpp"
 
 namespace kerntime::json {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cctype>
 
-#include "trace/limits.hpp"
-#include "trace/names.hpp"
+#include "base/limits.hpp"
+#include "base/names.hpp"
 
 namespace kerntime::json {
 namespace {

@@ -3,9 +3,9 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/error.hpp"
+#include "base/limits.hpp"
 #include "formats/json/text.hpp"
-#include "trace/error.hpp"
-#include "trace/limits.hpp"
 
 namespace kerntime::json {
 namespace {

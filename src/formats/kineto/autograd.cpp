@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "trace/names.hpp"
+#include "base/names.hpp"
 
 namespace kerntime::kineto {
 namespace {

@@ -1,9 +1,9 @@
 #include "formats/kineto/document.hpp"
 
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/names.hpp"
 #include "formats/json/text.hpp"
-#include "trace/error.hpp"
-#include "trace/limits.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::kineto {
 namespace {

@@ -3,10 +3,10 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "base/error.hpp"
+#include "base/names.hpp"
 #include "formats/json/text.hpp"
 #include "formats/kineto/autograd.hpp"
-#include "trace/error.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::kineto {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "trace/names.hpp"
+#include "base/names.hpp"
 #include "wire/installed.hpp"
 
 namespace kerntime::nsys {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/names.hpp"
 #include "formats/nsys/chains.hpp"
 #include "formats/nsys/tables.hpp"
 #include "formats/profile/entry_points.hpp"
 #include "formats/profile/profile.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "trace/error.hpp"
+#include "base/error.hpp"
 
 namespace kerntime::nsys {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "trace/names.hpp"
+#include "base/names.hpp"
 #include "wire/entry_classes.hpp"
 
 namespace kerntime {

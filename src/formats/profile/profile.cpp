@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "trace/names.hpp"
+#include "base/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "trace/error.hpp"
-#include "trace/limits.hpp"
-#include "trace/sorting.hpp"
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/sorting.hpp"
 
 namespace kerntime {
 

@@ -2,10 +2,10 @@
 #include <ctime>
 #include <utility>
 
+#include "base/sorting.hpp"
 #include "formats/profile/profile.hpp"
 #include "formats/profile/stacks.hpp"
 #include "formats/profile/subjects.hpp"
-#include "trace/sorting.hpp"
 #include "trace/validate.hpp"
 
 namespace kerntime {

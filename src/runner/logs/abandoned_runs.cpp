@@ -8,9 +8,9 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/error.hpp"
 #include "runner/logs/background.hpp"
 #include "runner/logs/collect.hpp"
-#include "trace/error.hpp"
 
 namespace kerntime {
 namespace {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/names.hpp"
 #include "runner/logs/elf_file.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 

@@ -8,14 +8,14 @@
 #include <set>
 #include <utility>
 
+#include "base/names.hpp"
+#include "base/sorting.hpp"
 #include "runner/logs/background.hpp"
 #include "runner/logs/call_decoder.hpp"
 #include "runner/logs/excerpts.hpp"
 #include "runner/logs/huge_pages.hpp"
 #include "runner/logs/unseen.hpp"
 #include "trace/copy_times.hpp"
-#include "trace/names.hpp"
-#include "trace/sorting.hpp"
 #include "wire/window.hpp"
 
 namespace kerntime {

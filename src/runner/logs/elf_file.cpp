@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-#include "trace/names.hpp"
+#include "base/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -5,10 +5,10 @@
 #include <map>
 #include <set>
 
-#include "analysis/places/source_text.hpp"
-#include "analysis/python/python_files.hpp"
-#include "trace/limits.hpp"
-#include "trace/names.hpp"
+#include "base/limits.hpp"
+#include "base/names.hpp"
+#include "resolve/python_files.hpp"
+#include "source/source_text.hpp"
 #include "wire/installed.hpp"
 
 namespace kerntime {

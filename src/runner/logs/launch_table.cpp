@@ -1,6 +1,6 @@
 #include "runner/logs/launch_table.hpp"
 
-#include "trace/names.hpp"
+#include "base/names.hpp"
 
 namespace kerntime {
 namespace {

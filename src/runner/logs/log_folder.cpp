@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/error.hpp"
+#include "base/names.hpp"
 #include "cupti/folders.hpp"
 #include "runner/logs/collect.hpp"
-#include "trace/error.hpp"
-#include "trace/names.hpp"
 #include "wire/children.hpp"
 #include "wire/environment.hpp"
 #include "wire/log.hpp"

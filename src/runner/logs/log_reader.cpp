@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-#include "trace/error.hpp"
+#include "base/error.hpp"
 
 namespace kerntime {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "trace/error.hpp"
+#include "base/error.hpp"
 #include "wire/log.hpp"
 
 namespace kerntime {

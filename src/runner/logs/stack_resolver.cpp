@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "trace/limits.hpp"
-#include "trace/names.hpp"
+#include "base/limits.hpp"
+#include "base/names.hpp"
 
 namespace kerntime {
 

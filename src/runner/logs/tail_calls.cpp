@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/limits.hpp"
+#include "base/names.hpp"
 #include "runner/logs/stack_resolver.hpp"
-#include "trace/limits.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime {
 namespace {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "base/names.hpp"
 #include "program.hpp"
-#include "trace/names.hpp"
 
 namespace kerntime::test {
 namespace {

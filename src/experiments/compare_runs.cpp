@@ -1,0 +1,167 @@
+#include "experiments/compare_runs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "analysis/cases/case_pairing.hpp"
+#include "experiments/stop_requests.hpp"
+#include "measure/statistics.hpp"
+
+namespace kerntime {
+namespace {
+
+using measure::Pairs;
+
+struct Contest {
+  Compared& result;
+  Pairs pairs{};
+  bool over = false;
+
+  [[nodiscard]] bool varies() const { return result.a.varies || result.b.varies; }
+
+  // Like is compared with like: if either side cannot be replayed, both are timed in place.
+  [[nodiscard]] bool replays() const { return result.a.obstacle.empty() && result.b.obstacle.empty(); }
+
+  [[nodiscard]] measure::Timing timing_of(const KernelCase& side) const {
+    if (replays()) return side.replayed;
+    if (!varies() || side.in_place.samples == 0) return side.in_place;
+    return {.centre = side.total / side.in_place.samples};
+  }
+};
+
+class Rounds {
+ public:
+  Rounds(TimedProgram& a, TimedProgram& b, ReplaySettings settings, CompareResults& results)
+      : a_(a),
+        b_(b),
+        settings_(std::move(settings)),
+        results_(results),
+        progress_(std::exchange(settings_.progress, {})) {
+    contests_.reserve(results.results.size());
+    for (Compared& each : results.results) {
+      contests_.push_back({each});
+      if (!contests_.back().varies() || !each.a.obstacle.empty()) continue;
+      each.a.obstacle = each.b.obstacle = "its launches differ too much for one to stand for all, so their mean counts";
+    }
+    // Processes differ by more than this many samples leave in doubt, so time is better spent on more of those.
+    settings_.goal = {.precision = 0.05, .fewest = 32, .patience = 50 * measure::kMillisecond};
+  }
+
+  void run(bool with_counters) {
+    const double deadline = measure::now() + settings_.budget;
+    settings_.budget = std::max(settings_.budget / (2 * Pairs::kFewest), 5 * measure::kSecond);  // for one run
+    for (std::size_t round = 0; !is_stopped() && std::ranges::count(contests_, false, &Contest::over) != 0; ++round) {
+      if (round >= Pairs::kFewest && round % 2 == 0 && measure::now() > deadline) {
+        results_.notes.push_back(
+            {"budget", "The budget was spent before every verdict was clear. Give a larger --budget."});
+        break;
+      }
+      if (progress_) progress_(1 - std::pow(0.8, round));
+      play(round);
+    }
+    if (with_counters) {
+      in_turn(0, &Contest::replays, [&](TimedProgram& program, const std::vector<KernelCase*>& cases) {
+        program.read_counters(cases, settings_);
+      });
+    }
+    for (Contest& contest : contests_) conclude(contest);
+  }
+
+ private:
+  [[nodiscard]] bool is_stopped() const { return !a_.runner().may_rerun() || !b_.runner().may_rerun(); }
+  [[nodiscard]] measure::Criterion criterion() const { return {results_.threshold, contests_.size()}; }
+
+  // Calls `visit` for each program, with its side of the contests that `wanted` picks.
+  void in_turn(std::size_t round, const std::function<bool(const Contest&)>& wanted,
+               const std::function<void(TimedProgram&, const std::vector<KernelCase*>&)>& visit) {
+    std::array<std::vector<KernelCase*>, 2> sides;
+    for (Contest& contest : contests_) {
+      if (!wanted(contest)) continue;
+      sides[0].push_back(&contest.result.a);
+      sides[&a_ == &b_ ? 0 : 1].push_back(&contest.result.b);
+    }
+    for (const std::size_t side : {round % 2, 1 - round % 2}) {
+      if (!sides[side].empty() && !is_stopped()) visit(side == 0 ? a_ : b_, sides[side]);
+    }
+  }
+
+  void play(std::size_t round) {
+    settings_.always_describe = round == 0;
+    in_turn(
+        round,
+        [&](const Contest& contest) {
+          return !contest.over && (contest.replays() || (round == 0 && !contest.result.a.is_range()));
+        },
+        [&](TimedProgram& program, const std::vector<KernelCase*>& cases) { program.replay(cases, settings_); });
+    in_turn(
+        round, [](const Contest& contest) { return !contest.over && !contest.replays(); }, time_in_place);
+    if (is_stopped()) return;
+
+    for (Contest& contest : contests_) {
+      if (contest.over) continue;
+      Compared& result = contest.result;
+      if (std::exchange(result.replayed, contest.replays()) != contest.replays()) {
+        contest.pairs = {};
+        result.a_runs.clear();
+        result.b_runs.clear();
+      }
+      const measure::Timing a = contest.timing_of(result.a);
+      const measure::Timing b = contest.timing_of(result.b);
+      contest.over = a.centre <= 0 || b.centre <= 0;
+      if (contest.over) continue;
+      contest.pairs.add(a, b);
+      result.a_runs.push_back(a.centre);
+      result.b_runs.push_back(b.centre);
+      contest.over = contest.pairs.is_enough(criterion());
+    }
+  }
+
+  static void time_in_place(TimedProgram& program, const std::vector<KernelCase*>& cases) {
+    const std::optional<Survey> again = program.survey_again();
+    if (!again) return;
+    for (KernelCase* each : cases) {
+      const std::vector<KernelCase>& all = each->is_range() ? again->ranges : again->kernels;
+      const auto found = std::ranges::find_if(all, [&](const KernelCase& other) { return each->is_same_as(other); });
+      each->in_place = found != all.end() ? found->in_place : measure::Timing();
+      if (found != all.end()) each->total = found->total;
+    }
+  }
+
+  void conclude(Contest& contest) const {
+    Compared& result = contest.result;
+    result.reasons = differences_between(result.a, result.b);
+    result.pairs = contest.pairs.size();
+    if (result.pairs == 0) return;
+    static_cast<measure::Judgement&>(result) = contest.pairs.judge(criterion());
+    result.a_time = measure::summarize(result.a_runs).median;
+    result.b_time = measure::summarize(result.b_runs).median;
+  }
+
+  TimedProgram &a_, &b_;
+  ReplaySettings settings_;
+  CompareResults& results_;
+  Progress progress_;
+  std::vector<Contest> contests_;
+};
+
+}  // namespace
+
+void compare_in_turns(TimedProgram& a, TimedProgram& b, const ReplaySettings& settings, bool with_counters,
+                      CompareResults& results) {
+  const double needed = Pairs::kFewest * (a.found().gpu_time + (&a != &b ? b.found().gpu_time : 0));
+  std::string obstacle = budget_advice(needed);
+  if (needed <= settings.budget) {
+    const StopRequests noted;
+    const std::vector<Compared> first_runs = results.results;
+    Rounds(a, b, settings, results).run(with_counters);
+    const Rerunner& declined = (a.runner().obstacle() ? a : b).runner();
+    if (!declined.obstacle()) return;
+    obstacle = declined.why_not_rerun();
+    results.results = first_runs;
+  }
+  for (Compared& each : results.results) each.a.obstacle = obstacle;
+  judge_unpaired(results);
+}
+
+}  // namespace kerntime

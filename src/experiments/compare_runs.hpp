@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/cases/timing_results.hpp"
+#include "experiments/timed_program.hpp"
+
+namespace kerntime {
+
+// Times the pairs in `results` in fresh processes, A and B in turn, until each has a verdict or the budget is spent.
+// `a` and `b` may be one program. If either cannot be rerun, their first runs are compared.
+void compare_in_turns(TimedProgram& a, TimedProgram& b, const ReplaySettings& settings, bool with_counters,
+                      CompareResults& results);
+
+}  // namespace kerntime

@@ -1,0 +1,248 @@
+#include "experiments/output_comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "analysis/spans.hpp"
+#include "base/names.hpp"
+#include "measure/statistics.hpp"
+#include "source/source_text.hpp"
+
+namespace kerntime {
+namespace {
+
+using Pieces = std::vector<std::string_view>;
+
+Pieces split(std::string_view text, std::string_view separators) {
+  Pieces pieces;
+  for (std::size_t at = 0; (at = text.find_first_not_of(separators, at)) != std::string_view::npos;) {
+    const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
+    pieces.push_back(text.substr(at, end - at));
+    at = end;
+  }
+  return pieces;
+}
+
+Pieces words_of(std::string_view line) { return split(line, kWordSeparators); }
+bool has_digit(std::string_view word) { return word.find_first_of("0123456789") != std::string_view::npos; }
+
+// A fix is meant to change these, and plain runs may agree on one only because it is rounded.
+bool is_timing(const Pieces& words, std::size_t at) {
+  if (!has_digit(words[at])) return false;
+  std::string_view unit = words[at].substr(words[at].find_last_of("0123456789") + 1);
+  if (unit.empty() && at + 1 < words.size()) unit = words[at + 1];
+  if (unit.ends_with('.')) unit.remove_suffix(1);
+  if (is_any_of(unit, {"ns", "us", "µs", "ms", "s", "sec", "secs", "usec", "msec", "seconds", "milliseconds",
+                       "microseconds", "nanoseconds", "fps"}) ||
+      unit.ends_with("/s") || contains_any(unit, {"FLOP", "Flop", "flop"})) {
+    return true;
+  }
+  const std::vector<std::string> label = at > 0 ? source::words_in(words[at - 1]) : std::vector<std::string>();
+  return !label.empty() && is_any_of(label.back(), {"time", "elapsed", "took", "speedup", "ms", "us", "ns", "seconds"});
+}
+
+constexpr std::size_t kMostTimingLines = 1000;
+
+// The outputs of some runs, side by side. One that several runs share is read once.
+class Rows {
+ public:
+  explicit Rows(std::span<const Outcome* const> runs) : row_(runs.size()) {
+    for (const Outcome* run : runs) {
+      const auto found = std::ranges::find(outputs_, run->output.get());
+      columns_.push_back(static_cast<std::size_t>(found - outputs_.begin()));
+      if (found != outputs_.end()) continue;
+      outputs_.push_back(run->output.get());
+      counts_.push_back(run->output ? PrintedLines::count(*run->output) : 0);
+    }
+    read_.resize(outputs_.size());
+  }
+
+  [[nodiscard]] std::size_t lines_of(std::size_t run) const { return counts_[columns_[run]]; }
+
+  // Goes to the first lines, or to as many before each run's end. A run that has fewer gives empty ones first.
+  void start(std::optional<std::size_t> before_end = std::nullopt) {
+    readers_.clear();
+    missing_.clear();
+    for (std::size_t at = 0; at < outputs_.size(); ++at) {
+      const std::size_t wanted = before_end.value_or(counts_[at]);
+      readers_.emplace_back(outputs_[at] != nullptr ? *outputs_[at] : Printed());
+      readers_.back().skip(counts_[at] - std::min(wanted, counts_[at]));
+      missing_.push_back(wanted - std::min(wanted, counts_[at]));
+    }
+  }
+
+  const Pieces& next() {
+    for (std::size_t at = 0; at < readers_.size(); ++at) {
+      read_[at] = missing_[at] != 0 ? "" : readers_[at].next();
+      if (missing_[at] != 0) --missing_[at];
+    }
+    std::ranges::transform(columns_, row_.begin(), [&](std::size_t column) { return read_[column]; });
+    return row_;
+  }
+
+ private:
+  std::vector<const Printed*> outputs_;
+  std::vector<std::size_t> columns_, counts_, missing_;
+  std::vector<PrintedLines> readers_;
+  Pieces read_, row_;
+};
+
+class Comparer {
+ public:
+  Comparer(std::span<const Outcome> plain, std::span<const Outcome> fixed) : plain_(plain), fixed_(fixed) {}
+
+  Comparison compare() {
+    compare_status();
+    compare_digests();
+    compare_output();
+    if (!result_.difference.empty()) result_.same = false;
+    return std::move(result_);
+  }
+
+ private:
+  void differ(std::string how) {
+    if (result_.difference.empty()) result_.difference = std::move(how);
+  }
+
+  template <class Value>
+  [[nodiscard]] bool is_stable(Value value) const {
+    return std::ranges::all_of(plain_, [&](const Outcome& run) { return value(run) == value(plain_.front()); });
+  }
+
+  void compare_status() {
+    for (const Outcome& run : fixed_) {
+      if (std::ranges::count(plain_, run.status, &Outcome::status) != 0) continue;
+      differ(run.status ? fmt::format("the program exited with status {}", *run.status)
+                        : "the program did not finish in time");
+    }
+  }
+
+  void compare_digests() {
+    std::map<std::string, std::uint64_t> all = plain_.front().digests;
+    for (const Outcome& run : fixed_) all.insert(run.digests.begin(), run.digests.end());
+    for (const auto& entry : all) {
+      const auto digest = [&](const Outcome& run) {
+        const auto found = run.digests.find(entry.first);
+        return found != run.digests.end() ? std::optional(found->second) : std::nullopt;
+      };
+      const std::optional<std::uint64_t> expected = digest(plain_.front());
+      // A file with a new name in every run is no output of its own.
+      const auto has_it = [&](const Outcome& run) { return digest(run).has_value(); };
+      if (!is_stable(digest) || (!expected && !std::ranges::all_of(fixed_, has_it))) continue;
+      result_.same = true;
+      if (std::ranges::any_of(fixed_, [&](const Outcome& run) { return digest(run) != expected; }))
+        differ(entry.first + " changed");
+    }
+  }
+
+  // If plain runs print different numbers of lines, only their common start and end can be lined up.
+  void compare_output() {
+    std::vector<const Outcome*> runs;
+    for (const auto group : {plain_, fixed_}) {
+      for (const Outcome& run : group) runs.push_back(&run);
+    }
+    Rows rows(runs);
+    std::vector<std::size_t> counts(runs.size());
+    for (std::size_t run = 0; run < runs.size(); ++run) counts[run] = rows.lines_of(run);
+    const auto [shortest, longest] = std::ranges::minmax(std::span(counts).first(plain_.size()));
+    if (shortest == longest && std::ranges::count(counts, shortest) != std::ssize(counts))
+      return differ("it printed a different number of lines");
+
+    const auto plain_agree = [&](const Pieces& lines) {
+      return std::ranges::count(std::span(lines).first(plain_.size()), lines.front()) == std::ssize(plain_);
+    };
+    rows.start();
+    for (std::size_t line = 0; line < shortest; ++line) {
+      const Pieces& lines = rows.next();
+      if (shortest != longest && !plain_agree(lines)) break;
+      compare_line(lines);
+    }
+    if (shortest == longest) return;
+    std::size_t common_end = 0;
+    rows.start(shortest);
+    for (std::size_t line = 0; line < shortest; ++line) common_end = plain_agree(rows.next()) ? common_end + 1 : 0;
+    rows.start(common_end);
+    for (std::size_t line = 0; line < common_end; ++line) compare_line(rows.next());
+  }
+
+  // The same line of every plain run, then of every fixed one.
+  void compare_line(const Pieces& lines) {
+    const bool all_equal = std::ranges::count(lines, lines.front()) == std::ssize(lines);
+    std::vector<Pieces> words(all_equal ? 1 : lines.size());
+    std::transform(lines.begin(), lines.begin() + std::ssize(words), words.begin(), words_of);
+    const auto plain = std::span(words).first(all_equal ? 1 : plain_.size());
+    const auto fixed = std::span(words).subspan(plain.size());
+    const Pieces& first = words.front();
+    const auto agree = [](auto runs, auto holds) { return std::ranges::all_of(runs, holds); };
+    const auto same_length = [&](const Pieces& run) { return run.size() == first.size(); };
+    if (!agree(plain, same_length)) return;
+    const auto changed = [&](auto holds) {
+      const auto run = static_cast<std::size_t>(std::ranges::find_if_not(fixed, holds) - fixed.begin());
+      if (run != fixed.size())
+        differ(fmt::format(R"(it printed "{}" in place of "{}")", lines[plain.size() + run], lines.front()));
+      return run != fixed.size();
+    };
+    if (changed(same_length)) return;
+
+    std::optional<std::size_t> timing;
+    bool set_aside = false;
+    bool stable_number = false;
+    for (std::size_t at = 0; at < first.size(); ++at) {
+      const auto same_word = [&](const Pieces& run) { return run[at] == first[at]; };
+      const bool times = is_timing(first, at);
+      const bool unit = timing == at - 1 && !has_digit(first[at]);  // it may change with the number
+      if (times) timing = at;
+      set_aside |= times || !agree(plain, same_word);
+      if (times || unit || !agree(plain, same_word)) continue;
+      stable_number |= has_digit(first[at]);
+      changed(same_word);
+    }
+    if (stable_number || !set_aside) result_.same = true;  // the label on a time proves nothing
+    if (timing && result_.timing_lines.size() < kMostTimingLines)
+      result_.timing_lines.push_back(
+          {std::string(lines[typical(plain_)]), std::string(lines[plain_.size() + typical(fixed_)])});
+  }
+
+  static std::size_t typical(std::span<const Outcome> runs) {
+    std::vector<std::size_t> order(runs.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::size_t run) { return runs[run].length; });
+    return order[order.size() / 2];
+  }
+
+  std::span<const Outcome> plain_, fixed_;
+  Comparison result_;
+};
+
+}  // namespace
+
+Comparison compare_outcomes(std::span<const Outcome> plain, std::span<const Outcome> fixed) {
+  return plain.empty() || fixed.empty() ? Comparison() : Comparer(plain, fixed).compare();
+}
+
+std::optional<Estimate> measure_gain(std::span<const Outcome> plain, std::span<const Outcome> fixed) {
+  std::vector<double> gains;
+  for (std::size_t run = 0; run < std::min(plain.size(), fixed.size()); ++run) {
+    if (plain[run].length && fixed[run].length)
+      gains.push_back(static_cast<double>((*plain[run].length - *fixed[run].length).count()));
+  }
+  if (gains.size() < 2) return std::nullopt;
+  const auto count = static_cast<double>(gains.size());
+  const double mean = std::accumulate(gains.begin(), gains.end(), 0.0) / count;
+  double squares = 0;
+  for (const double gain : gains) squares += (gain - mean) * (gain - mean);
+  const double margin = measure::student_t(gains.size() - 1, 0.05) * std::sqrt(squares / (count - 1) / count);
+  return Estimate{Time(std::llround(mean)), Time(std::llround(mean - margin)), Time(std::llround(mean + margin))};
+}
+
+std::optional<Time> median_length(std::span<const Outcome> runs) {
+  std::vector<Time> lengths;
+  for (const Outcome& run : runs) {
+    if (run.length) lengths.push_back(*run.length);
+  }
+  return median(lengths);
+}
+
+}  // namespace kerntime

@@ -1,0 +1,38 @@
+// Whether reruns with a fix produce what plain reruns do.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/results.hpp"
+#include "experiments/printed_lines.hpp"
+
+namespace kerntime {
+
+// What one run produced.
+struct Outcome {
+  std::optional<int> status;                     // none if it ran out of time
+  std::shared_ptr<const Printed> output;         // runs that printed the same may share it
+  std::map<std::string, std::uint64_t> digests;  // by what they are of: "the file /tmp/out.bin"
+  std::optional<Time> length;                    // from the first submission to the last wait
+  std::uint64_t skipped = 0, inserted = 0;
+};
+
+struct Comparison {
+  std::optional<bool> same;  // unknown if the plain runs agree on nothing but their status
+  std::string difference;
+  std::vector<TimingLine> timing_lines;  // the first thousand
+};
+
+// Whatever differs among the plain runs is set aside, and so are numbers that are plainly times or rates.
+Comparison compare_outcomes(std::span<const Outcome> plain, std::span<const Outcome> fixed);
+
+// The mean of the paired differences in length, with its 95% interval. Unknown with fewer than two pairs.
+std::optional<Estimate> measure_gain(std::span<const Outcome> plain, std::span<const Outcome> fixed);
+
+std::optional<Time> median_length(std::span<const Outcome> runs);
+
+}  // namespace kerntime

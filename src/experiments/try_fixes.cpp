@@ -1,0 +1,221 @@
+#include "experiments/try_fixes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "analysis/analyse.hpp"
+#include "base/command_line.hpp"
+#include "experiments/plan_file.hpp"
+#include "experiments/stop_requests.hpp"
+#include "runner/child.hpp"
+
+namespace kerntime {
+namespace {
+
+using namespace std::chrono_literals;
+using Choice = std::set<std::size_t>;  // of findings, by their index among those that have a fix to try
+using Outcomes = std::vector<Outcome>;
+
+constexpr std::size_t kMostMeasuredAlone = 4;
+
+// The program may not be rerun, or no longer. Its Rerunner knows why.
+struct NoMoreReruns : std::exception {};
+
+std::uint64_t digest_of(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string block(1 << 20, '\0');
+  std::uint64_t digest = 0;
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    digest = digest * 31 + std::hash<std::string_view>{}({block.data(), static_cast<std::size_t>(file.gcount())});
+  }
+  return digest;
+}
+
+class Trials {
+ public:
+  Trials(Rerunner& program, const RecordedRun& run, std::span<const Edit* const> edits)
+      : program_(program),
+        status_(run.recording.exit_status),
+        plan_(run.recording.processes.front(), edits),
+        time_limit_(10s + 3 * run.wall_time),
+        rounds_(run.wall_time < 2s ? 7 : (run.wall_time < 20s ? 5 : 3)) {}
+
+  // Takes turns, in an order that reverses, so that drift hits every choice alike. The empty choice is the plain run.
+  std::map<Choice, Outcomes> alternate(std::vector<Choice> choices) {
+    std::map<Choice, Outcomes> outcomes;
+    for (std::size_t round = 0; round < rounds_; ++round) {
+      for (const Choice& choice : choices) {
+        Outcomes& runs = outcomes[choice];
+        if (runs.empty() || runs.back().status) runs.push_back(run(choice));  // one hang is enough
+      }
+      std::ranges::reverse(choices);
+    }
+    return outcomes;
+  }
+
+ private:
+  Outcome run(const Choice& choice) {
+    const std::filesystem::path plan = folder_.path() / "plan";
+    const std::filesystem::path printed = folder_.path() / "output";
+    plan_.write(plan, choice);
+    const Descriptor output(printed, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+    ChildOptions options{.variables = variables_, .output = output.number(), .time_limit = time_limit_};
+    options.variables[wire::kPlanVariable] = plan;
+    Outcome outcome;
+    const std::optional<Ending> ending = program_.rerun(options, [&](const Journal& journal) {
+      for (const auto& [name, contents] : journal.written_files())
+        outcome.digests["the file " + name] = digest_of(contents);
+    });
+    if (!ending) throw NoMoreReruns();
+    if (!ending->timed_out) outcome.status = ending->status;
+    plan_.read(plan, outcome);
+    outcome.output = keep(printed);
+
+    // Fixes tried on a run that goes another way would say nothing of the run that was recorded.
+    if (choice.empty() && outcome.status != status_) program_.give_up(ended_otherwise(*ending, status_));
+    if (choice.empty() && !PlanFile::has_submitted(plan)) program_.give_up(std::string(kSkippedItsWork));
+    if (!program_.may_rerun()) throw NoMoreReruns();
+    return outcome;
+  }
+
+  // Outputs stay on the disk, where equal ones share a file.
+  std::shared_ptr<const Printed> keep(const std::filesystem::path& printed) {
+    const std::uintmax_t bytes = file_size(printed);
+    constexpr std::uintmax_t kLeftFree = 1 << 20;
+    if (space(printed).available < 2 * bytes + kLeftFree) program_.give_up("TMPDIR is too small for what reruns print");
+    std::shared_ptr<const Printed>& kept = outputs_[{bytes, digest_of(printed)}];
+    if (kept) return kept;
+    const std::filesystem::path path = fmt::format("{}.{}", printed.string(), outputs_.size());
+    rename(printed, path);
+    return kept = std::make_shared<Printed>([path] { return std::make_unique<std::ifstream>(path, std::ios::binary); });
+  }
+
+  Rerunner& program_;
+  int status_;
+  PlanFile plan_;
+  Time time_limit_;
+  std::size_t rounds_;
+  LogFolder folder_;
+  Variables variables_ = folder_.probe_variables(true);
+  std::map<std::pair<std::uintmax_t, std::uint64_t>, std::shared_ptr<const Printed>> outputs_;  // by size and digest
+};
+
+class Experiment {
+ public:
+  Experiment(Trials& trials, std::vector<Finding*> findings) : trials_(trials), findings_(std::move(findings)) {
+    for (std::size_t index = 0; index < findings_.size(); ++index) kept_.insert(index);
+  }
+
+  // Marks the findings that are to be withdrawn.
+  Trial run() {
+    Trial trial;
+    while (!kept_.empty()) {
+      std::vector<Choice> choices = {{}, kept_};
+      for (const std::size_t index : removals()) {
+        if (kept_.size() > 1 && choices.size() < 2 + kMostMeasuredAlone) choices.push_back({index});
+      }
+      outcomes_ = trials_.alternate(choices);
+      const Comparison all = compare(kept_);
+      describe(all, trial);
+      if (all.same != false || removals().empty()) break;
+      for (const auto& [index, difference] : culprits(all.difference)) {
+        findings_[index]->withdrawn_because = difference;
+        kept_.erase(index);
+      }
+    }
+    for (const std::size_t index : removals()) {
+      const Outcomes& alone = outcomes_[{index}];
+      if (!alone.empty() && alone.front().skipped != 0)
+        findings_[index]->measured_gain = measure_gain(outcomes_[{}], alone);
+    }
+    return trial;
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::size_t> removals() const {
+    std::vector<std::size_t> found;
+    std::ranges::copy_if(kept_, std::back_inserter(found),
+                         [&](std::size_t index) { return !findings_[index]->edit.skipped_waits.empty(); });
+    return found;
+  }
+
+  Comparison compare(const Choice& choice) { return compare_outcomes(outcomes_[{}], outcomes_[choice]); }
+
+  void describe(const Comparison& comparison, Trial& trial) {
+    const Outcomes& plain = outcomes_[{}];
+    const Outcomes& fixed = outcomes_[kept_];
+    trial = {comparison.same,       comparison.difference,      median_length(plain),
+             median_length(fixed),  measure_gain(plain, fixed), fixed.size(),
+             fixed.front().skipped, fixed.front().inserted,     comparison.timing_lines};
+    if (trial.skipped + trial.inserted == 0 && trial.same_output == true)
+      trial.same_output.reset();  // nothing was tested
+  }
+
+  // The removals that change the output by themselves; or all of them, if only their sum does.
+  std::map<std::size_t, std::string> culprits(const std::string& difference_of_all) {
+    std::vector<Choice> untried;
+    for (const std::size_t index : removals()) {
+      if (!outcomes_.contains({index})) untried.push_back({index});
+    }
+    outcomes_.merge(trials_.alternate(untried));
+    std::map<std::size_t, std::string> found;
+    for (const std::size_t index : removals()) {
+      if (const Comparison alone = compare({index}); alone.same == false) found[index] = alone.difference;
+    }
+    if (!found.empty()) return found;
+    for (const std::size_t index : removals()) found[index] = difference_of_all;
+    return found;
+  }
+
+  Trials& trials_;
+  std::vector<Finding*> findings_;
+  Choice kept_;
+  std::map<Choice, Outcomes> outcomes_;
+};
+
+std::string why_no_trial(const Recording& recording, bool any_fix) {
+  if (recording.processes.size() > 1) return "several processes use CUDA, and their reruns could not be matched";
+  if (recording.signal != 0 || !recording.stopped.empty()) return "the first run was not recorded to its end";
+  return any_fix ? "" : "there is no redundant wait to skip, and no clock read to put a wait before";
+}
+
+// A program may print its arguments, and a trial quotes what it prints.
+void leave_secrets_out(const std::vector<std::string>& command, Trial& trial, std::vector<Finding>& findings) {
+  const auto clean = [&](std::string& text) { text = without_secrets_of(command, std::move(text)); };
+  clean(trial.difference);
+  for (TimingLine& line : trial.lines) clean(line.before), clean(line.after);
+  for (Finding& finding : findings) clean(finding.withdrawn_because);
+}
+
+}  // namespace
+
+void try_fixes(Rerunner& program, const RecordedRun& run, Results& results) {
+  std::vector<Finding*> findings;
+  std::vector<const Edit*> edits;
+  for (Finding& finding : results.findings) {
+    if (finding.edit.skipped_waits.empty() && finding.edit.waited_reads.empty()) continue;
+    findings.push_back(&finding);
+    edits.push_back(&finding.edit);
+  }
+  const auto no_trial = [&](std::string_view why) {
+    results.notes.push_back({"no-trial", fmt::format("No fix was tested: {}.", why)});
+  };
+  results.trial.emplace();
+  if (const std::string why = why_no_trial(run.recording, !findings.empty()); !why.empty()) return no_trial(why);
+
+  try {
+    const StopRequests noted;
+    Trials trials(program, run, edits);
+    results.trial = Experiment(trials, findings).run();
+  } catch (const NoMoreReruns&) {
+    no_trial(program.why_not_rerun());
+  } catch (const Error& error) {
+    no_trial(error.what());
+  }
+  leave_secrets_out(program.command(), *results.trial, results.findings);
+  withdraw_marked_findings(results);
+}
+
+}  // namespace kerntime

@@ -1,0 +1,190 @@
+#include "resolve/sites.hpp"
+
+#include <fmt/format.h>
+
+#include "base/names.hpp"
+#include "base/words.hpp"
+#include "resolve/semantics.hpp"
+#include "source/python_lines.hpp"
+
+namespace kerntime {
+namespace {
+
+template <class Key, class Value>
+Value number_in(std::map<Key, Value>& numbers, Key key) {
+  return numbers.try_emplace(std::move(key), numbers.size()).first->second;
+}
+
+bool is_thrust_kernel(std::string_view name) { return starts_with_any(qualified_name(name), {"thrust::", "cub::"}); }
+
+}  // namespace
+
+Sites::Sites(const Trace& trace) : trace_(trace), source_(trace), entry_of_(trace.stacks.size()) {
+  std::map<std::tuple<TextId, ModuleId, std::uint64_t>, PositionId> positions;
+  for (const Frame& frame : trace.frames) {
+    const TextId name = frame.language != Language::native ? frame.function : TextId();
+    positions_.add(number_in(positions, frame.file ? std::tuple(frame.file, ModuleId(), std::uint64_t{frame.line})
+                                                   : std::tuple(name, frame.module, frame.offset)));
+  }
+
+  entries_.add({.site = number_in(sites_, {}), .path = number_in(paths_, {})});  // for calls with no stack
+  const OriginFinder finder(trace, source_);
+  Table<Thread, CallId> last_launch(trace.threads.size());
+  for (const CallId id : ids(trace.calls)) {
+    const Call& call = trace.calls[id];
+    if (call.stack && !entry_of_[call.stack] && !call.has(CallFlag::in_graph)) {
+      add_entry(id, finder.find(call), last_launch[call.thread]);
+    }
+    if (is_launch(call)) last_launch[call.thread] = id;
+  }
+}
+
+void Sites::add_entry(CallId call, Origin origin, CallId previous_launch) {
+  // With no line tables, Thrust's inlined wait looks like the user's. The kernel before it gives it away.
+  const bool has_line = !origin.frames.empty() && trace_.frames[origin.frames.front()].file;
+  const ShapeId shape = previous_launch ? trace_.shape_of(trace_.calls[previous_launch]) : ShapeId();
+  if (origin.direct && !has_line && trace_.calls[call].kind == CallKind::wait_stream && shape &&
+      is_thrust_kernel(trace_.text(trace_.shapes[shape].kernel))) {
+    origin.direct = false;
+    origin.api = "Thrust call";
+  }
+
+  std::vector<PositionId> callers;
+  callers.reserve(origin.frames.size());
+  for (const FrameId frame : origin.frames) callers.push_back(positions_[frame]);
+  const SiteId site = number_in(sites_, {callers.empty() ? PositionId() : callers.front(), label_of(call, origin)});
+  const PathId path = number_in(paths_, {site, callers});
+  entry_of_[trace_.calls[call].stack] = entries_.add({std::move(origin), site, path, previous_launch});
+
+  for (std::size_t frame = 0; frame < callers.size(); ++frame) {
+    auto& calls = siblings_[{trace_.frames[this->origin(call).frames[frame]].function, callee(call, frame)}];
+    if (std::ranges::count(calls, callers[frame]) == 0) calls.push_back(callers[frame]);
+  }
+}
+
+// What tells apart the sites at one position.
+std::string Sites::label_of(CallId call, const Origin& origin) const {
+  if (origin.frames.empty()) return origin.api;
+  const Frame& frame = trace_.frames[origin.frames.front()];
+  if (frame.language != Language::native) {
+    const ShapeId shape = origin.direct ? trace_.shape_of(trace_.calls[call]) : ShapeId();
+    return fmt::format("{} {} {}", origin.api, origin.within, shape ? trace_.shapes[shape].kernel.index() : 0);
+  }
+  // In a stripped program the innermost frames may be the runtime's, so only the whole stack will do.
+  return !frame.function && !frame.file ? std::to_string(trace_.calls[call].stack.index()) : origin.api;
+}
+
+std::string Sites::function_name(const Frame& frame) const {
+  const std::string_view function = trace_.text(frame.function);
+  return frame.language == Language::native ? short_name(function) : std::string(function);
+}
+
+std::string Sites::function_in_words(const Frame& frame) const {
+  if (frame.language == Language::range) return fmt::format("\"{}\"", function_name(frame));
+  if (frame.language != Language::python) return function_name(frame);
+  const std::string_view file = file_name(trace_.text(frame.file));
+  return function_name(frame) == "<module>" ? std::string(file) : fmt::format("{} ({})", function_name(frame), file);
+}
+
+const Sites::Entry& Sites::entry(CallId call) const {
+  const StackId stack = trace_.calls[call].stack;
+  return stack && entry_of_[stack] ? entries_[entry_of_[stack]] : entries_.front();
+}
+
+std::string Sites::what(CallId call) const {
+  const Call& row = trace_.calls[call];
+  const Origin& from = origin(call);
+  if (row.kind == CallKind::launch_graph) return "the graph";
+  if (row.kind != CallKind::launch) return from.api.empty() ? std::string(trace_.text(row.name)) : from.api;
+  if (!from.direct && !from.frames.empty() && !from.api.empty()) return from.api;
+  const ShapeId shape = trace_.shape_of(row);
+  return shape && trace_.shapes[shape].kernel ? short_name(trace_.text(trace_.shapes[shape].kernel)) : "a kernel";
+}
+
+std::string Sites::callee(CallId call, std::size_t frame) const {
+  const Origin& from = origin(call);
+  if (frame == 0 && trace_.calls[call].kind == CallKind::host_access) return "memory access";
+  if (frame > 0) return "call to " + function_name(trace_.frames[from.frames[frame - 1]]);
+  if (trace_.calls[call].kind == CallKind::launch && from.direct) return "launch of " + what(call);
+  return from.api.empty() ? what(call) : from.api;
+}
+
+std::string Sites::call_in_words(CallId call, std::size_t frame) const {
+  const std::vector<FrameId>& frames = origin(call).frames;
+  const std::string& within = origin(call).within;
+  if (frames.empty() || !trace_.frames[frames[frame]].function) {
+    const std::string called = callee(call, 0);
+    const char* article = trace_.imported ? "the" : starts_with_any(called, {"a", "e", "i", "o"}) ? "an" : "a";
+    return fmt::format("{} {}{}{}", article, called, within.empty() ? "" : " in ", within);
+  }
+  const TextId function = trace_.frames[frames[frame]].function;
+  const std::string called = callee(call, frame);
+  std::string which;
+  if (const auto found = siblings_.find({function, called}); found != siblings_.end() && found->second.size() > 1) {
+    const auto index = std::ranges::find(found->second, positions_[frames[frame]]) - found->second.begin();
+    which = ordinal(static_cast<std::size_t>(index)) + " ";
+  }
+  return fmt::format("the {}{} {} {}", which, called, frame > 0 || within.empty() ? "in" : "in " + within + " under",
+                     function_in_words(trace_.frames[frames[frame]]));
+}
+
+std::vector<std::uint32_t> Sites::possible_lines(CallId call) const {
+  if (origin(call).spelled.empty()) return {};
+  const Frame& frame = trace_.frames[origin(call).frames.front()];
+  return lines_that_call(source_.all_of(frame.file), trace_.text(frame.function), frame.line, origin(call).spelled);
+}
+
+// The function's source gives the line, if only one in it can have made the call.
+void Sites::find_line(CallId call, End end, SourceFrame& found) const {
+  const Frame& frame = trace_.frames[origin(call).frames.front()];
+  const std::vector<std::uint32_t> lines = possible_lines(call);
+  if (lines.size() != 1 && (lines.size() != 2 || end == End::neither)) return;
+  found.line = end == End::stop ? lines.back() : lines.front();
+  found.text = source(frame.file, found.line);
+  found.text_above = source(frame.file, found.line - 1);
+  found.whole_function = false;
+}
+
+Place Sites::place(CallId call, std::size_t key_frame, End end) const {
+  const Entry& at = entry(call);
+  Place place{.call = at.origin.api, .words = call_in_words(call, key_frame), .key_frame = key_frame, .example = call};
+  // An imported site may stand for many lines, so what came before one of them says little.
+  if (at.previous_launch && is_placed(call) && !trace_.imported && !is_launch(trace_.calls[call]) &&
+      site(at.previous_launch) != at.site) {
+    place.words += ", after " + what(at.previous_launch);
+  }
+  for (const FrameId id : at.origin.frames) {
+    const Frame& frame = trace_.frames[id];
+    if (frame.language == Language::range && !frame.function) continue;
+    place.stack.push_back({std::string(trace_.text(frame.file)), function_name(frame),
+                           std::string(source(frame.file, frame.line)), frame.file ? frame.line : 0,
+                           std::string(source(frame.file, frame.line - 1)), frame.file && !has_own_line(frame)});
+  }
+  for (SourceFrame& frame : place.stack) {
+    if (frame.whole_function) frame.text = frame.text_above = "";
+  }
+  if (!at.origin.spelled.empty()) find_line(call, key_frame == 0 ? end : End::neither, place.stack.front());
+  return place;
+}
+
+std::string Sites::where(CallId call, CallId from, std::size_t key_frame) const {
+  if (!is_placed(call)) return "in a library";
+  const Frame& frame = trace_.frames[origin(call).frames[key_frame]];
+  if (!has_own_line(frame)) return "in " + (frame.function ? function_in_words(frame) : "the program");
+  const bool one_file = from && is_placed(from) && std::ranges::all_of(origin(from).frames, [&](FrameId other) {
+                          return !trace_.frames[other].file || trace_.frames[other].file == frame.file;
+                        });
+  return one_file ? fmt::format("at line {}", frame.line)
+                  : fmt::format("at {}:{}", file_name(trace_.text(frame.file)), frame.line);
+}
+
+std::string Sites::name(CallId call, CallId from) const {
+  if (is_launch(trace_.calls[call]) && (origin(call).direct || !is_placed(call) || origin(call).api.empty())) {
+    const bool known = is_placed(call) && trace_.frames[origin(call).frames.front()].function;
+    return known ? fmt::format("{} (launched {})", what(call), where(call, from)) : what(call);
+  }
+  if (is_placed(call) && !has_own_line(trace_.frames[origin(call).frames.front()])) return call_in_words(call, 0);
+  return fmt::format("{} {}", what(call), where(call, from));
+}
+
+}  // namespace kerntime

@@ -1,0 +1,89 @@
+// Where in the user's program each call was made, and how to say so.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "resolve/origin.hpp"
+#include "resolve/place.hpp"
+
+namespace kerntime {
+
+// One spot in a function: a line, or an instruction where there are no lines.
+using PositionId = Id<struct Position>;
+// A position with the function that it calls. Optimised copies of one line are one site.
+using SiteId = Id<struct Site>;
+// A site with the positions of all its callers.
+using PathId = Id<struct Path>;
+
+class Sites {
+ public:
+  explicit Sites(const Trace& trace);
+
+  [[nodiscard]] const Origin& origin(CallId call) const { return entry(call).origin; }
+  [[nodiscard]] SiteId site(CallId call) const { return entry(call).site; }
+  [[nodiscard]] PathId path(CallId call) const { return entry(call).path; }
+  [[nodiscard]] PositionId position(FrameId frame) const { return positions_[frame]; }
+
+  // Whether any of the user's code is on its stack. A finding needs that.
+  [[nodiscard]] bool is_placed(CallId call) const { return !origin(call).frames.empty(); }
+
+  // Whether its place is a line of a script that was seen to run, and not native code or another profiler's frame.
+  [[nodiscard]] bool is_in_python(CallId call) const {
+    return !trace_.imported && is_placed(call) &&
+           trace_.frames[origin(call).frames.front()].language == Language::python;
+  }
+
+  // Empty if the recording does not have that line.
+  [[nodiscard]] std::string_view source(TextId file, std::uint32_t line) const { return source_.at(file, line); }
+
+  // `end` says which of a timer's two clock reads it is, for a trace that gives only their function.
+  enum class End : std::uint8_t { neither, start, stop };
+  [[nodiscard]] Place place(CallId call, std::size_t key_frame = 0, End end = End::neither) const;
+
+  // Where a trace gives only the Python function: its lines that can have made the call. None without its source.
+  [[nodiscard]] std::vector<std::uint32_t> possible_lines(CallId call) const;
+
+  // For a sentence about the call `from`: "at line 40", "at util.h:7" or "in main".
+  [[nodiscard]] std::string where(CallId call, CallId from, std::size_t key_frame = 0) const;
+
+  // "cudaMemcpy at line 52", or "the second cudaMemcpy in main". For a launch, "add_one (launched at line 9)".
+  [[nodiscard]] std::string name(CallId call, CallId from) const;
+
+  // What a finding is reported on: a "line", or in another profiler's trace, which has no lines, a "call".
+  [[nodiscard]] std::string_view spot() const { return trace_.imported ? "call" : "line"; }
+
+  // A kernel's name, or the function that submitted other work.
+  [[nodiscard]] std::string what(CallId call) const;
+
+ private:
+  struct Entry {
+    Origin origin;
+    SiteId site;
+    PathId path;
+    CallId previous_launch;  // on its thread, when it first ran
+  };
+
+  [[nodiscard]] const Entry& entry(CallId call) const;
+  void add_entry(CallId call, Origin origin, CallId previous_launch);
+  [[nodiscard]] std::string label_of(CallId call, const Origin& origin) const;
+  [[nodiscard]] bool has_own_line(const Frame& frame) const { return frame.file && !trace_.imported; }
+  [[nodiscard]] std::string function_name(const Frame& frame) const;
+  [[nodiscard]] std::string function_in_words(const Frame& frame) const;
+  void find_line(CallId call, End end, SourceFrame& found) const;
+  [[nodiscard]] std::string callee(CallId call, std::size_t frame) const;
+  [[nodiscard]] std::string call_in_words(CallId call, std::size_t frame) const;
+
+  const Trace& trace_;
+  SourceLines source_;
+  Table<Frame, PositionId> positions_;
+  Table<Stack, Id<Entry>> entry_of_;
+  Table<Entry> entries_;
+  std::map<std::pair<PositionId, std::string>, SiteId> sites_;
+  std::map<std::pair<SiteId, std::vector<PositionId>>, PathId> paths_;
+  // For each function and callee, the positions of the calls, in the order in which they first ran.
+  std::map<std::pair<TextId, std::string>, std::vector<PositionId>> siblings_;
+};
+
+}  // namespace kerntime
