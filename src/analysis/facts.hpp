@@ -4,18 +4,16 @@
 #include "analysis/timers/timer_faults.hpp"
 #include "analysis/waits/stalls.hpp"
 #include "analysis/waits/waits.hpp"
+#include "resolve/program.hpp"
 
 namespace kerntime {
 
 // What rules and summaries share about one process, in the order in which it is worked out.
-struct Facts {
-  explicit Facts(const Trace& of) : trace(of) {}
+struct Facts : Program {
+  explicit Facts(const Trace& of) : Program(of) {}
 
-  // Whether every call that bears on order was seen and understood. If not, no finding is certain.
-  [[nodiscard]] bool order_is_known() const;
+  [[nodiscard]] bool order_is_known() const { return sees(Sight::whole_order); }
 
-  const Trace& trace;
-  Sites sites{trace};
   Order order{trace};
   Timeline timeline{trace, sites, order};
   std::vector<Timer> timers = find_timers(trace, sites, order, timeline);

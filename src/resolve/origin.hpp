@@ -10,6 +10,17 @@
 
 namespace kerntime {
 
+// What the user's line asked for, as far as that explains why a call beneath it waits.
+enum class Request : std::uint8_t {
+  other,
+  value,           // an operator that reads a tensor's value: item(), float(), printing
+  branch,          // a condition on a tensor
+  copy,            // between the host and the GPU
+  sized_by_data,   // a result whose shape depends on the data
+  overflow_check,  // a gradient scaler's step
+  thrust,          // one of Thrust's algorithms or vectors
+};
+
 struct Origin {
   std::vector<FrameId> frames;  // the user's, innermost first
   std::string api;              // what the innermost one called: "cudaMemcpy", "thrust::sort"
@@ -21,6 +32,9 @@ struct Origin {
   bool deliberate = false;  // a wait that was asked for by name, though perhaps by a library
   bool in_package = false;  // a package's Python code lies between the user's line and the call
   bool preparing = false;   // a framework is compiling, or trying variants of a kernel
+  Request request = Request::other;
+  // The user wrote to a framework, which chooses the kernels, keeps the memory and records events of its own.
+  bool through_framework = false;
 };
 
 // Whether calling it starts one of NVIDIA's libraries.

@@ -20,6 +20,7 @@ struct Place {
   std::string call;                // "cudaMemcpy"
   std::string words;               // "the second cudaMemcpy in main, after add_one"
   std::size_t key_frame = 0;       // the frame to look at: for a clock read in a helper, the helper's caller
+  std::string after;               // "add_one": the kernel that `words` ends with, if any
   CallId example;                  // one run of it, in its process's trace
 
   [[nodiscard]] bool has_line() const { return key_frame < stack.size() && stack[key_frame].line != 0; }

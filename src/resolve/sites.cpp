@@ -6,6 +6,7 @@
 #include "base/words.hpp"
 #include "resolve/semantics.hpp"
 #include "source/python_lines.hpp"
+#include "source/python_names.hpp"
 
 namespace kerntime {
 namespace {
@@ -16,6 +17,19 @@ Value number_in(std::map<Key, Value>& numbers, Key key) {
 }
 
 bool is_thrust_kernel(std::string_view name) { return starts_with_any(qualified_name(name), {"thrust::", "cub::"}); }
+
+Request request_of(const Origin& origin) {
+  if (contains(origin.within, "grad_scaler.py")) return Request::overflow_check;
+  if (starts_with_any(origin.api, {"thrust::", "Thrust"})) return Request::thrust;
+  if (is_any_of(origin.api, {"boolean mask", "nonzero()", "where()", "aten::masked_select"}))
+    return Request::sized_by_data;
+  if (origin.api.starts_with("`if")) return Request::branch;
+  if (names_a_copy(origin.api)) return Request::copy;
+  if (!starts_with_any(origin.api, {"aten::", "Tensor."})) return Request::other;
+  return contains_any(origin.api, {"::to", ".to", ".cuda", "copy_"}) && !contains(origin.api, "tolist")
+             ? Request::copy
+             : Request::value;
+}
 
 }  // namespace
 
@@ -48,6 +62,9 @@ void Sites::add_entry(CallId call, Origin origin, CallId previous_launch) {
     origin.direct = false;
     origin.api = "Thrust call";
   }
+  origin.request = request_of(origin);
+  origin.through_framework =
+      !trace_.imported && !origin.frames.empty() && trace_.frames[origin.frames.front()].language == Language::python;
 
   std::vector<PositionId> callers;
   callers.reserve(origin.frames.size());
@@ -89,6 +106,10 @@ std::string Sites::function_in_words(const Frame& frame) const {
 const Sites::Entry& Sites::entry(CallId call) const {
   const StackId stack = trace_.calls[call].stack;
   return stack && entry_of_[stack] ? entries_[entry_of_[stack]] : entries_.front();
+}
+
+Framework Sites::framework(CallId place, CallId work) const {
+  return trace_.imported || is_in_python(place) ? framework_of(trace_, trace_.calls[work].stack) : Framework::cuda;
 }
 
 std::string Sites::what(CallId call) const {
@@ -151,7 +172,8 @@ Place Sites::place(CallId call, std::size_t key_frame, End end) const {
   // An imported site may stand for many lines, so what came before one of them says little.
   if (at.previous_launch && is_placed(call) && !trace_.imported && !is_launch(trace_.calls[call]) &&
       site(at.previous_launch) != at.site) {
-    place.words += ", after " + what(at.previous_launch);
+    place.after = what(at.previous_launch);
+    place.words += ", after " + place.after;
   }
   for (const FrameId id : at.origin.frames) {
     const Frame& frame = trace_.frames[id];

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "resolve/frameworks.hpp"
 #include "resolve/origin.hpp"
 #include "resolve/place.hpp"
 
@@ -34,6 +35,9 @@ class Sites {
     return !trace_.imported && is_placed(call) &&
            trace_.frames[origin(call).frames.front()].language == Language::python;
   }
+
+  // In whose terms to advise a change at `place`, about the call `work`.
+  [[nodiscard]] Framework framework(CallId place, CallId work) const;
 
   // Empty if the recording does not have that line.
   [[nodiscard]] std::string_view source(TextId file, std::uint32_t line) const { return source_.at(file, line); }
