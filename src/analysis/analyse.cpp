@@ -11,9 +11,10 @@
 #include "analysis/jobs/last_arrival.hpp"
 #include "analysis/jobs/merging.hpp"
 #include "analysis/jobs/other_processes.hpp"
-#include "analysis/rules/rules.hpp"
+#include "analysis/notes.hpp"
+#include "analysis/rules/rule.hpp"
 #include "analysis/summaries/summaries.hpp"
-#include "base/names.hpp"
+#include "analysis/summaries/wait_reason.hpp"
 
 namespace kerntime {
 namespace {
@@ -54,27 +55,27 @@ Prediction predict_gains(const Facts& facts, std::vector<Finding>& findings) {
   return together;
 }
 
-// No trace shows a message to another process, which may rely on a wait, or be what the host is busy with.
-void doubt_for_other_processes(const Trace& trace, const Recording& recording, std::vector<Finding>& findings) {
-  if (findings.empty() || !may_communicate(trace, recording)) return;
-  for (Finding& finding : findings) {
-    const bool on_a_wait = is_any_of(finding.rule.name, {rules::kRedundantSync.name, rules::kHiddenSync.name});
-    if (!on_a_wait && finding.rule.name != rules::kGpuStarved.name) continue;
-    finding.certain = false;
-    finding.detail += on_a_wait ? " Check first that no other process relies on this wait."
-                                : " Some of that may be a wait for another process.";
+std::vector<Finding> apply_rules(const Recording& recording, const Facts& facts, std::size_t process) {
+  std::vector<Finding> findings;
+  for (const Rule* rule : all_rules()) {
+    if (!rule->needs.are_in(facts.visibility)) continue;
+    std::vector<Finding> found = rule->find(facts);
+    for (Finding& finding : found) finding.rule = rule, finding.severity = rule->severity;
+    append(findings, std::move(found), process);
   }
+  const bool communicates = !findings.empty() && may_communicate(facts.trace, recording);
+  for (Finding& finding : findings) {
+    finding.among_processes = communicates && finding.rule->assumes_no_messages;
+    finding.certain &= facts.sees(Sight::whole_order) && !finding.among_processes;
+  }
+  return findings;
 }
 
 // Returns the gain of all its fixes together.
 std::optional<Time> judge_process(const Recording& recording, const Facts& facts,
                                   std::span<const Suppression> suppressions, Results& results) {
-  const bool order_is_known = facts.order_is_known();
-  std::vector<Finding> findings;
   const std::size_t process = results.summary.processes;
-  for (const auto rule : rules::kAll) append(findings, rule(facts), process);
-  for (Finding& finding : findings) finding.certain &= order_is_known;
-  doubt_for_other_processes(facts.trace, recording, findings);
+  std::vector<Finding> findings = apply_rules(recording, facts, process);
   move_if(findings, results.suppressed, [&](const Finding& finding) {
     return is_suppressed_in_source(finding) ||
            std::ranges::any_of(suppressions, [&](const Suppression& each) { return suppresses(each, finding); });
@@ -108,8 +109,8 @@ void add_process(const Recording& recording, const Facts& facts, const Collectiv
 // Wrong results cost more than any time. Notes, which are only hints, come last.
 bool comes_first(const Finding& a, const Finding& b) {
   const auto rank = [](const Finding& finding) {
-    const bool priceless = finding.rule.severity == Severity::error && !finding.cost;
-    return std::tuple(finding.rule.severity != Severity::note, priceless, finding.cost);
+    const bool priceless = finding.severity == Severity::error && !finding.cost;
+    return std::tuple(finding.severity != Severity::note, priceless, finding.cost);
   };
   return rank(a) > rank(b);
 }
@@ -133,7 +134,8 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
     for (const Trace& trace : recording.processes) {
       const Facts facts(trace);
       tracks.push_back(track_of(trace, tracks.size()));
-      if (!trace.is_flawed()) gain.add(tracks.back(), judge_process(recording, facts, suppressions, results));
+      if (facts.sees(Sight::work_of_calls))
+        gain.add(tracks.back(), judge_process(recording, facts, suppressions, results));
       append(results.kernels, summarize_kernels(facts), results.summary.processes);
       add_counts_and_notes(facts, results);
       add_process(recording, facts, collectives.emplace_back(find_collectives(trace)), results);
@@ -150,13 +152,12 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
     results.command += fmt::format(" and {} more", recordings.size() - 1);
   }
   if (results.summary.processes != 0 && results.summary.kernels == 0) {
-    results.summary.complete = false;
-    results.notes.push_back({"no-kernels", "No kernel was seen to run."});
+    add_note(results, {NoteKind::no_kernels});
   }
   for (const Suppression& suppression : suppressions) {
     if (std::ranges::none_of(results.suppressed,
                              [&](const Finding& finding) { return suppresses(suppression, finding); })) {
-      results.notes.push_back({"unused-suppression", suppression.source + " suppresses nothing in this run."});
+      add_note(results, {NoteKind::unused_suppression, {suppression.source}});
     }
   }
   std::ranges::stable_sort(results.findings, comes_first);
@@ -166,13 +167,13 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
 
 void withdraw_marked_findings(Results& results) {
   move_if(results.findings, results.withdrawn,
-          [](const Finding& finding) { return !finding.withdrawn_because.empty(); });
+          [](const Finding& finding) { return finding.withdrawn_because.has_value(); });
   if (!results.withdrawn.empty()) results.predicted_gain.reset();
   for (const Finding& finding : results.withdrawn) {
     for (WaitSummary& wait : results.waits) {
-      if (wait.verdict != "redundant" || !same_line(wait.place, finding.place)) continue;
-      wait.verdict = "needed";
-      wait.explanation = fmt::format("Needed: without it, {}.", finding.withdrawn_because);
+      if (wait.verdict != WaitVerdict::redundant || !same_line(wait.place, finding.place)) continue;
+      wait.verdict = WaitVerdict::needed;
+      wait.reason = wait_reason(*finding.withdrawn_because);
     }
   }
 }

@@ -1,7 +1,10 @@
 // What the analysis concludes, in terms that need no trace to read. What is unknown is an empty optional.
+// There is no sentence here: report/sentences writes them.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,10 +14,17 @@ namespace kerntime {
 
 enum class Severity : std::uint8_t { error, warning, note };
 
-struct Rule {
-  std::string_view name;
-  Severity severity;
-};
+// These grow with each rule, so they have headers of their own, which only their writers and their sentences include.
+struct Rule;                         // rules/rule.hpp
+struct FindingEvidence;              // rules/evidence.hpp
+struct TimerReason;                  // summaries/timer_reason.hpp
+struct WaitReason;                   // summaries/wait_reason.hpp
+enum class NoteKind : std::uint8_t;  // notes.hpp
+
+enum class RecordedBy : std::uint8_t;
+
+// A call as a sentence names it: "cudaMemcpy at line 52", "add_one (launched at line 9)".
+using CallName = std::string;
 
 // A fix, as changes to the calls of the finding's process.
 struct Edit {
@@ -31,20 +41,44 @@ struct Estimate {
   Time value{}, low{}, high{};
 };
 
+// Time lost during a stretch of the run.
+struct Loss {
+  Time from{}, until{}, lost{};
+};
+
+// What a fix is worth, against the timer or the steady state that it would change most.
+struct Stake {
+  Time gain{}, whole{};
+  bool of_timer = false;
+  bool with_others = false;  // it gains this only once the other fixes are made
+};
+
+// How a rerun with fixes differed from the plain ones.
+struct Difference {
+  enum class Kind : std::uint8_t { status, hang, data, line_count, line };
+  Kind kind = Kind::status;
+  int status = 0;
+  std::string now, before;  // the line; or in `now`, the name of the data
+};
+
 struct Finding {
-  Rule rule;
+  const Rule* rule = nullptr;
+  Severity severity = Severity::error;  // the rule's, or a note if too little is at stake
+  std::shared_ptr<const FindingEvidence> evidence;
   bool certain = true;
+  bool among_processes = false;  // which may exchange messages that no trace shows
   Place place;
-  std::size_t process = 0;             // of all that were analysed, the one whose place and detail these are
+  std::size_t process = 0;             // of all that were analysed, the one whose place and evidence these are
   std::vector<std::size_t> processes;  // all that have it
   std::size_t count = 1;
   std::optional<Time> cost;
-  std::string message, detail, fix;
+  std::vector<Loss> losses;  // of a rule on lost time, in order. They are estimates where the cost is unknown
   Edit edit;
   std::optional<Time> would_read;  // a wrong timer, once mended
   std::optional<Time> predicted_gain;
+  std::optional<Stake> stake;
   std::optional<Estimate> measured_gain;
-  std::string withdrawn_because;
+  std::optional<Difference> withdrawn_because;
 };
 
 // A line in which the program prints a time.
@@ -55,13 +89,15 @@ struct TimingLine {
 // The reruns with every fix that was not withdrawn, beside the plain ones.
 struct Trial {
   std::optional<bool> same_output;
-  std::string difference;
+  std::optional<Difference> difference;
   std::optional<Time> before, after;
   std::optional<Estimate> gain;
   std::size_t rounds = 0;
   std::uint64_t skipped = 0, inserted = 0;
   std::vector<TimingLine> lines;
 };
+
+enum class TimerVerdict : std::uint8_t { right, wrong, launching, unjudged };
 
 // All the runs of one timer. Times are medians.
 struct TimerSummary {
@@ -72,10 +108,13 @@ struct TimerSummary {
   std::optional<Time> reading, gpu_time;
   std::optional<Time> predicted;  // its reading with all the fixes, and without kerntime
   Time probe_time{};
-  bool imported = false;  // so the probe was another profiler
-  std::string verdict;    // "right", "wrong", "launching" or "unjudged"
-  std::string explanation;
+  RecordedBy recorder{};
+  TimerVerdict verdict = TimerVerdict::right;
+  std::shared_ptr<const TimerReason> reason;
 };
+
+enum class WaitVerdict : std::uint8_t { needed, redundant, sometimes, idle, unjudged, implied, hidden };
+enum class Awaited : std::uint8_t { nothing, unknown, own_work, named };
 
 // All the runs of one line that waits.
 struct WaitSummary {
@@ -83,9 +122,10 @@ struct WaitSummary {
   bool is_explicit = false;
   std::size_t count = 0;
   Time blocked{};
-  std::string waits_for;
-  std::string verdict;  // "needed", "redundant", "sometimes", "idle", "unjudged", "implied" or "hidden"
-  std::string explanation;
+  Awaited awaited = Awaited::nothing;
+  CallName work;  // if it is named
+  WaitVerdict verdict = WaitVerdict::implied;
+  std::shared_ptr<const WaitReason> reason;
   std::size_t process = 0;
 };
 
@@ -100,9 +140,13 @@ struct KernelSummary {
   std::size_t process = 0;
 };
 
-struct Note {
-  std::string kind;
-  std::string message;
+// Something about the run that is no finding. Its kind says which of the other fields it has.
+struct RunNote {
+  NoteKind kind;
+  std::vector<std::string> names;
+  std::array<std::int64_t, 2> numbers{};
+  std::set<std::int32_t> ranks;
+  bool operator==(const RunNote&) const = default;
 };
 
 // Where the GPUs' time went, from the first work of each to its last. All but `busy` are causes of idleness.
@@ -123,10 +167,11 @@ struct CollectiveUse {
 
 // Who the others wait for in collectives.
 struct Arrival {
+  enum class Obstacle : std::uint8_t { none, one_rank, restart, several_gpus, no_meeting, no_repeat, out_of_step };
+  Obstacle obstacle = Obstacle::none;
   std::optional<std::size_t> last;  // a process, if the evidence is clear
   std::size_t compared = 0, times_last = 0;
   Time delay{};  // by which it came after all the others, summed
-  std::string message;
 };
 
 struct Job {
@@ -166,7 +211,7 @@ struct Results {
   std::vector<TimerSummary> timers;
   std::vector<WaitSummary> waits;
   std::vector<KernelSummary> kernels;
-  std::vector<Note> notes;
+  std::vector<RunNote> notes;
 };
 
 }  // namespace kerntime

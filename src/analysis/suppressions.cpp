@@ -6,7 +6,7 @@
 #include <charconv>
 #include <sstream>
 
-#include "analysis/rules/rules.hpp"
+#include "analysis/rules/rule.hpp"
 #include "base/error.hpp"
 #include "base/names.hpp"
 
@@ -35,7 +35,7 @@ Suppression parse_line(std::string_view line, std::string source) {
   const std::size_t gap = std::min(line.find_first_of(" \t"), line.size());
   Suppression suppression{std::string(line.substr(0, gap)), std::string(trimmed(line.substr(gap))), 0,
                           std::move(source)};
-  if (suppression.rule != "*" && std::ranges::count(rules::kRules, suppression.rule, &Rule::name) == 0) {
+  if (suppression.rule != "*" && std::ranges::count(all_rules(), suppression.rule, &Rule::name) == 0) {
     throw Error(
         fmt::format("{}: there is no rule called \"{}\". Write a rule, then a place: redundant-sync solver.cu:41",
                     suppression.source, suppression.rule));
@@ -77,7 +77,7 @@ std::vector<Suppression> parse_suppressions(std::string_view text, std::string_v
 }
 
 bool suppresses(const Suppression& suppression, const Finding& finding) {
-  if (suppression.rule != "*" && suppression.rule != finding.rule.name) return false;
+  if (suppression.rule != "*" && suppression.rule != finding.rule->name) return false;
   const std::string place = suppression.place.starts_with("./") ? suppression.place.substr(2) : suppression.place;
   return std::ranges::any_of(finding.place.stack, [&](const SourceFrame& frame) {
     const bool in_file = matches(place, frame.file) || matches("*/" + place, frame.file);
@@ -88,9 +88,9 @@ bool suppresses(const Suppression& suppression, const Finding& finding) {
 
 bool is_suppressed_in_source(const Finding& finding) {
   return std::ranges::any_of(finding.place.stack, [&](const SourceFrame& frame) {
-    return comment_names(frame.text, finding.rule.name) ||
+    return comment_names(frame.text, finding.rule->name) ||
            (starts_with_any(trimmed(frame.text_above), {"//", "/*", "#"}) &&
-            comment_names(frame.text_above, finding.rule.name));
+            comment_names(frame.text_above, finding.rule->name));
   });
 }
 

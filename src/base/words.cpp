@@ -28,12 +28,6 @@ std::string with_commas(std::uint64_t number) {
   return number < 1000 ? std::to_string(number) : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
 }
 
-std::string reading_in_words(Time reading, Time probe_time, bool imported) {
-  const bool shows = probe_time * 50 > reading && probe_time <= reading;
-  return in_words(reading) +
-         (shows ? fmt::format(" ({} of it {}'s)", in_words(probe_time), imported ? "the profiler" : "kerntime") : "");
-}
-
 std::string counted(std::size_t count, std::string_view noun) {
   if (count == 1) return fmt::format("1 {}", noun);
   if (noun == "copy") return with_commas(count) + " copies";

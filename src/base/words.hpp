@@ -15,7 +15,4 @@ std::string percent(Time part, Time whole);
 std::string ordinal(std::size_t index);  // "first" for 0
 std::string capitalized(std::string text);
 
-// Says what part is the recorder's, if that shows. An `imported` reading's recorder was another profiler.
-std::string reading_in_words(Time reading, Time probe_time, bool imported = false);
-
 }  // namespace kerntime

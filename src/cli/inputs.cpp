@@ -8,6 +8,7 @@
 #include <cstring>
 #include <list>
 
+#include "analysis/notes.hpp"
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "cli/job_files.hpp"
@@ -104,7 +105,7 @@ Inputs read_inputs(const std::vector<std::string>& names, const std::vector<std:
       if (inputs.size() > 1 || !input.folder.empty()) read.members.push_back(member_of(input.name, *input.recording));
       read.recordings.push_back(std::move(*input.recording));
     } else if (input.is_other && !input.folder.empty() && std::ranges::any_of(inputs, is_read_beside)) {
-      read.notes.push_back({"file-passed-over", input.error + "."});
+      read.notes.push_back({NoteKind::file_passed_over, {input.error}});
     } else {
       throw Error(input.error);
     }

@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "analysis/analyse.hpp"
-#include "analysis/endings.hpp"
 #include "analysis/facts.hpp"
+#include "analysis/notes.hpp"
 #include "base/command_line.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -18,6 +18,7 @@
 #include "report/page.hpp"
 #include "report/perfetto.hpp"
 #include "report/sarif.hpp"
+#include "report/sentences/sentences.hpp"
 #include "report/terminal.hpp"
 #include "wire/environment.hpp"
 
@@ -120,13 +121,13 @@ int Outputs::write(const Results& results) const {
                 [&](Format format) { return in_format(format, results); });
   if (options_.fail_on.empty()) return 0;
   const Severity mildest = options_.fail_on == "error" ? Severity::error : Severity::warning;
-  const auto fails = [&](const Finding& finding) { return finding.rule.severity <= mildest; };
+  const auto fails = [&](const Finding& finding) { return finding.severity <= mildest; };
   if (std::ranges::any_of(results.findings, fails)) return kFailOnMet;
-  const Note* unchecked = unchecked_part(results);
+  const RunNote* unchecked = unchecked_part(results);
   if (unchecked == nullptr) return 0;
   // A format that takes the text's place on stderr must stay whole, and has the note.
   if (!options_.replace_text() || !writer_.writes_to(stderr))
-    print_line("--fail-on cannot pass a run that was checked only in part. " + unchecked->message);
+    print_line("--fail-on cannot pass a run that was checked only in part. " + sentence_of(*unchecked, results));
   return kBadInput;
 }
 

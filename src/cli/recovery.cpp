@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/notes.hpp"
 #include "base/error.hpp"
 #include "cli/outputs.hpp"
 #include "experiments/journal.hpp"
@@ -13,16 +14,13 @@ namespace kerntime {
 namespace {
 
 // The logs go only once the recording is whole, and nothing can add to them.
-Recording keep_as_recording(LogFolder& logs, std::vector<Note>& notes) {
+Recording keep_as_recording(LogFolder& logs, std::vector<RunNote>& notes) {
   const bool in_use = is_in_use(logs);
   Recording recording = recover_run(logs);
   const std::string name = logs.path().filename().string() + ".kt";
   OutputFile(name, OutputFile::Holds::recording).replace([&](const auto& path) { write_kt(recording, path); });
   if (!in_use) logs.take_over();
-  notes.push_back({"recovered", fmt::format("The run of {} is now in {}.{}", recording.command, name,
-                                            in_use ? " It is still going on, so its logs were kept: recover it again "
-                                                     "once it has ended."
-                                                   : "")});
+  notes.push_back({in_use ? NoteKind::recovered_in_part : NoteKind::recovered, {recording.command, name}});
   return recording;
 }
 
@@ -49,7 +47,7 @@ Inputs recover_runs() {
     throw Error(fmt::format("give a FILE to report on. {} holds no logs of a killed kerntime to recover",
                             LogFolder::parent().string()));
   }
-  for (const std::string& failure : failures) inputs.notes.push_back({"file-passed-over", failure + "."});
+  for (const std::string& failure : failures) inputs.notes.push_back({NoteKind::file_passed_over, {failure}});
   prepare_python_runs(inputs.recordings.front());
   return inputs;
 }

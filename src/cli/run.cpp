@@ -10,6 +10,7 @@
 #include "cli/recovery.hpp"
 #include "cli/safekeeping.hpp"
 #include "experiments/try_fixes.hpp"
+#include "report/sentences/sentences.hpp"
 #include "report/terminal.hpp"
 #include "resolve/python_run.hpp"
 #include "runner/child.hpp"
@@ -83,7 +84,7 @@ void warn_before_run(const RunOptions& options, const Member& own, const std::op
   if (options.try_fixes || leaves_host) find_program(options.command.front());
   if (options.outputs.replace_text()) return;
   if (options.try_fixes) print_line(kTrialWarning);
-  if (leaves_host) print_line(other_hosts_warning(*launcher));
+  if (leaves_host) print_line(other_hosts_warning(launcher->name));
   if (own.rank <= 0) mention_abandoned_runs();
 }
 

@@ -1,7 +1,5 @@
 #include "experiments/output_comparison.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <numeric>
 
@@ -97,13 +95,15 @@ class Comparer {
     compare_status();
     compare_digests();
     compare_output();
-    if (!result_.difference.empty()) result_.same = false;
+    if (result_.difference) result_.same = false;
     return std::move(result_);
   }
 
  private:
-  void differ(std::string how) {
-    if (result_.difference.empty()) result_.difference = std::move(how);
+  using Kind = Difference::Kind;
+
+  void differ(Difference how) {
+    if (!result_.difference) result_.difference = std::move(how);
   }
 
   template <class Value>
@@ -114,8 +114,7 @@ class Comparer {
   void compare_status() {
     for (const Outcome& run : fixed_) {
       if (std::ranges::count(plain_, run.status, &Outcome::status) != 0) continue;
-      differ(run.status ? fmt::format("the program exited with status {}", *run.status)
-                        : "the program did not finish in time");
+      differ({run.status ? Kind::status : Kind::hang, run.status.value_or(0)});
     }
   }
 
@@ -133,7 +132,7 @@ class Comparer {
       if (!is_stable(digest) || (!expected && !std::ranges::all_of(fixed_, has_it))) continue;
       result_.same = true;
       if (std::ranges::any_of(fixed_, [&](const Outcome& run) { return digest(run) != expected; }))
-        differ(entry.first + " changed");
+        differ({.kind = Kind::data, .now = entry.first});
     }
   }
 
@@ -148,7 +147,7 @@ class Comparer {
     for (std::size_t run = 0; run < runs.size(); ++run) counts[run] = rows.lines_of(run);
     const auto [shortest, longest] = std::ranges::minmax(std::span(counts).first(plain_.size()));
     if (shortest == longest && std::ranges::count(counts, shortest) != std::ssize(counts))
-      return differ("it printed a different number of lines");
+      return differ({Kind::line_count});
 
     const auto plain_agree = [&](const Pieces& lines) {
       return std::ranges::count(std::span(lines).first(plain_.size()), lines.front()) == std::ssize(plain_);
@@ -181,7 +180,8 @@ class Comparer {
     const auto changed = [&](auto holds) {
       const auto run = static_cast<std::size_t>(std::ranges::find_if_not(fixed, holds) - fixed.begin());
       if (run != fixed.size())
-        differ(fmt::format(R"(it printed "{}" in place of "{}")", lines[plain.size() + run], lines.front()));
+        differ(
+            {.kind = Kind::line, .now = std::string(lines[plain.size() + run]), .before = std::string(lines.front())});
       return run != fixed.size();
     };
     if (changed(same_length)) return;

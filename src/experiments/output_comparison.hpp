@@ -23,7 +23,7 @@ struct Outcome {
 
 struct Comparison {
   std::optional<bool> same;  // unknown if the plain runs agree on nothing but their status
-  std::string difference;
+  std::optional<Difference> difference;
   std::vector<TimingLine> timing_lines;  // the first thousand
 };
 

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "analysis/analyse.hpp"
+#include "analysis/notes.hpp"
 #include "base/command_line.hpp"
 #include "experiments/plan_file.hpp"
 #include "experiments/stop_requests.hpp"
@@ -120,7 +121,7 @@ class Experiment {
       const Comparison all = compare(kept_);
       describe(all, trial);
       if (all.same != false || removals().empty()) break;
-      for (const auto& [index, difference] : culprits(all.difference)) {
+      for (const auto& [index, difference] : culprits(*all.difference)) {
         findings_[index]->withdrawn_because = difference;
         kept_.erase(index);
       }
@@ -154,15 +155,15 @@ class Experiment {
   }
 
   // The removals that change the output by themselves; or all of them, if only their sum does.
-  std::map<std::size_t, std::string> culprits(const std::string& difference_of_all) {
+  std::map<std::size_t, Difference> culprits(const Difference& difference_of_all) {
     std::vector<Choice> untried;
     for (const std::size_t index : removals()) {
       if (!outcomes_.contains({index})) untried.push_back({index});
     }
     outcomes_.merge(trials_.alternate(untried));
-    std::map<std::size_t, std::string> found;
+    std::map<std::size_t, Difference> found;
     for (const std::size_t index : removals()) {
-      if (const Comparison alone = compare({index}); alone.same == false) found[index] = alone.difference;
+      if (const Comparison alone = compare({index}); alone.same == false) found[index] = *alone.difference;
     }
     if (!found.empty()) return found;
     for (const std::size_t index : removals()) found[index] = difference_of_all;
@@ -175,18 +176,15 @@ class Experiment {
   std::map<Choice, Outcomes> outcomes_;
 };
 
-std::string why_no_trial(const Recording& recording, bool any_fix) {
-  if (recording.processes.size() > 1) return "several processes use CUDA, and their reruns could not be matched";
-  if (recording.signal != 0 || !recording.stopped.empty()) return "the first run was not recorded to its end";
-  return any_fix ? "" : "there is no redundant wait to skip, and no clock read to put a wait before";
-}
-
 // A program may print its arguments, and a trial quotes what it prints.
 void leave_secrets_out(const std::vector<std::string>& command, Trial& trial, std::vector<Finding>& findings) {
   const auto clean = [&](std::string& text) { text = without_secrets_of(command, std::move(text)); };
-  clean(trial.difference);
+  const auto clean_both = [&](std::optional<Difference>& difference) {
+    if (difference) clean(difference->now), clean(difference->before);
+  };
+  clean_both(trial.difference);
   for (TimingLine& line : trial.lines) clean(line.before), clean(line.after);
-  for (Finding& finding : findings) clean(finding.withdrawn_because);
+  for (Finding& finding : findings) clean_both(finding.withdrawn_because);
 }
 
 }  // namespace
@@ -199,20 +197,20 @@ void try_fixes(Rerunner& program, const RecordedRun& run, Results& results) {
     findings.push_back(&finding);
     edits.push_back(&finding.edit);
   }
-  const auto no_trial = [&](std::string_view why) {
-    results.notes.push_back({"no-trial", fmt::format("No fix was tested: {}.", why)});
-  };
   results.trial.emplace();
-  if (const std::string why = why_no_trial(run.recording, !findings.empty()); !why.empty()) return no_trial(why);
+  if (run.recording.processes.size() > 1) return add_note(results, {NoteKind::no_trial_of_several});
+  if (run.recording.signal != 0 || !run.recording.stopped.empty())
+    return add_note(results, {NoteKind::no_trial_of_part});
+  if (findings.empty()) return add_note(results, {NoteKind::no_fix_to_try});
 
   try {
     const StopRequests noted;
     Trials trials(program, run, edits);
     results.trial = Experiment(trials, findings).run();
   } catch (const NoMoreReruns&) {
-    no_trial(program.why_not_rerun());
+    add_note(results, {NoteKind::no_rerun, {program.why_not_rerun()}});
   } catch (const Error& error) {
-    no_trial(error.what());
+    add_note(results, {NoteKind::no_rerun, {error.what()}});
   }
   leave_secrets_out(program.command(), *results.trial, results.findings);
   withdraw_marked_findings(results);

@@ -4,8 +4,8 @@
 
 #include "report/ascii_json.hpp"
 #include "report/html_assets.hpp"
-#include "report/job_text.hpp"
 #include "report/json.hpp"
+#include "report/sentences/sentences.hpp"
 
 namespace kerntime {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/jobs/ranks.hpp"
 #include "base/words.hpp"
+#include "report/sentences/sentences.hpp"
 
 namespace kerntime {
 
@@ -38,16 +38,8 @@ void write_collectives(const Results& results, Page& page) {
     page.paragraph(
         fmt::format("and {} more that spend longer in them, which --json lists.", with_commas(all - kMostProcesses)),
         2);
-  page.paragraph(results.job.arrival->message, 2);
+  page.paragraph(sentence_of(*results.job.arrival, results), 2);
   page.end_line();
-}
-
-std::string who_has(const Finding& finding, const Results& results) {
-  if (results.processes.size() < 2 || finding.processes.empty()) return "";
-  const std::string who = processes_in_words(results, finding.processes);
-  if (finding.processes.size() == 1) return fmt::format("Found in {} only.", who);
-  return fmt::format("Found in {}, {} in all. The figures are from {}.", who, counted(finding.count, "time"),
-                     results.processes[finding.process].name);
 }
 
 }  // namespace kerntime

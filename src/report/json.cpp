@@ -1,7 +1,9 @@
 #include "report/json.hpp"
 
 #include "analysis/jobs/ranks.hpp"
+#include "analysis/rules/rule.hpp"
 #include "report/json_parts.hpp"
+#include "report/sentences/sentences.hpp"
 
 namespace kerntime {
 namespace {
@@ -33,9 +35,10 @@ Json place_json(const Place& place) {
 }
 
 Json json_of(const Finding& finding, const Results& results) {
-  Json json = {{"rule", finding.rule.name},
-               {"severity", name_of(finding.rule.severity)},
+  Json json = {{"rule", finding.rule->name},
+               {"severity", name_of(finding.severity)},
                {"confidence", finding.certain ? "certain" : "likely"}};
+  const Wording words = wording_of(finding);
   json.update(place_json(finding.place));
   json.update({{"count", finding.count},
                {"cost_ns", known(finding.cost)},
@@ -43,13 +46,13 @@ Json json_of(const Finding& finding, const Results& results) {
                {"measured_gain_ns", value_of(finding.measured_gain)},
                {"measured_gain_ci_ns", interval_of(finding.measured_gain)},
                {"would_read_ns", known(finding.would_read)},
-               {"message", finding.message},
-               {"detail", finding.detail},
-               {"fix", finding.fix},
+               {"message", words.message},
+               {"detail", words.detail},
+               {"fix", words.fix},
                {"process", finding.process},
                {"processes", finding.processes},
                {"ranks", ranks_of(results, finding.processes)}});
-  if (!finding.withdrawn_because.empty()) json["withdrawn_because"] = finding.withdrawn_because;
+  if (finding.withdrawn_because) json["withdrawn_because"] = clause_of(*finding.withdrawn_because);
   return json;
 }
 
@@ -64,8 +67,8 @@ Json json_of(const TimerSummary& timer) {
           {"predicted_ns", known(timer.predicted)},
           {"gpu_ns", known(timer.gpu_time)},
           {"probe_ns", timer.probe_time.count()},
-          {"verdict", timer.verdict},
-          {"message", known(timer.explanation)},
+          {"verdict", name_of(timer.verdict)},
+          {"message", known(explanation_of(timer))},
           {"process", timer.process}};
 }
 
@@ -74,9 +77,9 @@ Json json_of(const WaitSummary& wait) {
   json.update({{"explicit", wait.is_explicit},
                {"count", wait.count},
                {"blocked_ns", wait.blocked.count()},
-               {"waits_for", known(wait.waits_for)},
-               {"verdict", wait.verdict},
-               {"message", wait.explanation},
+               {"waits_for", known(awaited_in_words(wait))},
+               {"verdict", name_of(wait.verdict)},
+               {"message", explanation_of(wait)},
                {"process", wait.process}});
   return json;
 }
@@ -123,7 +126,7 @@ Json json_of(const Arrival& arrival, const Results& results) {
           {"compared", arrival.compared},
           {"times_last", if_known(named, arrival.times_last)},
           {"delay_ns", if_known(named, arrival.delay.count())},
-          {"message", arrival.message}};
+          {"message", sentence_of(arrival, results)}};
 }
 
 Json json_of(const Job& job, const Results& results) {
@@ -142,7 +145,9 @@ Json json_of(const ProcessSummary& process) {
           {"collectives", json_of(process.collectives)}};
 }
 
-Json json_of(const Note& note) { return {{"kind", note.kind}, {"message", note.message}}; }
+Json json_of(const RunNote& note, const Results& results) {
+  return {{"kind", name_of(note.kind)}, {"message", sentence_of(note, results)}};
+}
 
 Json json_of(const TimingLine& line) { return {{"before", line.before}, {"after", line.after}}; }
 
@@ -155,7 +160,7 @@ Json list(const std::vector<Row>& rows, const Context&... context) {
 
 Json json_of(const Trial& trial, const Results& results) {
   return {{"same_output", trial.same_output ? Json(*trial.same_output) : Json()},
-          {"difference", known(trial.difference)},
+          {"difference", trial.difference ? Json(clause_of(*trial.difference)) : Json()},
           {"before_ns", known(trial.before)},
           {"after_ns", known(trial.after)},
           {"gain_ns", value_of(trial.gain)},
@@ -168,11 +173,6 @@ Json json_of(const Trial& trial, const Results& results) {
 }
 
 }  // namespace
-
-const char* name_of(Severity severity) {
-  constexpr std::array kNames = {"error", "warning", "note"};
-  return kNames.at(static_cast<std::size_t>(severity));
-}
 
 std::string to_json(const Results& results) {
   const Summary& summary = results.summary;
@@ -198,7 +198,7 @@ std::string to_json(const Results& results) {
                {"timers", list(results.timers)},
                {"waits", list(results.waits)},
                {"kernels", list(results.kernels)},
-               {"notes", list(results.notes)}};
+               {"notes", list(results.notes, results)}};
   if (results.trial) json["trial"] = json_of(*results.trial, results);
   return as_text(json);
 }

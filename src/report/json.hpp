@@ -9,6 +9,4 @@ namespace kerntime {
 // docs/json.md lists the fields. They are a promise to scripts: add to them, but never remove or rename one.
 std::string to_json(const Results& results);
 
-const char* name_of(Severity severity);
-
 }  // namespace kerntime

@@ -4,9 +4,10 @@
 
 #include <queue>
 
+#include "analysis/rules/rule.hpp"
 #include "base/words.hpp"
 #include "report/ascii_json.hpp"
-#include "report/json.hpp"
+#include "report/sentences/sentences.hpp"
 
 namespace kerntime {
 namespace {
@@ -86,14 +87,15 @@ class Writer {
     const std::size_t track = add_track("Findings");
     for (const Finding* finding : findings) {
       const BarId bar = lanes.bar_of(*finding);
-      const Json arguments = {{"severity", name_of(finding->rule.severity)},
+      const Wording words = wording_of(*finding);
+      const Json arguments = {{"severity", name_of(finding->severity)},
                               {"place", short_place(finding->place, 0)},
-                              {"message", finding->message},
-                              {"detail", finding->detail},
-                              {"fix", finding->fix}};
+                              {"message", words.message},
+                              {"detail", words.detail},
+                              {"fix", words.fix}};
       fmt::format_to(std::back_inserter(next_event()),
                      R"({{"ph":"i","s":"t","pid":{},"tid":{},"ts":{},"name":"{}","cat":"finding","args":{}}})", pid_,
-                     track, microseconds(offset_ + (bar ? lanes.bars[bar].start : Time(0))), finding->rule.name,
+                     track, microseconds(offset_ + (bar ? lanes.bars[bar].start : Time(0))), finding->rule->name,
                      as_ascii(arguments));
     }
   }

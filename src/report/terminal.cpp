@@ -6,15 +6,14 @@
 #include <set>
 #include <span>
 
-#include "analysis/jobs/ranks.hpp"
-#include "analysis/rules/rules.hpp"
+#include "analysis/rules/rule.hpp"
 #include "base/names.hpp"
 #include "base/utf8.hpp"
 #include "base/words.hpp"
 #include "report/gpu_use_text.hpp"
 #include "report/job_text.hpp"
-#include "report/json.hpp"
 #include "report/page.hpp"
+#include "report/sentences/sentences.hpp"
 #include "report/shared_rows.hpp"
 
 namespace kerntime {
@@ -32,14 +31,13 @@ std::string with_interval(const Estimate& estimate) {
 
 // What the probe did while the timed GPU work ran added nothing to the reading.
 Time probes_part(const TimerSummary& timer) {
-  if (timer.verdict == "wrong" || !timer.reading || !timer.gpu_time) return timer.probe_time;
+  if (timer.verdict == TimerVerdict::wrong || !timer.reading || !timer.gpu_time) return timer.probe_time;
   return std::min(timer.probe_time, *timer.reading - *timer.gpu_time);
 }
 
-std::string effect_of_fix(const Finding& finding) {
+std::string effect_of_fix(const Finding& finding, const Wording& words) {
   std::string text;
-  // Part of start-up comes before the first call that can be seen.
-  const char* how = finding.rule.name == rules::kTimerIncludesStartup.name ? "at most" : "about";
+  const char* how = words.reads_at_most ? "at most" : "about";
   if (finding.would_read) text += fmt::format(" It would then read {} {}.", how, in_words(*finding.would_read));
   if (finding.predicted_gain) text += fmt::format(" Predicted gain: {}.", in_words(*finding.predicted_gain));
   if (finding.measured_gain) text += fmt::format(" Measured gain: {}.", with_interval(*finding.measured_gain));
@@ -48,16 +46,14 @@ std::string effect_of_fix(const Finding& finding) {
 
 std::string outputs_in_words(const Trial& trial) {
   if (trial.same_output == true) return "The output was the same. On one input, that is evidence and not proof.";
-  if (trial.same_output) return fmt::format("The output changed: {}.", trial.difference);
+  if (trial.same_output) return fmt::format("The output changed: {}.", clause_of(*trial.difference));
   if (trial.skipped + trial.inserted == 0)
     return "The reruns took another course than the recorded one, so nothing was tested.";
   return "Plain runs agree on nothing that could be compared, so this says nothing about safety.";
 }
 
 // A place in words, for the middle of a sentence.
-std::string as_clause(const std::string& words) { return contains(words, ", after") ? words + "," : words; }
-
-bool is_exact(const Place& place) { return place.has_line() && !place.stack[place.key_frame].whole_function; }
+std::string as_clause(const Place& place) { return place.after.empty() ? place.words : place.words + ","; }
 
 std::string shape_in_words(const Dimensions& sizes) { return product(sizes) != 0 ? in_words(sizes) : "?"; }
 
@@ -70,8 +66,7 @@ std::string clipped(std::string text, std::size_t length = kLongestCell) {
 std::vector<std::string> counts_by_severity(const Results& results) {
   std::vector<std::string> counts;
   for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
-    const auto count =
-        std::ranges::count(results.findings, severity, [](const Finding& finding) { return finding.rule.severity; });
+    const auto count = std::ranges::count(results.findings, severity, &Finding::severity);
     if (count != 0) counts.push_back(counted(static_cast<std::size_t>(count), name_of(severity)));
   }
   return counts;
@@ -138,7 +133,7 @@ class Terminal {
   void write_findings() {
     std::vector<const Finding*> shown(results_.findings.size());
     std::ranges::transform(results_.findings, shown.begin(), [](const Finding& finding) { return &finding; });
-    std::ranges::stable_sort(shown, {}, [](const Finding* finding) { return finding->rule.severity; });
+    std::ranges::stable_sort(shown, {}, &Finding::severity);
     shown.resize(std::min(shown.size(), kMostFindings));
     std::ranges::sort(shown);
     for (const Finding* finding : shown) write_finding(*finding);
@@ -148,26 +143,26 @@ class Terminal {
   void write_finding(const Finding& finding) {
     constexpr std::array kStyles = {Style::error, Style::warning, Style::note};
     const Place& place = finding.place;
+    const Wording words = wording_of(finding);
     const bool has_line = place.has_line() && place.stack.front().line != 0;
     page_.add(has_line ? file_and_line(place.stack.front()) : clipped(place.words, kLongestLine), Style::bold)
         .add(": ");
-    page_.add(fmt::format("{}:", name_of(finding.rule.severity)),
-              kStyles.at(static_cast<std::size_t>(finding.rule.severity)));
-    page_.add(" " + clipped(finding.message, kLongestLine), Style::bold)
-        .add(fmt::format(" [{}]", finding.rule.name))
+    page_.add(fmt::format("{}:", name_of(finding.severity)), kStyles.at(static_cast<std::size_t>(finding.severity)));
+    page_.add(" " + clipped(words.message, kLongestLine), Style::bold)
+        .add(fmt::format(" [{}]", finding.rule->name))
         .end_line();
     if (has_line) write_source(place.stack.front());
     if (has_line && place.stack.size() > 1 && is_exact(place)) write_caller(place);
-    std::string detail = finding.detail;
+    std::string detail = words.detail;
     if (has_line && !is_exact(place))
       detail = fmt::format("It is {}; the trace does not give its line. {}", place.words, detail);
-    if (finding.count > 1 && finding.processes.size() < 2 && !contains(detail, with_commas(finding.count) + " ")) {
+    if (finding.count > 1 && finding.processes.size() < 2 && !words.gives_count) {
       detail += fmt::format(" This happened {}.", counted(finding.count, "time"));
     }
     if (const std::string who = who_has(finding, results_); !who.empty()) detail += " " + who;
     if (!finding.certain) detail += " This is likely, not certain.";
     paragraph(detail, 2);
-    paragraph("fix: " + finding.fix + effect_of_fix(finding), 2, 5);
+    paragraph("fix: " + words.fix + effect_of_fix(finding, words), 2, 5);
     page_.end_line();
   }
 
@@ -195,7 +190,7 @@ class Terminal {
     page_.add("Trial", Style::bold).end_line();
     for (const Finding& finding : std::span(results_.withdrawn).first(std::min(kMostRows, results_.withdrawn.size()))) {
       paragraph(fmt::format("Keep {}. It looked redundant, but without it {}.", name_of_call(finding.place),
-                            finding.withdrawn_because),
+                            clause_of(*finding.withdrawn_because)),
                 2, 2);
     }
     if (results_.withdrawn.size() > kMostRows) write_rest(results_.withdrawn.size(), kMostRows);
@@ -236,27 +231,30 @@ class Terminal {
 
   void write_timer(const TimerSummary& timer, const std::string& owner) {
     const bool has_lines = is_exact(timer.start) && is_exact(timer.stop);
-    const std::string from = has_lines ? line_of(timer.start) : as_clause(timer.start.words);
+    const std::string from = has_lines ? line_of(timer.start) : as_clause(timer.start);
     const std::string to = has_lines ? line_of(timer.stop) : timer.stop.words;
     std::string text = timer.by_events ? "Events" : "Clock";
     text += has_lines && from == to ? " at " + to : fmt::format(" from {} to {}", from, to);
     if (!timer.range.empty()) text += fmt::format(", in \"{}\"", timer.range);
     if (timer.count > 1) text += fmt::format(", median of {}", counted(timer.count, "run"));
-    text += timer.reading ? ": read " + reading_in_words(*timer.reading, probes_part(timer), timer.imported)
+    text += timer.reading ? ": read " + reading_in_words(*timer.reading, probes_part(timer), timer.recorder)
                           : ": gave no time";
     if (timer.kernels > 0) text += fmt::format(" around {}", counted(timer.kernels, "launch"));
     if (timer.gpu_time > Time(0)) text += fmt::format(", and the GPU worked for {}", in_words(*timer.gpu_time));
-    text += ". " + (timer.explanation.empty() ? "It is right." : timer.explanation);
+    const std::string explanation = explanation_of(timer);
+    text += ". " + (explanation.empty() ? "It is right." : explanation);
     if (timer.predicted) text += fmt::format(" With the fixes, it would read about {}.", in_words(*timer.predicted));
     paragraph(owner + text, 2, 2);
   }
 
   void write_wait(const WaitSummary& wait, const std::string& owner) {
-    const std::string name = owner + capitalized(as_clause(name_of_call(wait.place)));
-    paragraph(
-        fmt::format("{} waits for {} ({}{}). {}", name, wait.waits_for.empty() ? "nothing" : wait.waits_for,
-                    wait.count > 1 ? counted(wait.count, "time") + ", " : "", in_words(wait.blocked), wait.explanation),
-        2, 2);
+    const std::string name =
+        owner + capitalized(is_exact(wait.place) ? name_of_call(wait.place) : as_clause(wait.place));
+    paragraph(fmt::format("{} waits for {} ({}{}). {}", name,
+                          wait.awaited == Awaited::nothing ? "nothing" : awaited_in_words(wait),
+                          wait.count > 1 ? counted(wait.count, "time") + ", " : "", in_words(wait.blocked),
+                          explanation_of(wait)),
+              2, 2);
   }
 
   // Each process may have a note that differs from the others' only in a number.
@@ -267,9 +265,9 @@ class Terminal {
     page_.add("Notes", Style::bold).end_line();
     std::map<std::string_view, std::size_t> by_kind;
     std::size_t shown = 0;
-    for (const Note& note : results_.notes) {
-      if (++by_kind[note.kind] > most_alike || shown >= kMostNotes) continue;
-      paragraph(note.message, 2, 2);
+    for (const RunNote& note : results_.notes) {
+      if (++by_kind[name_of(note.kind)] > most_alike || shown >= kMostNotes) continue;
+      paragraph(sentence_of(note, results_), 2, 2);
       ++shown;
     }
     write_rest(results_.notes.size(), shown);
@@ -333,7 +331,7 @@ std::string findings_in_brief(const Results& results) {
   const Place& place = first.place;
   const bool has_line = place.has_line() && place.stack.front().line != 0;
   return fmt::format(
-      "{}, first {} at {}", fmt::join(counts_by_severity(results), ", "), first.rule.name,
+      "{}, first {} at {}", fmt::join(counts_by_severity(results), ", "), first.rule->name,
       has_line ? fmt::format("{}:{}", file_name(place.stack.front().file), place.stack.front().line) : place.words);
 }
 

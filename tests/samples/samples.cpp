@@ -102,7 +102,8 @@ void write_ranks(const std::filesystem::path& folder) {
   }
   results.trial = {.same_output = true, .before = 5ms, .after = 4ms, .gain = Estimate{1ms, 900us, 1100us}, .rounds = 6};
   results.trial->lines = {{"took 5 ms", "took 4 ms"}};
-  results.withdrawn.emplace_back(results.findings.back()).withdrawn_because = "the output changed";
+  results.withdrawn.emplace_back(results.findings.back()).withdrawn_because =
+      Difference{.kind = Difference::Kind::data, .now = "the output"};
   std::ofstream(folder / "out.json") << to_json(results);
   std::ofstream(folder / "out.html") << to_html(results, lanes);
   std::ofstream(folder / "out.perfetto") << to_perfetto(results, lanes);

@@ -10,6 +10,9 @@ add_test(NAME unit COMMAND kerntime_unit_tests --gtest_brief=1)
 set_source_files_properties(version_1_test.cpp PROPERTIES
   COMPILE_DEFINITIONS KERNTIME_VERSION_1="${PROJECT_SOURCE_DIR}/tests/version_1")
 
+set_source_files_properties(rule_table_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS KERNTIME_RULES_PAGE="${PROJECT_SOURCE_DIR}/docs/rules.md")
+
 set(cubin ${CMAKE_CURRENT_BINARY_DIR}/sample.cubin)
 set_source_files_properties(measure/cubin_test.cpp PROPERTIES COMPILE_DEFINITIONS KERNTIME_SAMPLE_CUBIN="${cubin}")
 if(KERNTIME_HAS_PROBE)

@@ -104,7 +104,7 @@ TEST(LastArrival, IsNotNamedForOnePauseAFewStepsATrifleOrATie) {
   const auto tie = [](int rank, int /*step*/) { return rank >= 2 ? 13ms : 10ms; };
   for (const Arrival& arrival : {arrival_of(job({}, pauses)), arrival_of(job({.count = 5}, rank_2_is_slow)),
                                  arrival_of(job({}, trifle)), arrival_of(job({}, tie))}) {
-    EXPECT_FALSE(arrival.last) << arrival.message;
+    EXPECT_FALSE(arrival.last);
     EXPECT_NE(arrival.compared, 0U);
   }
 }
@@ -113,7 +113,7 @@ TEST(LastArrival, IsNotJudgedAcrossTwoJobs) {
   const auto even = [](int /*rank*/, int /*step*/) { return 10ms; };
   const Arrival arrival = arrival_of({job({}, even)[0], job({.transfer = 4ms}, even)[1]});
   EXPECT_FALSE(arrival.last);
-  EXPECT_TRUE(contains(arrival.message, "do not end in step")) << arrival.message;
+  EXPECT_EQ(arrival.obstacle, Arrival::Obstacle::out_of_step);
 }
 
 TEST(LastArrival, IsNotJudgedFromCollectivesThatNeedNotWait) {
@@ -128,10 +128,10 @@ TEST(LastArrival, IsNotJudgedFromCollectivesThatNeedNotWait) {
 TEST(LastArrival, IsNotJudgedAfterARestartOrForSeveralGpusInAProcess) {
   std::vector<Trace> restarted = job({}, rank_2_is_slow);
   restarted[3].rank = 0;
-  EXPECT_TRUE(contains(arrival_of(restarted).message, "restart"));
+  EXPECT_EQ(arrival_of(restarted).obstacle, Arrival::Obstacle::restart);
   std::vector<Trace> shared = job({}, rank_2_is_slow);
   shared[0].activities.back().device = shared[0].devices.add({});
-  EXPECT_TRUE(contains(arrival_of(shared).message, "several GPUs"));
+  EXPECT_EQ(arrival_of(shared).obstacle, Arrival::Obstacle::several_gpus);
 }
 
 TEST(LastArrival, UsesWhatAllRanksHaveAndOwnsUpToMissingOnes) {
@@ -140,7 +140,7 @@ TEST(LastArrival, UsesWhatAllRanksHaveAndOwnsUpToMissingOnes) {
   ranks.erase(ranks.begin() + 1);
   const Arrival arrival = arrival_of(ranks);
   EXPECT_EQ(arrival.compared, 14U);
-  EXPECT_TRUE(contains(arrival.message, "of the ranks that are here, is rank 2")) << arrival.message;
+  EXPECT_TRUE(contains(sentence_of(arrival, results_of(ranks)), "of the ranks that are here, is rank 2"));
 }
 
 }  // namespace

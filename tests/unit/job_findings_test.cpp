@@ -31,7 +31,7 @@ TEST(JobFindings, CostWhatTheyCostTheWorstRankAndHaveItsWords) {
   EXPECT_EQ(results.findings[0].processes, (std::vector<std::size_t>{0, 1, 2}));
   EXPECT_EQ(results.findings[0].process, 1U);
   EXPECT_EQ(results.findings[0].cost, alone.findings.at(0).cost);
-  EXPECT_EQ(results.findings[0].detail, alone.findings.at(0).detail);
+  EXPECT_EQ(wording_of(results.findings[0]).detail, wording_of(alone.findings.at(0)).detail);
 }
 
 TEST(JobFindings, AddUpWithinARankAndOutsideAJob) {
@@ -69,8 +69,8 @@ TEST(JobFindings, AWaitThatOneRankNeedsStaysOnAll) {
   const Results results = results_of({wait_between_launches(0, true), wait_between_launches(1, false)});
   EXPECT_TRUE(results.findings.empty());
   EXPECT_FALSE(results.predicted_gain);
-  EXPECT_EQ(results.waits.at(2).verdict, "sometimes");
-  EXPECT_TRUE(contains(results.waits.at(2).explanation, "rank 0"));
+  EXPECT_EQ(results.waits.at(2).verdict, WaitVerdict::sometimes);
+  EXPECT_TRUE(contains(explanation_of(results.waits.at(2)), "rank 0"));
 }
 
 TEST(JobFindings, AListHasTheSlowestRankOnceAndKeepsVerdictsApart) {

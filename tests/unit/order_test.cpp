@@ -334,9 +334,9 @@ TEST(RandomPrograms, EveryFindingIsPlacedExplainedAndReported) {
     const std::string text = to_text(results, false);
     const std::string json = to_json(results);
     for (const Finding& finding : results.findings) {
-      if (!finding.place.has_line() || finding.fix.empty() || finding.cost.value_or(0ns) < 0ns ||
-          text.find(finding.rule.name) == std::string::npos || json.find(finding.rule.name) == std::string::npos) {
-        return std::string(finding.rule.name);
+      if (!finding.place.has_line() || wording_of(finding).fix.empty() || finding.cost.value_or(0ns) < 0ns ||
+          text.find(finding.rule->name) == std::string::npos || json.find(finding.rule->name) == std::string::npos) {
+        return std::string(finding.rule->name);
       }
     }
     return std::string();

@@ -41,7 +41,7 @@ TEST(CompareOutcomes, EqualOutputIsTheSame) { EXPECT_EQ(same(always("sum 42\n"),
 TEST(CompareOutcomes, OneChangedWordInOneRunIsADifferenceAndIsQuoted) {
   const Comparison result = compare_outcomes(always("sum 42\n"), printing({"sum 42\n", "sum 41\n", "sum 42\n"}));
   EXPECT_EQ(result.same, false);
-  EXPECT_NE(result.difference.find("sum 41"), std::string::npos);
+  EXPECT_NE(result.difference->now.find("sum 41"), std::string::npos);
 }
 
 TEST(CompareOutcomes, AnExtraLineIsADifference) { EXPECT_EQ(same(always("ok\n"), always("ok\nmismatch\n")), false); }

@@ -342,7 +342,7 @@ Results results_of(std::vector<Trace> processes) {
 std::string found(const Program& program, std::string_view rule) {
   std::string text;
   for (const Finding& finding : program.results().findings) {
-    if (finding.rule.name != rule) continue;
+    if (finding.rule->name != rule) continue;
     const Step step{.line = finding.place.stack.at(0).line};
     text += (text.empty() ? "" : ", ") + (finding.certain ? certain_at(step) : likely_at(step));
   }
@@ -355,14 +355,14 @@ std::string likely_at(Step step) { return "likely at " + std::to_string(step.lin
 
 std::string verdict_on(const Program& program, Step wait) {
   for (const WaitSummary& summary : program.results().waits) {
-    if (summary.place.stack.at(0).line == wait.line) return summary.verdict;
+    if (summary.place.stack.at(0).line == wait.line) return name_of(summary.verdict);
   }
   return std::string(kNothing);
 }
 
 Finding only(const Program& program, std::string_view rule) {
   std::vector<Finding> findings = program.results().findings;
-  std::erase_if(findings, [&](const Finding& finding) { return finding.rule.name != rule; });
+  std::erase_if(findings, [&](const Finding& finding) { return finding.rule->name != rule; });
   if (findings.size() != 1) throw std::logic_error(std::string(rule) + " found: " + found(program, rule));
   return findings.front();
 }

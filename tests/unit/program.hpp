@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "analysis/results.hpp"
+#include "analysis/rules/rule.hpp"
+#include "report/sentences/sentences.hpp"
 #include "trace/trace.hpp"
 
 namespace kerntime::test {

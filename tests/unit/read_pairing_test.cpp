@@ -207,7 +207,7 @@ TEST(ReadPairing, ADeadlineInAHelperWithoutLinesDoesNotPairWithTheCallersTimer) 
   const Results results = p.results();
   ASSERT_EQ(results.timers.size(), 1U);
   EXPECT_EQ(results.timers.front().kernels, 1U);
-  EXPECT_EQ(results.timers.front().verdict, "right");
+  EXPECT_EQ(results.timers.front().verdict, TimerVerdict::right);
 }
 
 TEST(ReadPairing, ReadsOfTwoClocksOrTwoThreadsAreNoPair) {

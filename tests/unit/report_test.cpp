@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "analysis/notes.hpp"
+#include "analysis/rules/evidence.hpp"
 #include "base/names.hpp"
 #include "program.hpp"
 #include "report/json.hpp"
@@ -41,7 +43,7 @@ TEST(Terminal, ControlCharactersInARecordingAreNotPrinted) {
     Results results = wrong_timer();
     results.findings.at(0).place.stack.at(0).text += control;
     results.kernels.at(0).name += control;
-    results.notes.push_back({"note", control});
+    results.notes.push_back({NoteKind::file_passed_over, {control}});
     EXPECT_FALSE(contains(to_text(results, false), control)) << testing::PrintToString(std::string(control));
   }
 }
@@ -79,8 +81,8 @@ TEST(Findings, AreRankedByCost) {
   p.read_clock("report(now() - start);");
   const Results results = p.results();
   ASSERT_EQ(results.findings.size(), 2U);
-  EXPECT_EQ(results.findings[0].rule.name, "timer-misses-gpu-work");
-  EXPECT_EQ(results.findings[1].rule.name, "redundant-sync");
+  EXPECT_EQ(results.findings[0].rule->name, "timer-misses-gpu-work");
+  EXPECT_EQ(results.findings[1].rule->name, "redundant-sync");
 }
 
 TEST(Json, HasTheContractsFields) {
@@ -112,12 +114,13 @@ TEST(Json, SourceThatIsNotUtf8IsReplaced) {
 TEST(Terminal, AReportOfAnySizeStaysShortAndKeepsItsError) {
   Results results = wrong_timer();
   Finding warning = results.findings.at(0);
-  warning.rule = {"mild", Severity::warning};
-  warning.detail = std::string(100'000, 'd');
+  warning.severity = Severity::warning;
+  warning.rule = &rules::HiddenSync::kRule;
+  warning.evidence = evidence_of(rules::HiddenSync{.work = std::string(100'000, 'd')});
   warning.place.stack.at(0).text = std::string(100'000, 's');
   results.findings.insert(results.findings.begin(), 99, warning);
-  results.notes.assign(500, {"common", "One of many."});
-  results.notes.push_back({"rare", "The only one."});
+  results.notes.assign(500, {NoteKind::no_kernels});
+  results.notes.push_back({NoteKind::file_passed_over, {"The only one"}});
   results.kernels.at(0).name = std::string(100'000, 'k');
   const std::string text = to_text(results, false);
   EXPECT_LT(text.size(), 90'000U);

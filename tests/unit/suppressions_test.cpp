@@ -10,7 +10,7 @@ namespace kerntime::test {
 namespace {
 
 Finding wait_in_solver(std::string text = "", std::string text_above = "") {
-  return {.rule = {"redundant-sync", Severity::warning},
+  return {.rule = *std::ranges::find(all_rules(), "redundant-sync", &Rule::name),
           .place = {.stack = {{"/home/user/src/solver.cu", "fluid::step", std::move(text), 41, std::move(text_above)},
                               {"/home/user/src/main.cu", "main", "step();", 7}}}};
 }
@@ -78,7 +78,7 @@ TEST(Suppressions, ASuppressedFindingIsKeptApartAndAnUnusedEntryIsNoted) {
   EXPECT_EQ(results.suppressed.size(), 1U);
   EXPECT_FALSE(results.predicted_gain);
   ASSERT_EQ(results.notes.size(), 1U);
-  EXPECT_TRUE(results.notes.front().message.starts_with("f:2 "));
+  EXPECT_TRUE(sentence_of(results.notes.front(), results).starts_with("f:2 "));
 }
 
 }  // namespace

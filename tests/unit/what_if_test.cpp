@@ -177,7 +177,7 @@ TEST(PredictedGain, OfAllFixesIsLessThanTheSumWhereTheyOverlap) {
   p.launch({.stream = stream, .blocks = 132});
   p.copy({kPageable, data});
   Results results = p.results();
-  std::erase_if(results.findings, [](const Finding& finding) { return finding.rule.name != "redundant-sync"; });
+  std::erase_if(results.findings, [](const Finding& finding) { return finding.rule->name != "redundant-sync"; });
   ASSERT_EQ(results.findings.size(), 2U);
   for (const Finding& finding : results.findings) EXPECT_TRUE(is_about(finding.predicted_gain, 400us));
   EXPECT_TRUE(is_about(results.predicted_gain, 3800us - 3300us));

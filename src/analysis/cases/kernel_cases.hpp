@@ -9,6 +9,12 @@
 
 namespace kerntime {
 
+// A remark of bench, tune or compare.
+struct Note {
+  std::string kind;
+  std::string message;
+};
+
 // One kernel at one call site, NVTX range or series of ranges, and shape. With no signature, all the GPU work of a
 // range.
 struct KernelCase {

@@ -5,12 +5,9 @@
 // every rank, whatever their clocks' offsets. A round in which it is not says nothing.
 #include "analysis/jobs/last_arrival.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "analysis/jobs/ranks.hpp"
-#include "base/words.hpp"
 
 namespace kerntime {
 namespace {
@@ -82,42 +79,29 @@ bool is_clear(const Tally& worst, const Rounds& rounds) {
          static_cast<double>((worst.delay - others).count()) >= 3 * std::sqrt(rounds.squares);
 }
 
-std::string_view obstacle(std::span<const Collectives> all, const std::vector<std::size_t>& processes,
-                          const Results& results) {
-  if (processes.size() < 2) return "that takes the collectives of two or more ranks";
+using Obstacle = Arrival::Obstacle;
+
+Obstacle obstacle(std::span<const Collectives> all, const std::vector<std::size_t>& processes, const Results& results) {
+  if (processes.size() < 2) return Obstacle::one_rank;
   const auto has_rank = [&](std::size_t process) { return results.processes[process].rank.has_value(); };
   if (ranks_of(results, processes).size() != static_cast<std::size_t>(std::ranges::count_if(processes, has_rank)))
-    return "one rank has collectives in several processes, as after a restart";
-  if (std::ranges::any_of(all, [](const Collectives& each) { return each.devices > 1; }))
-    return "one process has collectives on several GPUs";
+    return Obstacle::restart;
+  if (std::ranges::any_of(all, [](const Collectives& each) { return each.devices > 1; })) return Obstacle::several_gpus;
   if (std::ranges::all_of(all, [](const Collectives& each) { return each.meetings.empty(); }))
-    return "sends, receives, broadcasts and reductions to one rank need not wait for every rank";
-  return "";
+    return Obstacle::no_meeting;
+  return Obstacle::none;
 }
 
 Arrival arrival_of(std::span<const Collectives> all, const std::vector<std::size_t>& processes, Results& results) {
-  const auto unjudged = [](std::string_view why) {
-    return Arrival{.message = fmt::format("Which rank arrives last was not judged: {}.", why)};
-  };
-  if (const std::string_view why = obstacle(all, processes, results); !why.empty()) return unjudged(why);
+  if (const Obstacle why = obstacle(all, processes, results); why != Obstacle::none) return {why};
   const Rounds rounds = compare(all, processes);
-  if (rounds.paired == 0) return unjudged("no collective ran twice on every rank");
-  if (rounds.compared * 2 <= rounds.paired)
-    return unjudged("the ranks' collectives do not end in step, so they may not be the same ones");
+  if (rounds.paired == 0) return {Obstacle::no_repeat};
+  if (rounds.compared * 2 <= rounds.paired) return {Obstacle::out_of_step};
 
   for (const Tally& tally : rounds.tallies) results.processes[tally.process].collectives->waited = tally.waited;
   const Tally& worst = *std::ranges::max_element(rounds.tallies, {}, &Tally::delay);
-  const std::string compared = counted(rounds.compared, "collective");
-  if (!is_clear(worst, rounds)) {
-    return {.compared = rounds.compared,
-            .message = fmt::format("No rank is clearly the last to arrive, in {} compared.", compared)};
-  }
-  return {worst.process, rounds.compared, worst.times_last, worst.delay,
-          fmt::format("The last to arrive{} is {}: in {} of {}, it kept all the others waiting, for {} in all. Look at "
-                      "what it does before them.",
-                      results.job.missing.empty() ? "" : ", of the ranks that are here,",
-                      results.processes[worst.process].name, with_commas(worst.times_last), compared,
-                      in_words(worst.delay))};
+  if (!is_clear(worst, rounds)) return {.compared = rounds.compared};
+  return {Obstacle::none, worst.process, rounds.compared, worst.times_last, worst.delay};
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "analysis/jobs/launcher.hpp"
 
-#include <fmt/format.h>
-
 #include <charconv>
 #include <limits>
 #include <map>
@@ -101,13 +99,6 @@ std::optional<Launcher> launcher_of(std::string_view command) {
   if (name != "srun") return std::nullopt;
   // Even a step of one node may run far from where srun was typed.
   return Launcher{"srun", count_of(options_in(arguments, true), {"n", "ntasks"}), true, true};
-}
-
-std::string other_hosts_warning(const Launcher& launcher) {
-  return fmt::format(
-      "{0} may start ranks on other hosts, where this kerntime cannot see them. To record every rank, put kerntime "
-      "inside: {0} ... kerntime run -o DIR/ -- PROGRAM.",
-      launcher.name);
 }
 
 }  // namespace kerntime

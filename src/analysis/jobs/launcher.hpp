@@ -18,8 +18,6 @@ struct Launcher {
 // `command` is as a recording holds it. Reading stops at the first word that may be the program's own.
 std::optional<Launcher> launcher_of(std::string_view command);
 
-std::string other_hosts_warning(const Launcher& launcher);
-
 // A whole number that is not negative, with nothing after it.
 std::optional<std::int32_t> count_in(std::string_view text);
 

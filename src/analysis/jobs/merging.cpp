@@ -1,17 +1,14 @@
 #include "analysis/jobs/merging.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 
 #include "analysis/jobs/other_processes.hpp"
 #include "analysis/jobs/ranks.hpp"
-#include "analysis/rules/rules.hpp"
+#include "analysis/rules/rule.hpp"
+#include "analysis/summaries/wait_reason.hpp"
 
 namespace kerntime {
 namespace {
-
-bool same_mistake(const Finding& a, const Finding& b) {
-  return a.rule.name == b.rule.name && a.message == b.message && same_line(a.place, b.place);
-}
 
 struct Mistake {
   Finding worst;
@@ -24,7 +21,7 @@ struct Mistake {
 std::vector<std::size_t> ranks_that_keep(const Finding& finding, const Results& results) {
   std::vector<std::size_t> keepers;
   for (const WaitSummary& wait : results.waits) {
-    if (wait.is_explicit && wait.verdict != "idle" && results.processes[wait.process].rank &&
+    if (wait.is_explicit && wait.verdict != WaitVerdict::idle && results.processes[wait.process].rank &&
         !std::ranges::binary_search(finding.processes, wait.process) && same_line(wait.place, finding.place)) {
       keepers.push_back(wait.process);
     }
@@ -60,7 +57,8 @@ std::vector<Finding> merge_findings(std::vector<Finding> findings, const std::ve
   for (Finding& finding : findings) {
     // What one process reports twice are two mistakes.
     const auto known = std::ranges::find_if(mistakes, [&](const Mistake& mistake) {
-      return mistake.processes.back() != finding.process && same_mistake(mistake.worst, finding);
+      return mistake.processes.back() != finding.process && same_fault(mistake.worst, finding) &&
+             same_line(mistake.worst.place, finding.place);
     });
     Mistake& mistake = known != mistakes.end() ? *known : mistakes.emplace_back();
     mistake.processes.push_back(finding.process);
@@ -84,15 +82,14 @@ std::vector<Finding> merge_findings(std::vector<Finding> findings, const std::ve
 
 void keep_waits_that_a_rank_needs(Results& results) {
   std::erase_if(results.findings, [&](const Finding& finding) {
-    if (finding.rule.name != rules::kRedundantSync.name || !results.processes[finding.process].rank) return false;
+    if (finding.edit.skipped_waits.empty() || !results.processes[finding.process].rank) return false;
     const std::vector<std::size_t> keepers = ranks_that_keep(finding, results);
     if (keepers.empty()) return false;
     for (WaitSummary& wait : results.waits) {
       if (!std::ranges::binary_search(finding.processes, wait.process) || !same_line(wait.place, finding.place))
         continue;
-      wait.verdict = "sometimes";
-      wait.explanation = fmt::format("It could go here, but may be needed on {}, so it stays.",
-                                     ranks_in_words(ranks_of(results, keepers)));
+      wait.verdict = WaitVerdict::sometimes;
+      wait.reason = wait_reason(NeededByRanks{ranks_of(results, keepers)});
     }
     // The predictions took it to be gone.
     results.predicted_gain.reset();

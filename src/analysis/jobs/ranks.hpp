@@ -14,13 +14,7 @@ struct Member {
   std::optional<std::int32_t> size;
 };
 
-// "rank 3", or "ranks 0-2, 7".
-std::string ranks_in_words(const std::set<std::int32_t>& ranks);
-
 std::set<std::int32_t> ranks_of(const Results& results, std::span<const std::size_t> processes);
-
-// The same for processes, any of which may have no rank.
-std::string processes_in_words(const Results& results, std::span<const std::size_t> processes);
 
 // Fills in the job's size and its missing ranks, tells apart the processes of one rank, and adds notes on all that.
 void take_roll(std::span<const Recording> recordings, std::span<const Member> members, Results& results);

@@ -1,7 +1,4 @@
-#include <fmt/format.h>
-
-#include "analysis/rules/rules.hpp"
-#include "base/words.hpp"
+#include "analysis/rules/shared.hpp"
 
 namespace kerntime::rules {
 namespace {
@@ -10,59 +7,51 @@ std::optional<Time> error_of(const Timer* timer) {
   return timer->reading ? timer->missed.error : timer->gpu_time;  // with no reading, all of it was missed
 }
 
-void explain_unbracketed(const Facts& facts, const Timer& timer, Finding& finding) {
-  finding.certain = !timer.missed.some_covered;
-  finding.message = "these events do not bracket the GPU work submitted between them";
-  finding.detail = fmt::format("{}{} runs on another stream, which is not ordered between the two events.",
-                               timer.reading ? fmt::format("They read {}. ", in_words(*timer.reading)) : "",
-                               capitalized(facts.sites.name(timer.missed.work, timer.elapsed)));
-  if (const std::optional<Span> gpu = facts.timeline.on_gpu(timer.missed.work)) {
-    finding.detail += fmt::format(" It took {}.", in_words(gpu->length()));
-  }
-  const Spelling& words = spelling_for(facts, timer.elapsed, timer.elapsed);
-  finding.fix =
-      timer.missed.some_covered
-          ? fmt::format("join that stream to the events' stream with {} before the second event.", words.join_streams)
-          : fmt::format("record both events on that stream: {}.", words.record_in);
+EventsMissGpuWork fault_of_events(const Facts& facts, const Timer& timer) {
+  using Fault = EventsMissGpuWork::Fault;
+  EventsMissGpuWork found{.fault = Fault::unrecorded,
+                          .reading = timer.reading,
+                          .framework = facts.sites.framework(timer.elapsed, timer.elapsed),
+                          .read_too_soon = timer.read_too_soon};
+  if (!timer.stop) return found;
+  found.fault = timer.missed.work ? Fault::unbracketed : Fault::read_too_soon;
+  found.recorded = facts.sites.where(timer.stop, timer.elapsed);
+  if (!timer.missed.work) return found;
+  found.work = facts.sites.name(timer.missed.work, timer.elapsed);
+  found.some_covered = timer.missed.some_covered;
+  if (const std::optional<Span> gpu = facts.timeline.on_gpu(timer.missed.work)) found.work_took = gpu->length();
+  return found;
 }
-
-void explain_too_soon(const Facts& facts, const Timer& timer, Finding& finding) {
-  finding.message = "these events are read before the second one is known to be done";
-  finding.detail =
-      fmt::format("Nothing waits for the event recorded {}. {}", facts.sites.where(timer.stop, timer.elapsed),
-                  timer.reading ? "The GPU happened to have reached it, which is luck."
-                                : "The call failed with cudaErrorNotReady, and gave no time.");
-  finding.fix = fmt::format("call {} on the second event before this line.",
-                            spelling_for(facts, timer.elapsed, timer.elapsed).wait_for_event);
-}
-
-}  // namespace
 
 Findings events_miss_gpu_work(const Facts& facts) {
   Findings findings;
   for (const TimerRuns& runs : facts.timer_faults.wrong_events) {
     const Timer& worst = **std::ranges::max_element(runs, {}, error_of);
-    Finding finding{.rule = kEventsMissGpuWork,
-                    .place = facts.sites.place(worst.elapsed),
-                    .count = runs.size(),
-                    .cost = total(runs, error_of),
-                    .would_read = worst.gpu_time};
-    const Spelling& words = spelling_for(facts, worst.elapsed, worst.elapsed);
-    if (!worst.stop) {
-      finding.message = "one of these events was never recorded";
-      finding.detail = "The call failed, and gave no time.";
-      finding.fix =
-          fmt::format("call {} on the first event before the work, and on the second after it.", words.record_event);
-    } else if (worst.missed.work) {
-      explain_unbracketed(facts, worst, finding);
-      if (worst.read_too_soon)
-        finding.fix += fmt::format(" Then call {} on the second before this line.", words.wait_for_event);
-    } else {
-      explain_too_soon(facts, worst, finding);
-    }
-    findings.push_back(std::move(finding));
+    const EventsMissGpuWork fault = fault_of_events(facts, worst);
+    findings.push_back({
+        .evidence = evidence_of(fault),
+        .certain = !fault.some_covered,
+        .place = facts.sites.place(worst.elapsed),
+        .count = runs.size(),
+        .cost = total(runs, error_of),
+        .would_read = worst.gpu_time,
+    });
   }
   return findings;
 }
+
+}  // namespace
+
+const Rule EventsMissGpuWork::kRule{
+    .name = "events-miss-gpu-work",
+    .severity = Severity::error,
+    .title = "Two events do not bracket their GPU work",
+    .meaning =
+        "Work submitted between two events is not ordered between them, or they are read before the second is done.",
+    .help = "Record both events in the work's own stream, and wait for the second before reading them.",
+    .line = "the call that reads them",
+    .needs = {Sight::event_reads},
+    .find = events_miss_gpu_work,
+};
 
 }  // namespace kerntime::rules

@@ -1,9 +1,6 @@
-#include <fmt/format.h>
-
 #include <map>
 
-#include "analysis/rules/rules.hpp"
-#include "base/words.hpp"
+#include "analysis/rules/shared.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime::rules {
@@ -28,9 +25,9 @@ struct Gap {
 // A Python package that compiles kernels or loads a model pauses again and again, within one call of the user's. So
 // does a backward pass that exchanges its gradients through the host.
 bool is_a_packages_own(const Facts& facts, CallId before, CallId after) {
-  if (!facts.sites.is_in_python(before) || !facts.sites.is_in_python(after)) return false;
   const Origin& from = facts.sites.origin(before);
   const Origin& to = facts.sites.origin(after);
+  if (!from.through_framework || !to.through_framework) return false;
   const bool is_inside = (!from.within.empty() && !to.within.empty()) || facts.trace.is_attributed(after);
   return from.preparing || to.preparing || facts.trace.calls[after].kind == CallKind::load_code ||
          (is_inside && from.frames == to.frames);
@@ -41,7 +38,7 @@ bool ends_a_gap(const Facts& facts, CallId id) {
   const Call& call = facts.trace.calls[id];
   const bool is_bookkeeping =
       call.kind == CallKind::record_event || call.kind == CallKind::other || call.kind == CallKind::opaque;
-  return is_cuda_call(call) && !(is_bookkeeping && facts.sites.is_in_python(id));
+  return is_cuda_call(call) && !(is_bookkeeping && facts.sites.origin(id).through_framework);
 }
 
 std::vector<Gap> gaps_of(const Facts& facts, ThreadId thread) {
@@ -88,28 +85,16 @@ std::optional<Finding> starvation_on(const Facts& facts, ThreadId thread) {
   }
   const bool one_call = facts.sites.path(worst.before) == facts.sites.path(worst.after);
   return Finding{
-      .rule = kGpuStarved,
+      .evidence = evidence_of(GpuStarved{loop.length(), idle, worst.runs[worst.runs.size() / 2].length(),
+                                         one_call ? "" : facts.sites.name(worst.before, worst.after),
+                                         facts.sites.framework(worst.after, worst.after)}),
       .certain = !facts.trace.is_attributed(worst.after),
       .place = facts.sites.place(worst.after),
       .count = worst.runs.size(),
       .cost = idle,
-      .message = fmt::format("the GPU sits idle while the host works its way to this {}", facts.sites.spot()),
-      .detail = fmt::format(
-          "In {} of this loop, the GPU had nothing to do for {} ({}). The host spends {} outside CUDA between {}.",
-          in_words(loop.length()), in_words(idle), percent(idle, loop.length()),
-          in_words(worst.runs[worst.runs.size() / 2].length()),
-          one_call ? fmt::format("one run of this {} and the next", facts.sites.spot())
-                   : facts.sites.name(worst.before, worst.after) + " and here"),
-      .fix = fmt::format(
-          "make that host code faster, or overlap it with the GPU's work: prepare the next round before waiting.{}",
-          facts.sites.is_in_python(worst.after) &&
-                  framework_of(facts.trace, facts.trace.calls[worst.after].stack) == Framework::torch
-              ? " For a DataLoader, raise num_workers and set pin_memory=True."
-              : ""),
+      .losses = {{loop.start, loop.end, idle}},
   };
 }
-
-}  // namespace
 
 Findings gpu_starved(const Facts& facts) {
   Findings findings;
@@ -120,5 +105,20 @@ Findings gpu_starved(const Facts& facts) {
   }
   return findings;
 }
+
+}  // namespace
+
+const Rule GpuStarved::kRule{
+    .name = "gpu-starved",
+    .severity = Severity::warning,
+    .title = "The GPU idles while the host works",
+    .meaning = "For a fifth of a loop that lasts a second or more, the GPU idles while the host is outside CUDA.",
+    .help = "Overlap the host's work with the GPU's, or make it shorter.",
+    .line = "the call after the gap",
+    .needs = {Sight::gpu_times, Sight::all_gpu_work},
+    .on_lost_time = true,
+    .assumes_no_messages = true,
+    .find = gpu_starved,
+};
 
 }  // namespace kerntime::rules

@@ -1,59 +1,24 @@
-#include <fmt/format.h>
-
-#include "analysis/rules/rules.hpp"
-#include "base/names.hpp"
-#include "base/words.hpp"
+#include "analysis/rules/shared.hpp"
 #include "resolve/semantics.hpp"
-#include "source/python_names.hpp"
 
 namespace kerntime::rules {
 namespace {
 
-constexpr std::size_t kFewestStalls = 3;
+using Cause = HiddenSync::Cause;
 
-std::string python_remedy(const Facts& facts, CallId id) {
-  const Origin& origin = facts.sites.origin(id);
-  if (facts.trace.calls[id].kind == CallKind::free) {
-    return "keep memory from one step to the next: a framework frees when it runs short, or is told to empty its "
-           "cache.";
-  }
-  if (contains(origin.within, "grad_scaler.py")) {
-    return "give the optimizer fused=True, so that it checks for overflow on the GPU, or use bfloat16 and no "
-           "GradScaler.";
-  }
-  if (!origin.within.empty()) return "call it less often, or outside the loop.";
-  if (is_any_of(origin.api, {"boolean mask", "nonzero()", "where()", "aten::masked_select"})) {
-    return "its result's size depends on the data. Keep the shape fixed: choose with where(mask, a, b), or multiply by "
-           "the mask.";
-  }
-  if (origin.api.starts_with("`if")) return "choose on the GPU with where(), or test only every few steps.";
-  if (names_a_copy(origin.api)) return std::string(spelling_for(facts, id, id).copy_and_go_on);
-  return "keep the value on the GPU, and read it once after the loop, or only every few steps.";
-}
-
-std::string remedy(const Facts& facts, CallId id) {
-  const Origin& origin = facts.sites.origin(id);
-  if (facts.sites.is_in_python(id)) return python_remedy(facts, id);
-  if (origin.api.starts_with("thrust::") || origin.api.starts_with("Thrust")) {
-    return "pass thrust::cuda::par_nosync, keep Thrust's vectors outside the loop, and leave results on the GPU.";
-  }
-  const CallKind kind = facts.trace.calls[id].kind;
-  if (facts.trace.is_from(Profiler::pytorch) && (kind == CallKind::free || kind == CallKind::allocate)) {
-    return "keep memory from one step to the next: PyTorch frees when it runs short, or in empty_cache().";
-  }
-  if (starts_with_any(origin.api, {"aten::", "Tensor."})) {
-    return contains_any(origin.api, {"::to", ".to", ".cuda", "copy_"}) && !contains(origin.api, "tolist")
-               ? std::string(spelling_in(Framework::torch).copy_and_go_on)
-               : "keep the value in a tensor on the GPU, and read it once, after the loop.";
-  }
-  if (!origin.direct) return "keep its results on the GPU, or call it outside the loop.";
-  switch (kind) {
-    case CallKind::copy: return std::string(spelling_in(Framework::cuda).copy_and_go_on);
-    case CallKind::memset: return "use cudaMemsetAsync().";
-    case CallKind::unload_code: return "unload it after the loop.";
-    default:
-      return "allocate once, outside the loop; or, for device memory, use cudaMallocAsync() and cudaFreeAsync().";
-  }
+Cause cause_of(const Origin& origin, CallKind kind, Framework framework) {
+  const bool is_memory = kind == CallKind::free || kind == CallKind::allocate;
+  if (framework != Framework::cuda && is_memory) return Cause::framework_memory;
+  if (origin.request == Request::overflow_check) return Cause::grad_scaler;
+  if (origin.request == Request::thrust) return Cause::thrust;
+  if (!origin.within.empty()) return Cause::package;
+  if (origin.request == Request::sized_by_data) return Cause::data_dependent_size;
+  if (origin.request == Request::branch) return Cause::branch;
+  if (origin.request == Request::copy) return Cause::copy;
+  if (origin.request == Request::value || origin.through_framework) return Cause::value;
+  if (!origin.direct) return Cause::library;
+  if (kind == CallKind::copy || kind == CallKind::memset) return kind == CallKind::copy ? Cause::copy : Cause::memset;
+  return kind == CallKind::unload_code ? Cause::unload : Cause::allocation;
 }
 
 // Every call of the line that can wait. A free that leaves the loop takes its allocation with it.
@@ -73,40 +38,46 @@ Edit unblock(const Facts& facts, CallId example) {
   return edit;
 }
 
-}  // namespace
-
-bool is_hidden_sync(const StallLine& line) {
-  return !line.timer && std::min(line.unexcused, line.runs) >= kFewestStalls;
-}
-
 Findings hidden_sync(const Facts& facts) {
   Findings findings;
   for (const StallLine& line : facts.stalls) {
-    if (!is_hidden_sync(line)) continue;
+    if (!line.is_hidden_wait()) continue;
     const Stall& longest = *std::ranges::max_element(line.stalls, {}, &Stall::blocked);
     const bool own_work = facts.sites.site(longest.work) == facts.sites.site(longest.call);
     const std::size_t count = std::min(line.stalls.size(), line.runs);
     const Origin& origin = facts.sites.origin(longest.call);
-    const bool is_inside = facts.sites.is_in_python(longest.call) && !origin.within.empty();
-    findings.push_back({
-        .rule = kHiddenSync,
+    const Framework framework = facts.sites.framework(longest.call, longest.call);
+    Finding finding{
+        .evidence = evidence_of(HiddenSync{cause_of(origin, facts.trace.calls[longest.call].kind, framework),
+                                           origin.api, origin.within, count,
+                                           *total(line.stalls, [](const Stall& stall) { return stall.blocked; }),
+                                           own_work ? "" : facts.sites.name(longest.work, longest.call), framework}),
         .certain = !facts.trace.is_attributed(longest.call),
         .place = facts.sites.place(longest.call),
         .count = count,
-        .cost =
-            total(line.stalls,
-                  [&](const Stall& stall) { return time_lost(facts.trace, facts.timeline, stall.call, stall.work); }),
-        .message = fmt::format("this {}{} makes the host wait for the GPU", origin.api,
-                               is_inside ? " in " + origin.within : ""),
-        .detail = fmt::format("It blocked {} for {} in all, until {} had finished. Nothing more is queued meanwhile.",
-                              counted(count, "time"),
-                              in_words(*total(line.stalls, [](const Stall& stall) { return stall.blocked; })),
-                              own_work ? "its own kernel" : facts.sites.name(longest.work, longest.call)),
-        .fix = remedy(facts, longest.call),
         .edit = unblock(facts, longest.call),
-    });
+    };
+    for (const Stall& stall : line.stalls) add_wait(facts, stall.call, stall.work, finding);
+    findings.push_back(std::move(finding));
   }
   return findings;
 }
+
+}  // namespace
+
+const Rule HiddenSync::kRule{
+    .name = "hidden-sync",
+    .severity = Severity::warning,
+    .title = "A call waits for the GPU without looking like a wait",
+    .meaning =
+        "A free, an asynchronous copy or a library call blocks on unfinished work three or more times, and no timer "
+        "needs that. Plain cudaMemcpy is no hidden wait.",
+    .help = "Move it out of the loop, or use a form that does not block.",
+    .line = "that call",
+    .needs = {Sight::gpu_times},
+    .on_lost_time = true,
+    .assumes_no_messages = true,
+    .find = hidden_sync,
+};
 
 }  // namespace kerntime::rules

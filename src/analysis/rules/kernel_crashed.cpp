@@ -1,8 +1,6 @@
-#include <fmt/format.h>
-
 #include <set>
 
-#include "analysis/rules/rules.hpp"
+#include "analysis/rules/shared.hpp"
 #include "base/cuda_errors.hpp"
 #include "resolve/libraries.hpp"
 #include "resolve/semantics.hpp"
@@ -41,31 +39,14 @@ Finding crash_finding(const Facts& facts, std::vector<CallId> suspects, CallId r
   std::set<SiteId> seen;
   std::erase_if(suspects, [&](CallId id) { return !seen.insert(facts.sites.site(id)).second; });
   const CallId first = suspects.empty() ? report : suspects.front();
-  const bool is_known = suspects.size() == 1;
-  Finding finding{
-      .rule = kKernelCrashed,
-      .place = facts.sites.place(first),
-      .message = suspects.empty()
-                     ? "an earlier kernel crashed"
-                     : fmt::format("{}{} crashed", facts.sites.what(first), is_known ? "" : ", or a later kernel,"),
-      .detail = fmt::format("{} reported that {}. Nothing ran on the GPU after that, so any time or result from here "
-                            "on means nothing.",
-                            capitalized(facts.sites.name(report, first)),
-                            describe_cuda_error(facts.trace.calls[report].result)),
-      .fix = "run the program under compute-sanitizer, which names the line inside the kernel."};
-  if (suspects.size() < 2) return finding;
-  std::vector<std::string> others;
-  for (const CallId id : std::span(suspects).subspan(1, std::min(kMostListed, suspects.size() - 1))) {
-    others.push_back(facts.sites.name(id, first));
-  }
-  if (suspects.size() > others.size() + 1)
-    others.push_back(fmt::format("{} more", suspects.size() - others.size() - 1));
-  finding.detail += fmt::format(" It may also have been {}.", fmt::join(others, ", or "));
-  finding.fix += " With CUDA_LAUNCH_BLOCKING=1, kerntime can tell which kernel it was.";
-  return finding;
+  KernelCrashed crash{.kernel = suspects.empty() ? "" : facts.sites.what(first),
+                      .reporter = facts.sites.name(report, first),
+                      .result = facts.trace.calls[report].result,
+                      .other_suspects = suspects.empty() ? 0 : suspects.size() - 1};
+  for (std::size_t at = 1; at <= std::min(kMostListed, crash.other_suspects); ++at)
+    crash.named.push_back(facts.sites.name(suspects[at], first));
+  return {.evidence = evidence_of(std::move(crash)), .place = facts.sites.place(first)};
 }
-
-}  // namespace
 
 Findings kernel_crashed(const Facts& facts) {
   const Trace& trace = facts.trace;
@@ -76,5 +57,18 @@ Findings kernel_crashed(const Facts& facts) {
   const bool is_own = is_launch(*report) && trace.notice(NoticeKind::launch_blocking) != nullptr;
   return {crash_finding(facts, is_own ? std::vector{id} : suspects_of(facts, id), id)};
 }
+
+}  // namespace
+
+const Rule KernelCrashed::kRule{
+    .name = "kernel-crashed",
+    .severity = Severity::error,
+    .title = "A kernel crashed",
+    .meaning = "A call reported that a kernel faulted, and nothing ran on the GPU after it.",
+    .help = "Find the line inside the kernel with compute-sanitizer. Any time or result from then on means nothing.",
+    .line = "its launch; else the first that may be it, with the others listed",
+    .needs = {Sight::call_results},
+    .find = kernel_crashed,
+};
 
 }  // namespace kerntime::rules

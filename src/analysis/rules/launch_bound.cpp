@@ -1,9 +1,6 @@
-#include <fmt/format.h>
-
 #include <map>
 
-#include "analysis/rules/rules.hpp"
-#include "base/words.hpp"
+#include "analysis/rules/shared.hpp"
 
 namespace kerntime::rules {
 namespace {
@@ -17,11 +14,10 @@ Time working_time(const Facts& facts) {
   return all.length() - facts.timeline.start_up().within(all) - facts.timeline.probe_cost().within(all);
 }
 
-}  // namespace
-
 Findings launch_bound(const Facts& facts) {
   std::map<SiteId, LaunchRun> by_site;
   std::map<SiteId, Edit> edits;
+  std::map<SiteId, std::vector<Loss>> losses;
   for (const LaunchRun& run : facts.launch_bound_runs) {
     if (!facts.sites.is_placed(run.usual) || facts.sites.origin(run.usual).preparing) continue;
     LaunchRun& all = by_site.try_emplace(facts.sites.site(run.usual), LaunchRun{.usual = run.usual}).first->second;
@@ -32,36 +28,43 @@ Findings launch_bound(const Facts& facts) {
     all.lost += run.lost;
     all.round_trips += run.round_trips;
     all.round_trip = std::min(all.round_trip, run.round_trip);
+    losses[facts.sites.site(run.usual)].push_back({run.span.start, run.span.end, run.lost});
     if (run.round_trips == 0) edits[facts.sites.site(run.usual)].graphed.emplace_back(run.first, run.last);
   }
 
   Findings findings;
   const Time working = by_site.empty() ? Time(0) : working_time(facts);
   for (const auto& [site, all] : by_site) {
-    if (facts.sites.is_in_python(all.usual) && all.lost * 10 < working) continue;
-    const auto each = [&count = all.kernels](Time time) { return in_words(time / static_cast<Time::rep>(count)); };
+    if (facts.sites.origin(all.usual).through_framework && all.lost * 10 < working) continue;
     findings.push_back({
-        .rule = kLaunchBound,
+        .evidence =
+            evidence_of(LaunchBound{all.kernels, all.gpu_busy, all.launching, all.span.length(), all.round_trips,
+                                    all.round_trips != 0 ? facts.sites.name(all.round_trip, all.usual) : "",
+                                    facts.sites.framework(all.usual, all.usual)}),
         .certain = !facts.trace.is_attributed(all.usual),
         .place = facts.sites.place(all.usual),
         .count = all.kernels,
         .cost = all.lost,
-        .message = "launching these kernels takes longer than running them",
-        .detail = fmt::format(
-            "Each of {} ran for {} but took {} to launch, recording included. The GPU was busy {} of the time.",
-            counted(all.kernels, "kernel"), each(all.gpu_busy), each(all.launching),
-            percent(all.gpu_busy, all.span.length())),
-        .fix = std::string(spelling_for(facts, all.usual, all.usual).launch_less),
+        .losses = std::move(losses[site]),
         .edit = std::move(edits[site]),
     });
-    if (all.round_trips == 0) continue;
-    findings.back().detail +=
-        fmt::format(" The loop also waits {} for a few bytes, in {}.", counted(all.round_trips, "time"),
-                    facts.sites.name(all.round_trip, all.usual));
-    findings.back().fix =
-        "make the loop's decisions on the GPU, or read back only every few rounds. Then " + findings.back().fix;
   }
   return findings;
 }
+
+}  // namespace
+
+const Rule LaunchBound::kRule{
+    .name = "launch-bound",
+    .severity = Severity::warning,
+    .title = "Launching sets the pace",
+    .meaning =
+        "In 200 or more launches with no wait between, launching sets the pace, and most kernels start within 1 ms.",
+    .help = "Give each launch more work, or capture the launches in a graph.",
+    .line = "the most frequent launch",
+    .needs = {Sight::gpu_times, Sight::all_gpu_work},
+    .on_lost_time = true,
+    .find = launch_bound,
+};
 
 }  // namespace kerntime::rules

@@ -1,55 +1,35 @@
-#include <fmt/format.h>
-
 #include <map>
 #include <utility>
 
-#include "analysis/rules/rules.hpp"
+#include "analysis/rules/shared.hpp"
 #include "analysis/waits/races.hpp"
-#include "base/words.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime::rules {
 namespace {
 
-// "add (launched at line 3) may write the same memory"
-std::string other_in_words(const Facts& facts, const Race& race) {
-  const bool kernel = is_launch(facts.trace.calls[race.other.call]);
-  return fmt::format("{} {}{}{} the same memory", capitalized(facts.sites.name(race.other.call, race.access.call)),
-                     kernel ? "may " : "", race.other.writes ? "write" : "read", kernel ? "" : "s");
+// By how much the later of the two began before the earlier had ended.
+std::optional<Time> overlap_of(const Facts& facts, CallId access, CallId other, bool by_copy) {
+  const std::optional<Span> first = facts.timeline.on_gpu(std::min(access, other));
+  const std::optional<Span> second =
+      by_copy ? facts.timeline.on_gpu(std::max(access, other)) : span_of(facts.trace.calls[access]);
+  return first && second && second->start < first->end ? std::optional(first->end - second->start) : std::nullopt;
 }
 
-void explain_copy(const Facts& facts, const Race& race, Finding& finding) {
-  const CallId copy = race.access.call;
+Finding race_finding(const Facts& facts, const Race& race) {
+  const CallId access = race.access.call;
   const CallId other = race.other.call;
-  finding.message = race.access.writes ? "this copy overwrites memory that unordered GPU work uses"
-                                       : "this copy reads memory that unordered GPU work writes";
-  finding.detail = other_in_words(facts, race) + " on another stream, and nothing orders the two.";
-  const Spelling& words = spelling_for(facts, copy, other);
-  finding.fix =
-      fmt::format("use one stream for both, or make {} wait with {} and {}.",
-                  copy > other ? "this copy's stream" : "that stream", words.record_event, words.join_streams);
-  const std::optional<Span> first = facts.timeline.on_gpu(std::min(copy, other));
-  const std::optional<Span> second = facts.timeline.on_gpu(std::max(copy, other));
-  if (first && second && second->start < first->end) {
-    finding.detail +=
-        fmt::format(" In this run, the later one started {} too soon.", in_words(first->end - second->start));
-  }
+  const bool by_copy = facts.trace.calls[access].kind == CallKind::copy;
+  const MissingSync found{.by_copy = by_copy,
+                          .writes = race.access.writes,
+                          .other = facts.sites.name(other, access),
+                          .other_is_kernel = is_launch(facts.trace.calls[other]),
+                          .other_writes = race.other.writes,
+                          .other_is_first = other < access,
+                          .too_soon = overlap_of(facts, access, other, by_copy),
+                          .framework = facts.sites.framework(access, other)};
+  return {.evidence = evidence_of(found), .certain = !found.other_is_kernel, .place = facts.sites.place(access)};
 }
-
-void explain_host(const Facts& facts, const Race& race, Finding& finding) {
-  finding.message = race.access.writes ? "the host overwrites memory that the GPU may still be using"
-                                       : "the host reads memory that the GPU may still be writing";
-  finding.detail = other_in_words(facts, race) + ", and nothing has waited for it.";
-  finding.fix = fmt::format("wait for that work before this line, with {}{}.",
-                            facts.sites.is_in_python(race.access.call) ? "" : "cudaStreamSynchronize() or ",
-                            spelling_for(facts, race.access.call, race.other.call).wait_for_all);
-  const Time accessed = facts.trace.calls[race.access.call].enter;
-  if (const std::optional<Span> gpu = facts.timeline.on_gpu(race.other.call); gpu && accessed < gpu->end) {
-    finding.detail += fmt::format(" In this run, the access came {} too soon.", in_words(gpu->end - accessed));
-  }
-}
-
-}  // namespace
 
 Findings missing_sync(const Facts& facts) {
   Findings findings;
@@ -59,15 +39,25 @@ Findings missing_sync(const Facts& facts) {
     if (!facts.sites.is_placed(access)) continue;
     const auto [entry, added] =
         seen.try_emplace(facts.sites.position(facts.sites.origin(access).frames.front()), findings.size(), access);
-    if (added) {
-      findings.push_back({.rule = kMissingSync,
-                          .certain = !is_launch(facts.trace.calls[race.other.call]),
-                          .place = facts.sites.place(access)});
-      (facts.trace.calls[access].kind == CallKind::copy ? explain_copy : explain_host)(facts, race, findings.back());
-    }
+    if (added) findings.push_back(race_finding(facts, race));
     if (std::exchange(entry->second.second, access) != access) ++findings[entry->second.first].count;
   }
   return findings;
 }
+
+}  // namespace
+
+const Rule MissingSync::kRule{
+    .name = "missing-sync",
+    .severity = Severity::error,
+    .title = "Memory is used while GPU work may use it",
+    .meaning =
+        "A copy, or under --watch-memory the host, uses memory that unordered GPU work also uses, and one of them "
+        "writes.",
+    .help = "Wait for that work first, or order the two with an event.",
+    .line = "the access",
+    .needs = {Sight::addresses, Sight::whole_order},
+    .find = missing_sync,
+};
 
 }  // namespace kerntime::rules

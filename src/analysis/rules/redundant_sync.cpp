@@ -1,9 +1,7 @@
-#include <fmt/format.h>
-
-#include "analysis/rules/rules.hpp"
-#include "base/words.hpp"
+#include "analysis/rules/shared.hpp"
 
 namespace kerntime::rules {
+namespace {
 
 Findings redundant_sync(const Facts& facts) {
   Findings findings;
@@ -13,33 +11,35 @@ Findings redundant_sync(const Facts& facts) {
     const auto runs = std::span(line.runs).first(line.runs.size() - (move ? 1 : 0));
     const JudgedWait& example = *std::ranges::find(runs, Purpose::redundant, &JudgedWait::purpose);
     const CallId work = facts.timeline.last_covered_by(example.wait);
-
-    Finding finding{.rule = kRedundantSync,
-                    .place = facts.sites.place(example.wait),
-                    .count = runs.size(),
-                    .cost = total(runs,
-                                  [&](const JudgedWait& run) {
-                                    return time_lost(facts.trace, facts.timeline, run.wait,
-                                                     facts.timeline.last_covered_by(run.wait));
-                                  }),
-                    .message = move ? "only the last run of this wait protects anything" : "this wait protects nothing",
-                    .fix = move ? "move it after the loop." : "remove it."};
-    for (const JudgedWait& run : runs) finding.edit.skipped_waits.push_back(run.wait);
-    finding.detail =
-        work ? fmt::format("It waits for {}. What follows is ordered after that anyway, and {} waits for it too.",
-                           facts.sites.name(work, example.wait), cover_in_words(example, facts.sites))
-             : "Everything that it could wait for has been waited for already.";
-    if (finding.cost) {
-      finding.detail += fmt::format(" It cost {}.", *finding.cost > Time(0) ? in_words(*finding.cost) : "no time here");
+    Finding finding{.place = facts.sites.place(example.wait), .count = runs.size()};
+    for (const JudgedWait& run : runs) {
+      finding.edit.skipped_waits.push_back(run.wait);
+      add_wait(facts, run.wait, facts.timeline.last_covered_by(run.wait), finding);
     }
-    if (facts.trace.imported) {
-      finding.fix = fmt::format("unless {}the host then reads memory that the GPU writes, {}",
-                                facts.trace.covers(Aspect::clock_reads) ? "" : "a timer needs it, or ", finding.fix);
-    }
-    if (!move && work) finding.fix += " A kernel's error will then be reported by the later wait.";
+    finding.evidence = evidence_of(RedundantSync{.last_is_needed = move,
+                                                 .work = work ? facts.sites.name(work, example.wait) : "",
+                                                 .cover = name_of_cover(example, facts.sites),
+                                                 .cost = finding.cost,
+                                                 .timers_unseen = !facts.sees(Sight::clock_reads),
+                                                 .accesses_unseen = !facts.sees(Sight::addresses)});
     findings.push_back(std::move(finding));
   }
   return findings;
 }
+
+}  // namespace
+
+const Rule RedundantSync::kRule{
+    .name = "redundant-sync",
+    .severity = Severity::warning,
+    .title = "A wait protects nothing",
+    .meaning = "A wait in the program's own code protects nothing, and a later wait or blocking copy covers its work.",
+    .help = "Remove it, or move it after the loop, so that the host can run ahead of the GPU.",
+    .line = "the wait",
+    .needs = {Sight::whole_order},
+    .on_lost_time = true,
+    .assumes_no_messages = true,
+    .find = redundant_sync,
+};
 
 }  // namespace kerntime::rules

@@ -1,7 +1,4 @@
-#include <fmt/format.h>
-
-#include "analysis/rules/rules.hpp"
-#include "base/words.hpp"
+#include "analysis/rules/timer_shared.hpp"
 
 namespace kerntime::rules {
 namespace {
@@ -15,33 +12,36 @@ bool creates_context(const Facts& facts, const Timer& timer) {
   return creating * 2 > timer.start_up;
 }
 
-}  // namespace
-
 Findings timer_includes_startup(const Facts& facts) {
   Findings findings;
   for (const TimerRuns& runs : facts.timer_faults.start_up) {
     const Timer& worst = **std::ranges::max_element(runs, {}, &Timer::start_up);
-    const bool context = creates_context(facts, worst);
     findings.push_back({
-        .rule = kTimerIncludesStartup,
+        .evidence =
+            evidence_of(TimerIncludesStartup{reading_of(facts, worst), worst.start_up, creates_context(facts, worst),
+                                             facts.sites.framework(worst.start, worst.start)}),
         .certain = worst.evidence == Evidence::strong,
         .place = worst.place_of(facts.sites, worst.start),
         .count = runs.size(),
         .cost = total(runs, [](const Timer* timer) { return timer->start_up; }),
-        .message = "this timer includes start-up costs that are paid only once",
-        .detail =
-            fmt::format("It read {}, of which {} went to {}.", reading_in_words(facts, worst), in_words(worst.start_up),
-                        context                                 ? "starting CUDA"
-                        : facts.sites.is_in_python(worst.start) ? "compiling or loading kernels on first use"
-                                                                : "loading kernels or starting a library on first use"),
-        .fix = context && !facts.sites.is_in_python(worst.start)
-                   ? "before this line, call cudaFree(0) to start CUDA, run each kernel once, and wait for them."
-                   : fmt::format("run the same work once before this {}, as a warm-up, and wait for it.",
-                                 facts.sites.spot()),
         .would_read = std::max(worst.true_length(facts.trace) - worst.start_up, worst.gpu_time.value_or(Time(0))),
     });
   }
   return findings;
 }
+
+}  // namespace
+
+const Rule TimerIncludesStartup::kRule{
+    .name = "timer-includes-startup",
+    .severity = Severity::warning,
+    .title = "A timer includes start-up",
+    .meaning =
+        "A fifth or more of a timer, and at least 50 µs, goes to starting CUDA, loading kernels or starting a library.",
+    .help = "Run the work once before timing it.",
+    .line = "the first read or event",
+    .needs = {Sight::clock_reads},
+    .find = timer_includes_startup,
+};
 
 }  // namespace kerntime::rules

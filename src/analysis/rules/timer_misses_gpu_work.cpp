@@ -1,27 +1,8 @@
-#include <fmt/format.h>
-
-#include "analysis/rules/rules.hpp"
-#include "base/words.hpp"
+#include "analysis/rules/timer_shared.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime::rules {
 namespace {
-
-std::string detail_of(const Facts& facts, const Timer& timer) {
-  const Sites& sites = facts.sites;
-  const CallId work = timer.missed.work;
-  std::string text = fmt::format("It read {}. ", reading_in_words(facts, timer));
-  const std::string name = capitalized(sites.name(work, timer.stop));
-  if (!timer.missed.error) return text + fmt::format("{} was only queued by then.", name);
-  if (*timer.missed.error > Time(0)) {
-    text += fmt::format("{} finished {} later.", name, in_words(*timer.missed.error));
-  } else {
-    text += fmt::format("{} happened to finish in time, but nothing made the host wait for it.", name);
-  }
-  return text;
-}
-
-}  // namespace
 
 Findings timer_misses_gpu_work(const Facts& facts) {
   Findings findings;
@@ -36,24 +17,32 @@ Findings timer_misses_gpu_work(const Facts& facts) {
       other_stream |= worst.missed.some_covered && is_wait(facts.trace, call) && elsewhere;
     }
     Finding finding{
-        .rule = kTimerMissesGpuWork,
+        .evidence = evidence_of(TimerMissesGpuWork{
+            reading_of(facts, worst), facts.sites.name(worst.missed.work, worst.stop), worst.missed.error,
+            is_launch(work), other_stream, wait_for(facts, worst.stop, worst.missed.work)}),
         .certain = worst.evidence == Evidence::strong && !other_stream && !facts.trace.is_attributed(worst.missed.work),
         .place = worst.place_of(facts.sites, worst.stop),
         .count = runs.size(),
         .cost = total(runs, [](const Timer* timer) { return timer->missed.error; }),
-        .message = "this timer stops before the GPU work it started has run",
-        .detail = detail_of(facts, worst),
-        .fix = advice_to_wait(facts, worst.stop, worst.missed.work),
         .edit = wait_before(runs, &Timer::stop)};
     if (worst.missed.error) finding.would_read = worst.true_length(facts.trace);
-    if (other_stream) {
-      finding.detail += " The wait inside the timer does not cover it.";
-      finding.fix = fmt::format("unless {} is meant to overlap what follows, wait for its stream too, or {}",
-                                is_launch(work) ? "that kernel" : "that transfer", finding.fix);
-    }
     findings.push_back(std::move(finding));
   }
   return findings;
 }
+
+}  // namespace
+
+const Rule TimerMissesGpuWork::kRule{
+    .name = "timer-misses-gpu-work",
+    .severity = Severity::error,
+    .title = "A timer stops before its GPU work has run",
+    .meaning = "Work is submitted inside a host timer, and nothing waits for it before the timer stops.",
+    .help =
+        "A launch returns at once, so the timer reads the launch and not the work. Wait before the second clock read.",
+    .line = "the second read",
+    .needs = {Sight::clock_reads},
+    .find = timer_misses_gpu_work,
+};
 
 }  // namespace kerntime::rules

@@ -1,11 +1,8 @@
-#include <fmt/format.h>
-
 #include <map>
 
 #include "analysis/jobs/collectives.hpp"
-#include "analysis/rules/rules.hpp"
+#include "analysis/rules/shared.hpp"
 #include "base/names.hpp"
-#include "base/words.hpp"
 
 namespace kerntime::rules {
 namespace {
@@ -20,8 +17,6 @@ struct Usage {
   std::size_t count = 0;
   Time time{}, longest{-1};
 };
-
-}  // namespace
 
 Findings underfilled_gpu(const Facts& facts) {
   const Trace& trace = facts.trace;
@@ -62,22 +57,28 @@ Findings underfilled_gpu(const Facts& facts) {
       findings[seen->second].count += usage.count;
       continue;
     }
-    const double share = 100 * threads / room;
     findings.push_back({
-        .rule = kUnderfilledGpu,
+        .evidence = evidence_of(UnderfilledGpu{short_name(trace.text(shape.kernel)), shape, device, usage.time, all}),
         .place = facts.sites.place(usage.launch),
         .count = usage.count,
-        .message = fmt::format("{} leaves most of the GPU empty", short_name(trace.text(shape.kernel))),
-        .detail = fmt::format(
-            "Its {}×{} threads are {} of the {} that this GPU's {} multiprocessors hold, and its "
-            "launches of this shape take {} of all kernel time.",
-            product(shape.grid), product(shape.block), share < 0.1 ? "under 0.1%" : fmt::format("{:.1f}%", share),
-            with_commas(static_cast<std::uint64_t>(room)), device.multiprocessors, percent(usage.time, all)),
-        .fix = "if there is work for more threads, launch more blocks: cudaOccupancyMaxPotentialBlockSize() gives a "
-               "full shape.",
     });
   }
   return findings;
 }
+
+}  // namespace
+
+const Rule UnderfilledGpu::kRule{
+    .name = "underfilled-gpu",
+    .severity = Severity::note,
+    .title = "A kernel leaves most of the GPU empty",
+    .meaning =
+        "A kernel of 20 µs or more takes a fifth of all kernel time, with blocks for under half the multiprocessors or "
+        "at most two warps for each.",
+    .help = "Launch more threads. kerntime tune searches for a faster shape.",
+    .line = "the launch",
+    .needs = {Sight::gpu_times},
+    .find = underfilled_gpu,
+};
 
 }  // namespace kerntime::rules

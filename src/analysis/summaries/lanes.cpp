@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "analysis/rules/rules.hpp"
+#include "analysis/rules/evidence.hpp"
 #include "base/cuda_errors.hpp"
 #include "base/names.hpp"
 #include "base/words.hpp"
@@ -297,10 +297,10 @@ class Layout {
         for (const Timer* timer : runs) findings.insert({timer, {rule.name, timer->*named}});
       }
     };
-    note(faults.missing_work, rules::kTimerMissesGpuWork, &Timer::stop);
-    note(faults.earlier_work, rules::kTimerIncludesEarlierWork, &Timer::start);
-    note(faults.start_up, rules::kTimerIncludesStartup, &Timer::start);
-    note(faults.wrong_events, rules::kEventsMissGpuWork, &Timer::elapsed);
+    note(faults.missing_work, rules::TimerMissesGpuWork::kRule, &Timer::stop);
+    note(faults.earlier_work, rules::TimerIncludesEarlierWork::kRule, &Timer::start);
+    note(faults.start_up, rules::TimerIncludesStartup::kRule, &Timer::start);
+    note(faults.wrong_events, rules::EventsMissGpuWork::kRule, &Timer::elapsed);
 
     std::vector<std::pair<BarId, const Timer*>> missing;
     for (const auto& [span, timer] : timers_in_order()) {
@@ -342,7 +342,7 @@ const char* name_of(BarKind kind) {
 
 BarId Lanes::bar_of(const Finding& finding) const {
   const CallId call = finding.place.example;
-  if (const auto timer = of_timer.find({finding.rule.name, call}); timer != of_timer.end()) return timer->second;
+  if (const auto timer = of_timer.find({finding.rule->name, call}); timer != of_timer.end()) return timer->second;
   return call ? of_call[call] : BarId();
 }
 

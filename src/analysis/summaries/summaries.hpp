@@ -21,8 +21,4 @@ void add_counts_and_notes(const Facts& facts, Results& results);
 void add_import_notes(const Facts& facts, Results& results);
 void add_source_notes(const Recording& recording, Results& results);
 
-// Each adds a note once. A gap is something that may have kept a rule from finding a mistake.
-void add_note(Results& results, std::string_view kind, std::string message);
-void add_gap(Results& results, std::string_view kind, std::string message);
-
 }  // namespace kerntime

@@ -1,40 +1,38 @@
-#include <fmt/format.h>
-
 #include <map>
 #include <unordered_map>
 
 #include "analysis/range_names.hpp"
 #include "analysis/summaries/summaries.hpp"
-#include "base/words.hpp"
+#include "analysis/summaries/timer_reason.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {
 
-using Faults = std::unordered_map<const Timer*, std::string_view>;
+using Why = TimerReason::Kind;
+using Faults = std::unordered_map<const Timer*, Why>;
 
 Faults faults_of(const TimerFaults& faults) {
   Faults found;
-  const auto add = [&](const std::vector<TimerRuns>& mistakes, std::string_view words) {
+  const auto add = [&](const std::vector<TimerRuns>& mistakes, Why why) {
     for (const TimerRuns& runs : mistakes) {
-      for (const Timer* timer : runs) found.emplace(timer, words);
+      for (const Timer* timer : runs) found.emplace(timer, why);
     }
   };
-  add(faults.earlier_work, "It includes waiting for earlier work.");
-  add(faults.start_up, "It includes start-up.");
+  add(faults.earlier_work, Why::earlier_work);
+  add(faults.start_up, Why::start_up);
   return found;
 }
 
 // Also for a timer whose mistake is reported on another line.
-std::string_view fault_of(const Facts& facts, const Faults& faults, const Timer& timer) {
-  if (timer.read_too_soon) return "It is read before the GPU is known to have reached it.";
-  if (timer.missed.work)
-    return timer.by_events() ? "It leaves out work on another stream." : "It stops before its work has run.";
-  if (timer.failed_launch) return "A launch inside it failed.";
+Why fault_of(const Facts& facts, const Faults& faults, const Timer& timer) {
+  if (timer.read_too_soon) return Why::read_too_soon;
+  if (timer.missed.work) return timer.by_events() ? Why::misses_stream : Why::misses_work;
+  if (timer.failed_launch) return Why::failed_launch;
   if (const auto fault = faults.find(&timer); fault != faults.end()) return fault->second;
   const bool inherits =
       timer.waiting_for_earlier >= kClockTolerance && timer.waiting_for_earlier * 2 >= timer.true_length(facts.trace);
-  return inherits ? "It includes waiting for earlier work." : "";
+  return inherits ? Why::earlier_work : Why::none;
 }
 
 Spans launch_bound_time(const Facts& facts) {
@@ -59,51 +57,26 @@ bool measures_launching(const Facts& facts, const Spans& launch_bound, const Tim
   return launch_bound.within(span) * 2 > timer.true_length(facts.trace);
 }
 
-void judge(const Facts& facts, const Background& background, const TimerRuns& runs, TimerSummary& summary) {
-  const Faults& faults = background.faults;
-  const auto is_wrong = [&](const Timer* timer) { return !fault_of(facts, faults, *timer).empty(); };
-  const Timer& last = *runs.back();
+TimerReason judge(const Facts& facts, const Background& background, const TimerRuns& runs) {
+  const auto is_wrong = [&](const Timer* timer) { return fault_of(facts, background.faults, *timer) != Why::none; };
   const auto is_launching = [&](const Timer* timer) {
     return measures_launching(facts, background.launch_bound, *timer);
   };
-  const auto say = [&](const char* verdict, std::string_view explanation, auto holds) {
-    summary.verdict = verdict;
-    summary.explanation = explanation;
-    if (const auto count = std::ranges::count_if(runs, holds); count < std::ssize(runs))
-      summary.explanation += fmt::format(" That is so in {} of its {}.", count, counted(runs.size(), "run"));
-  };
-  summary.verdict = "right";
-  if (const auto wrong = std::ranges::find_if(runs, is_wrong); wrong != runs.end()) {
-    say("wrong", fault_of(facts, faults, **wrong), is_wrong);
-  } else if (std::ranges::any_of(runs, &Timer::crashed)) {
-    say("unjudged", "A kernel crashed, so its reading means nothing.", &Timer::crashed);
-  } else if (std::ranges::any_of(runs, is_launching)) {
-    say("launching", "It measured launching, not the kernels.", is_launching);
-  } else if (std::ranges::any_of(runs, &Timer::is_rate)) {
-    summary.explanation = "No wait ends it, but the loop keeps pace with the GPU, so it is right on average.";
-  } else if (std::ranges::any_of(runs, &Timer::misses_little)) {
-    summary.verdict = "unjudged";
-    summary.explanation =
-        "No wait that was recorded covers all its work, but that changed the reading by little or nothing.";
-  } else if (const auto unsure =
-                 std::ranges::find_if(runs, [](const Timer* timer) { return static_cast<bool>(timer->unfollowed); });
-             unsure != runs.end()) {
-    summary.verdict = "unjudged";
-    summary.explanation =
-        fmt::format("No wait is known to cover all its work, but kerntime cannot follow the order that {} may make.",
-                    facts.sites.name((*unsure)->unfollowed, {}));
-  } else if (last.excuse) {
-    summary.verdict = "unjudged";
-    summary.explanation =
-        is_launch(facts.trace.calls[last.excuse])
-            ? "No wait covers its kernel. It is right only if the host polls a flag that the kernel sets."
-            : fmt::format("It is right only as long as {} waits, which CUDA does not promise.",
-                          facts.sites.name(last.excuse, last.last_call()));
-  } else if (last.evidence == Evidence::profilers) {
-    summary.explanation = "It is the profiler's own, round all that it recorded, and is right.";
-  } else if (last.kernels + last.transfers == 0) {
-    summary.explanation = "It times host code only.";
-  }
+  const auto is_unfollowed = [](const Timer* timer) { return static_cast<bool>(timer->unfollowed); };
+  const auto runs_with = [&](auto holds) { return static_cast<std::size_t>(std::ranges::count_if(runs, holds)); };
+  if (const auto wrong = std::ranges::find_if(runs, is_wrong); wrong != runs.end())
+    return {fault_of(facts, background.faults, **wrong), runs_with(is_wrong)};
+  if (const std::size_t count = runs_with(&Timer::crashed)) return {Why::crashed, count};
+  if (const std::size_t count = runs_with(is_launching)) return {Why::launching, count};
+  if (std::ranges::any_of(runs, &Timer::is_rate)) return {Why::rate};
+  if (std::ranges::any_of(runs, &Timer::misses_little)) return {Why::misses_little};
+  if (const auto unsure = std::ranges::find_if(runs, is_unfollowed); unsure != runs.end())
+    return {.kind = Why::unfollowed, .call = facts.sites.name((*unsure)->unfollowed, {})};
+  const Timer& last = *runs.back();
+  if (last.excuse && is_launch(facts.trace.calls[last.excuse])) return {Why::polled};
+  if (last.excuse) return {.kind = Why::unpromised_wait, .call = facts.sites.name(last.excuse, last.last_call())};
+  if (last.evidence == Evidence::profilers) return {Why::profilers_own};
+  return {last.kernels + last.transfers == 0 ? Why::host_only : Why::none};
 }
 
 // None unless every run has one, or the median would not be of the same runs as the reading beside it.
@@ -137,10 +110,11 @@ TimerSummary summarize(const Facts& facts, const Background& background, const P
   };
   summary.reading = median_of(&Timer::reading);
   summary.gpu_time = median_of(&Timer::gpu_time);
-  summary.imported = facts.trace.imported.has_value();
+  summary.recorder = facts.visibility.recorded_by();
   summary.probe_time = median_of(&Timer::probe_time).value_or(Time(0));
-  judge(facts, background, runs, summary);
-  if (summary.verdict == "right" || summary.verdict == "launching")
+  summary.reason = std::make_shared<TimerReason>(judge(facts, background, runs));
+  summary.verdict = summary.reason->verdict();
+  if (summary.verdict == TimerVerdict::right || summary.verdict == TimerVerdict::launching)
     summary.predicted = predicted_reading(prediction, runs);
   return summary;
 }

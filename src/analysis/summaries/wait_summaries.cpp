@@ -1,129 +1,76 @@
-#include <fmt/format.h>
-
 #include <map>
 
-#include "analysis/rules/rules.hpp"
 #include "analysis/summaries/summaries.hpp"
+#include "analysis/summaries/wait_reason.hpp"
 #include "analysis/waits/host_accesses.hpp"
-#include "base/cuda_errors.hpp"
 #include "base/names.hpp"
-#include "base/words.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {
-
-// Names the line on which the timer is written, not one inside a stopwatch's helper.
-std::string timer_edge_in_words(const Facts& facts, const JudgedWait& run) {
-  auto timer = std::ranges::find(facts.timers, run.because, &Timer::stop);
-  const bool stops = timer != facts.timers.end() && !timer->by_events();
-  if (!stops) timer = std::ranges::find(facts.timers, run.because, &Timer::start);
-  return fmt::format("that {} {} relies on it", stops ? "stops" : "starts",
-                     facts.sites.where(run.because, run.wait, timer->key_frame(facts.sites, run.because)));
-}
 
 // The runtime looks variables up inside whichever call comes first, so that call's line says nothing about them.
 bool is_variable(const Trace& trace, CallId allocation) {
   return contains_any(trace.text(trace.calls[allocation].name), {"GetGlobal", "GetManaged"});
 }
 
-std::string purpose_in_words(const Facts& facts, const JudgedWait& run) {
-  const auto other = [&] { return facts.sites.name(run.because, run.wait); };
-  switch (run.purpose) {
-    case Purpose::redundant: return cover_in_words(run, facts.sites) + " covers the same work";
-    case Purpose::idle: return "nothing was running";
-    case Purpose::timer: return "the timer " + timer_edge_in_words(facts, run);
-    case Purpose::event_read: return fmt::format("{} reads an event that it completes", other());
-    case Purpose::query: return fmt::format("{} asks about its work", other());
-    case Purpose::other_stream: return fmt::format("it is what puts {} after that work", other());
-    case Purpose::host_access:
-      if (!is_judgeable(facts, run.because)) return "a host function or a library uses memory that the work can reach";
-      return fmt::format("the host then uses memory that the work can reach, {}",
-                         facts.sites.where(run.because, run.wait));
-    case Purpose::unwatched: return "the host may then use memory that could not be watched";
-    case Purpose::free: return fmt::format("{} releases what that work may use", other());
-    case Purpose::range:
-      return facts.trace.imported ? "a range begins or ends after it" : "an NVTX range begins or ends after it";
-    case Purpose::printf_order: return "it brings out a kernel's printf output";
-    case Purpose::error_report: return "it reported that " + describe_cuda_error(facts.trace.calls[run.wait].result);
-    case Purpose::last_wait:
-      return facts.trace.window() != nullptr ? "nothing later in the window waits for that work"
-                                             : "nothing later waits for that work, or would report its errors";
-    case Purpose::clock_read: return fmt::format("{} reads the clock after it", other());
-    case Purpose::library_clock: return "a library reads the clock after it, perhaps for a timer";
-    case Purpose::host_memory:
-      if (run.because && is_variable(facts.trace, run.because)) {
-        return "the host may use a __managed__ variable, which kernels can reach";
-      }
-      return run.because ? fmt::format("the host may use memory from {}, which kernels can reach", other())
-                         : "a kernel has a pointer to memory that may be the host's";
-    case Purpose::host_copy: return fmt::format("the host may use the memory that {} reads or writes", other());
-    case Purpose::host_function: return fmt::format("the host may use what the function from {} wrote", other());
-    case Purpose::other_threads: return "another thread that uses CUDA may rely on it";
-    case Purpose::other_processes: return "another process or a device may rely on it, through MPI or shared memory";
-    case Purpose::unknown_order: return "the program orders work in ways that kerntime cannot follow";
-    case Purpose::early_start: return fmt::format("{} may start before the work ahead of it ends", other());
-    case Purpose::opaque_call:
-      return fmt::format("kerntime has no model of {}, which may rely on it or give it work", other());
-    case Purpose::freed_memory: return fmt::format("{} may need the memory that a queued free gives back", other());
-    case Purpose::blocked: return "it blocked while nothing that kerntime saw was running";
-    case Purpose::before_window: return "it may be for work from before the window";
-    case Purpose::unseen_target:
-      return "the trace does not give the stream or event of this wait, or of a call near it";
-    case Purpose::unseen_work: return "it may be for work that the trace does not show";
-    case Purpose::unseen_clock: return "a timer whose clock reads the trace does not show may need it";
-    case Purpose::unseen_event_read: return "the program uses events, which may be a timer's";
+WrittenWait reason_for(const Facts& facts, const JudgedWait& run, Advice advice) {
+  const Sites& sites = facts.sites;
+  WrittenWait reason{.purpose = run.purpose,
+                     .advice = advice,
+                     .result = facts.trace.calls[run.wait].result,
+                     .in_window = facts.trace.window() != nullptr};
+  if (run.purpose == Purpose::timer) {
+    auto timer = std::ranges::find(facts.timers, run.because, &Timer::stop);
+    reason.stops_timer = timer != facts.timers.end() && !timer->by_events();
+    if (!reason.stops_timer) timer = std::ranges::find(facts.timers, run.because, &Timer::start);
+    reason.other = sites.where(run.because, run.wait, timer->key_frame(sites, run.because));
+  } else if (run.purpose == Purpose::host_access) {
+    if (is_judgeable(facts, run.because)) reason.other = sites.where(run.because, run.wait);
+  } else if (run.purpose == Purpose::redundant) {
+    reason.other = name_of_cover(run, sites);
+  } else if (run.because) {
+    reason.of_variable = run.purpose == Purpose::host_memory && is_variable(facts.trace, run.because);
+    reason.other = sites.name(run.because, run.wait);
   }
-  return {};
+  return reason;
 }
 
-void judge_written(const Facts& facts, const WaitLine& line, WaitSummary& summary) {
+// The verdict on a line that the user wrote as a wait, and the run that shows why.
+std::pair<WaitVerdict, const JudgedWait&> judge_written(const WaitLine& line) {
   const auto kept = std::ranges::find_if_not(line.runs, may_go, &JudgedWait::purpose);
   const auto unjudged = std::ranges::find_if(line.runs, is_unjudged, &JudgedWait::purpose);
   const auto redundant = std::ranges::find(line.runs, Purpose::redundant, &JudgedWait::purpose);
-  const auto say = [&](const char* verdict, const char* opening, const JudgedWait& run) {
-    summary.verdict = verdict;
-    summary.explanation = fmt::format("{}: {}.", opening, purpose_in_words(facts, run));
-  };
-  if (line.advice == Advice::remove) return say("redundant", "Not needed", *redundant);
-  if (line.advice == Advice::move_after_loop) return say("redundant", "Needed only the last time", *kept);
-  if (kept == line.runs.end()) return say("idle", "Harmless", line.runs.front());
-  if (unjudged != line.runs.end()) return say("unjudged", "Keep it, though kerntime cannot be sure", *unjudged);
-  if (redundant != line.runs.end()) return say("sometimes", "Needed in some of its runs", *kept);
-  say("needed", "Needed", *kept);
+  if (line.advice != Advice::keep) return {WaitVerdict::redundant, line.advice == Advice::remove ? *redundant : *kept};
+  if (kept == line.runs.end()) return {WaitVerdict::idle, line.runs.front()};
+  if (unjudged != line.runs.end()) return {WaitVerdict::unjudged, *unjudged};
+  return {redundant != line.runs.end() ? WaitVerdict::sometimes : WaitVerdict::needed, *kept};
 }
 
-void judge_implied(const Facts& facts, CallId wait, const StallLine* stalls, WaitSummary& summary) {
+// Also where no line of the user's is on the call's stack.
+bool uses_framework(const Facts& facts, CallId id) {
+  return facts.sites.is_placed(id) ? facts.sites.origin(id).through_framework : facts.trace.scripted.has_value();
+}
+
+ImpliedWait judge_implied(const Facts& facts, CallId wait, const StallLine* stalls) {
   const Call& call = facts.trace.calls[wait];
-  summary.verdict = "implied";
-  if (stalls != nullptr && rules::is_hidden_sync(*stalls)) {
-    summary.verdict = "hidden";
-    summary.explanation = "It holds the host up, and nothing needs that.";
-  } else if (!is_wait(facts.trace, call) && !is_proof(call)) {
-    summary.explanation = "It blocked, but CUDA does not promise that it will.";
-  } else if (!facts.sites.is_placed(wait) && facts.trace.scripted) {
-    summary.explanation = "The framework waits by itself, with no line of yours on its stack.";
-  } else if (!facts.sites.is_placed(wait)) {
-    summary.verdict = "unjudged";
-    summary.explanation =
-        "Its stack has no line of the program's: a library made the call, or the compiler made it a tail call.";
-  } else if (facts.sites.origin(wait).jumped && is_explicit_wait(call)) {
-    summary.verdict = "unjudged";
-    summary.explanation =
-        "The function that this line calls ends in a wait, which the compiler made a jump. To have it judged, compile "
-        "host code with -fno-optimize-sibling-calls.";
-  } else if (call.has(CallFlag::by_profiler)) {
-    summary.explanation = "PyTorch's profiler waits before it stops.";
-  } else if (!facts.sites.origin(wait).direct) {
-    summary.explanation =
-        facts.sites.is_in_python(wait) ? "The framework waits by itself." : "The library waits by itself.";
-  } else if (is_proof(call)) {
-    summary.explanation = "Its success proves that the work has finished.";
-  } else if (call.kind == CallKind::copy && facts.trace.transfers[call.about<Transfer>()].to.memory != Memory::device) {
-    summary.explanation = "So the result is safe to use with no other wait.";
-  } else {
-    summary.explanation = "It needs no wait before it.";
-  }
+  const Origin& origin = facts.sites.origin(wait);
+  if (stalls != nullptr && stalls->is_hidden_wait()) return ImpliedWait::hidden;
+  if (!is_wait(facts.trace, call) && !is_proof(call)) return ImpliedWait::unpromised;
+  if (!facts.sites.is_placed(wait))
+    return uses_framework(facts, wait) ? ImpliedWait::framework_alone : ImpliedWait::no_line;
+  if (origin.jumped && is_explicit_wait(call)) return ImpliedWait::jumped;
+  if (call.has(CallFlag::by_profiler)) return ImpliedWait::profiler;
+  if (!origin.direct) return origin.through_framework ? ImpliedWait::framework : ImpliedWait::library;
+  if (is_proof(call)) return ImpliedWait::proof;
+  const bool downloads =
+      call.kind == CallKind::copy && facts.trace.transfers[call.about<Transfer>()].to.memory != Memory::device;
+  return downloads ? ImpliedWait::download : ImpliedWait::ordered;
+}
+
+WaitVerdict verdict_on(ImpliedWait wait) {
+  if (wait == ImpliedWait::no_line || wait == ImpliedWait::jumped) return WaitVerdict::unjudged;
+  return wait == ImpliedWait::hidden ? WaitVerdict::hidden : WaitVerdict::implied;
 }
 
 struct Line {
@@ -149,7 +96,7 @@ struct Line {
 
 // An allocator asks whether its old blocks are free again, and never waits for that.
 bool is_a_frameworks_query(const Facts& facts, CallId id) {
-  return facts.trace.scripted && is_proof(facts.trace.calls[id]) && !facts.sites.origin(id).direct &&
+  return is_proof(facts.trace.calls[id]) && !facts.sites.origin(id).direct && uses_framework(facts, id) &&
          facts.sites.origin(id).api != "query()";
 }
 
@@ -198,16 +145,22 @@ std::vector<WaitSummary> summarize_waits(const Facts& facts) {
                         .count = line.count,
                         .blocked = line.blocked};
     if (line.work && facts.sites.site(line.work) == site && facts.sites.is_placed(line.work)) {
-      summary.waits_for = "its own work";
+      summary.awaited = Awaited::own_work;
     } else if (line.work) {
-      summary.waits_for =
+      summary.awaited = Awaited::named;
+      summary.work =
           is_launch(trace.calls[line.work]) ? facts.sites.what(line.work) : facts.sites.name(line.work, line.example);
+    } else if (!facts.sees(Sight::every_wait)) {
+      summary.awaited = Awaited::unknown;
     }
-    if (!line.work && trace.imported) summary.waits_for = "nothing that can be named";
     if (line.written != nullptr) {
-      judge_written(facts, *line.written, summary);
+      const auto [verdict, run] = judge_written(*line.written);
+      summary.verdict = verdict;
+      summary.reason = wait_reason(reason_for(facts, run, line.written->advice));
     } else {
-      judge_implied(facts, line.promised ? line.promised : line.example, line.stalls, summary);
+      const ImpliedWait implied = judge_implied(facts, line.promised ? line.promised : line.example, line.stalls);
+      summary.verdict = verdict_on(implied);
+      summary.reason = wait_reason(implied);
     }
     summaries.push_back(std::move(summary));
   }

@@ -19,6 +19,9 @@ struct StallLine {
   std::size_t runs = 0;       // of the line, which in a library may stall several times a run
   std::size_t unexcused = 0;  // stalls that neither a timer nor a wait straight after them makes harmless
   CallId timer;               // a clock read or event that follows one of them at once
+
+  // Once or twice is setting up. The rule and the list of waits both go by this.
+  [[nodiscard]] bool is_hidden_wait() const { return !timer && std::min(unexcused, runs) >= 3; }
 };
 
 // In the order in which the lines first stalled. Empty without GPU times.

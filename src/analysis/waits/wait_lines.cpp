@@ -36,8 +36,8 @@ void name_lasting_covers(std::vector<WaitLine>& lines) {
 
 }  // namespace
 
-std::string cover_in_words(const JudgedWait& run, const Sites& sites) {
-  return sites.site(run.because) == sites.site(run.wait) ? "its next run" : sites.name(run.because, run.wait);
+std::string name_of_cover(const JudgedWait& run, const Sites& sites) {
+  return sites.site(run.because) == sites.site(run.wait) ? "" : sites.name(run.because, run.wait);
 }
 
 std::vector<WaitLine> by_line(const std::vector<JudgedWait>& waits, const Sites& sites) {

@@ -70,8 +70,8 @@ struct JudgedWait {
 std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, const Timeline& timeline,
                                     const std::vector<Timer>& timers, std::size_t widest = kWidestFrontier);
 
-// Names the later wait that makes a redundant one so.
-std::string cover_in_words(const JudgedWait& run, const Sites& sites);
+// Names the later wait that makes a redundant one so. Empty if that is the next run of the same line.
+std::string name_of_cover(const JudgedWait& run, const Sites& sites);
 
 // What follows for a line from the verdicts on all its runs.
 enum class Advice : std::uint8_t { remove, move_after_loop, keep };

@@ -42,8 +42,8 @@ TEST(LaunchBound, ATimerSaysInHowManyOfItsRunsItMeasuredLaunching) {
     p.read_clock("report(now() - start);");
   }
   const TimerSummary timer = p.results().timers.at(0);
-  EXPECT_EQ(timer.verdict, "launching");
-  EXPECT_TRUE(timer.explanation.ends_with("in 1 of its 2 runs.")) << timer.explanation;
+  EXPECT_EQ(timer.verdict, TimerVerdict::launching);
+  EXPECT_TRUE(explanation_of(timer).ends_with("in 1 of its 2 runs.")) << explanation_of(timer);
 }
 
 TEST(LaunchBound, IsSilentWhenTheGpuSetsThePace) {
@@ -136,7 +136,7 @@ TEST(UnderfilledGpu, IsANoteOnALongKernelOfOneBlock) {
   Program p;
   const Step launch = p.launch({.blocks = 1});
   EXPECT_EQ(found(p, kUnderfilled), certain_at(launch));
-  EXPECT_EQ(only(p, kUnderfilled).rule.severity, Severity::note);
+  EXPECT_EQ(only(p, kUnderfilled).severity, Severity::note);
 }
 
 TEST(UnderfilledGpu, IsSilentForABlockOnEveryMultiprocessor) {

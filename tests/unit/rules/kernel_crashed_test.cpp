@@ -17,8 +17,8 @@ TEST(KernelCrashed, IsAtTheOnlyLaunchSinceTheLastGoodWait) {
   p[p.wait()].result = kFault;
   p.launch({.result = kFault});
   EXPECT_EQ(found(p, kKernelCrashed), certain_at(launch));
-  EXPECT_TRUE(contains(only(p, kKernelCrashed).detail, "illegal address"));
-  EXPECT_FALSE(contains(only(p, kKernelCrashed).message, "or a later"));
+  EXPECT_TRUE(contains(wording_of(only(p, kKernelCrashed)).detail, "illegal address"));
+  EXPECT_FALSE(contains(wording_of(only(p, kKernelCrashed)).message, "or a later"));
 }
 
 TEST(KernelCrashed, IsAtTheFirstThatMayBeItAndListsTheOthers) {
@@ -27,8 +27,8 @@ TEST(KernelCrashed, IsAtTheFirstThatMayBeItAndListsTheOthers) {
   const Step second = p.launch();
   p[p.wait()].result = kFault;
   EXPECT_EQ(found(p, kKernelCrashed), certain_at(first));
-  EXPECT_TRUE(contains(only(p, kKernelCrashed).message, "or a later kernel"));
-  EXPECT_TRUE(contains(only(p, kKernelCrashed).detail, "launched at line " + std::to_string(second.line)));
+  EXPECT_TRUE(contains(wording_of(only(p, kKernelCrashed)).message, "or a later kernel"));
+  EXPECT_TRUE(contains(wording_of(only(p, kKernelCrashed)).detail, "launched at line " + std::to_string(second.line)));
 }
 
 TEST(KernelCrashed, IsNotAKernelThatWasSeenToEnd) {

@@ -14,7 +14,7 @@ TEST(LaunchFailed, HoldsAtTheLaunchAndNamesTheLimit) {
   p.launch({.threads = 1024});
   const Step launch = p.launch({.threads = 2048, .result = kInvalidValue});
   EXPECT_EQ(found(p, kLaunchFailed), certain_at(launch));
-  EXPECT_TRUE(contains(only(p, kLaunchFailed).fix, "1024"));
+  EXPECT_TRUE(contains(wording_of(only(p, kLaunchFailed)).fix, "1024"));
 }
 
 TEST(LaunchFailed, IsOneFindingForALoop) {

@@ -29,7 +29,7 @@ TEST(RedundantSync, SaysRemoveIfEveryRunIsRedundant) {
     p.wait();
   }
   p.copy({kPageable, p.allocate()});
-  EXPECT_TRUE(only(p, kRedundant).fix.starts_with("remove"));
+  EXPECT_TRUE(wording_of(only(p, kRedundant)).fix.starts_with("remove"));
   EXPECT_EQ(only(p, kRedundant).count, 5U);
 }
 
@@ -41,7 +41,7 @@ TEST(RedundantSync, SaysMoveAfterTheLoopIfAllButTheLastAre) {
     p.wait();
   }
   p.free(data);
-  EXPECT_TRUE(only(p, kRedundant).fix.starts_with("move it after the loop"));
+  EXPECT_TRUE(wording_of(only(p, kRedundant)).fix.starts_with("move it after the loop"));
   EXPECT_EQ(only(p, kRedundant).count, 4U);
 }
 

@@ -89,7 +89,7 @@ TEST(TimerIncludesStartup, HoldsForContextCreationAndModuleLoading) {
     const Step start = timed(p, 1ms, [&] { p.other(kind, 200ms); });
     EXPECT_EQ(found(p, kStartUp), certain_at(start));
     EXPECT_EQ(only(p, kStartUp).cost, 200ms);
-    EXPECT_EQ(only(p, kStartUp).rule.severity, Severity::warning);
+    EXPECT_EQ(only(p, kStartUp).severity, Severity::warning);
   }
 }
 

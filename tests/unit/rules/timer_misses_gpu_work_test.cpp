@@ -21,7 +21,7 @@ TEST(TimerMissesGpuWork, HoldsAtTheSecondReadAndCostsWhatWasMissed) {
   const Step stop = timed(p, [&] { p.launch({.takes = 1ms}); });
   p.wait();
   EXPECT_EQ(found(p, kTimerMisses), certain_at(stop));
-  EXPECT_EQ(only(p, kTimerMisses).rule.severity, Severity::error);
+  EXPECT_EQ(only(p, kTimerMisses).severity, Severity::error);
   EXPECT_GT(only(p, kTimerMisses).cost, 990us);
   EXPECT_LE(only(p, kTimerMisses).cost, 1ms);
 }

@@ -15,15 +15,15 @@ Step between_reads(Program& p, const Program::Body& body) {
 
 void expect_no_finding_on_timers(const Results& results) {
   for (const Finding& finding : results.findings)
-    EXPECT_THAT(std::string(finding.rule.name), testing::Not(testing::ContainsRegex("^(timer|events)-")));
+    EXPECT_THAT(std::string(finding.rule->name), testing::Not(testing::ContainsRegex("^(timer|events)-")));
 }
 
 void expect_one_unjudged_timer(const Program& p, const char* reason) {
   const Results results = p.results();
   expect_no_finding_on_timers(results);
   ASSERT_EQ(results.timers.size(), 1U);
-  EXPECT_EQ(results.timers.front().verdict, "unjudged");
-  EXPECT_THAT(results.timers.front().explanation, testing::HasSubstr(reason));
+  EXPECT_EQ(results.timers.front().verdict, TimerVerdict::unjudged);
+  EXPECT_THAT(explanation_of(results.timers.front()), testing::HasSubstr(reason));
 }
 
 TEST(UnjudgedTimers, AClockTimerWhoseWaitReportsACrash) {
@@ -51,7 +51,7 @@ TEST(UnjudgedTimers, ACrashDoesNotHideTheMistakeOfEarlierRuns) {
   Step stop;
   for (const Result result : {kSuccess, Result{700}}) stop = between_reads(p, [&] { p.launch({.result = result}); });
   EXPECT_EQ(found(p, "timer-misses-gpu-work"), certain_at(stop));
-  EXPECT_EQ(p.results().timers.at(0).verdict, "wrong");
+  EXPECT_EQ(p.results().timers.at(0).verdict, TimerVerdict::wrong);
 }
 
 TEST(UnjudgedTimers, EventsThatAreReadAfterACrash) {

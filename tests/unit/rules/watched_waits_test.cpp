@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/notes.hpp"
 #include "program.hpp"
 
 namespace kerntime::test {
@@ -30,8 +31,8 @@ TEST(UnwatchedWait, IsNotJudgedAndANoteNamesTheFlagThatWouldSettleIt) {
   p.launch();
   p.wait();
   EXPECT_EQ(verdict_on(p, wait), "unjudged");
-  EXPECT_TRUE(std::ranges::any_of(
-      p.results().notes, [](const Note& note) { return note.message.find("--watch-memory") != std::string::npos; }));
+  EXPECT_TRUE(std::ranges::any_of(p.results().notes,
+                                  [](const RunNote& note) { return note.kind == NoteKind::unwatched_memory; }));
 }
 
 TEST_F(WatchedWait, IsRedundantIfTheHostTouchesNothing) {

@@ -1,0 +1,37 @@
+// The list of rules. Each is the type of its findings' evidence: what a sentence needs, and no sentence.
+// One whose findings come in several forms says which in form(), so that different ones on a line are not merged.
+#pragma once
+
+#include <variant>
+
+#include "analysis/rules/fault_evidence.hpp"
+#include "analysis/rules/loss_evidence.hpp"
+#include "analysis/rules/timer_evidence.hpp"
+
+namespace kerntime {
+namespace rules {
+
+using AnyEvidence = std::variant<TimerMissesGpuWork,        //
+                                 TimerIncludesEarlierWork,  //
+                                 TimerIncludesStartup,      //
+                                 EventsMissGpuWork,         //
+                                 MissingSync,               //
+                                 LaunchFailed,              //
+                                 KernelCrashed,             //
+                                 RedundantSync,             //
+                                 HiddenSync,                //
+                                 LaunchBound,               //
+                                 GpuStarved,                //
+                                 UnderfilledGpu>;
+
+}  // namespace rules
+
+struct FindingEvidence {
+  rules::AnyEvidence of;
+};
+
+inline std::shared_ptr<const FindingEvidence> evidence_of(rules::AnyEvidence of) {
+  return std::make_shared<FindingEvidence>(FindingEvidence{std::move(of)});
+}
+
+}  // namespace kerntime

@@ -1,0 +1,25 @@
+// What the rules on timers have in common.
+#pragma once
+
+#include "analysis/rules/shared.hpp"
+
+namespace kerntime::rules {
+
+inline TimerReading reading_of(const Facts& facts, const Timer& timer) {
+  return {timer.reading.value_or(Time(0)), timer.probe_time, facts.visibility.recorded_by()};
+}
+
+inline WaitBeforeRead wait_for(const Facts& facts, CallId read, CallId work) {
+  const FrameId reader =
+      facts.sites.origin(read).through_framework ? python_reader_of(facts.trace, facts.trace.calls[read]) : FrameId();
+  return {facts.sites.framework(read, work), reader && reader != facts.sites.origin(read).frames.front()};
+}
+
+// The fix for a timer that needs a wait before one of its ends.
+inline Edit wait_before(const TimerRuns& runs, CallId Timer::*end) {
+  Edit edit;
+  for (const Timer* timer : runs) edit.waited_reads.push_back(timer->*end);
+  return edit;
+}
+
+}  // namespace kerntime::rules

@@ -1,0 +1,30 @@
+// The sentences of each rule.
+#pragma once
+
+#include "analysis/rules/evidence.hpp"
+#include "report/sentences/sentences.hpp"
+
+namespace kerntime::rules {
+
+// timer_findings.cpp
+Wording wording(const TimerMissesGpuWork& of, const Finding& finding);
+Wording wording(const TimerIncludesEarlierWork& of, const Finding& finding);
+Wording wording(const TimerIncludesStartup& of, const Finding& finding);
+Wording wording(const EventsMissGpuWork& of, const Finding& finding);
+
+// fault_findings.cpp
+Wording wording(const MissingSync& of, const Finding& finding);
+Wording wording(const LaunchFailed& of, const Finding& finding);
+Wording wording(const KernelCrashed& of, const Finding& finding);
+
+// loss_findings.cpp
+Wording wording(const RedundantSync& of, const Finding& finding);
+Wording wording(const HiddenSync& of, const Finding& finding);
+Wording wording(const LaunchBound& of, const Finding& finding);
+Wording wording(const GpuStarved& of, const Finding& finding);
+Wording wording(const UnderfilledGpu& of, const Finding& finding);
+
+// What "this" is in a finding's sentences.
+inline const char* spot_of(const Finding& finding) { return is_exact(finding.place) ? "line" : "call"; }
+
+}  // namespace kerntime::rules
