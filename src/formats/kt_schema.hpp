@@ -35,6 +35,7 @@ void columns(Is<Trace> auto& row, auto&& visit) {
 void columns(Is<Text> auto& row, auto&& visit) { visit("value", row.value); }
 void columns(Is<Module> auto& row, auto&& visit) {
   visit("path", row.path), visit("build_id", row.build_id), visit("own", row.own);
+  visit("cycle_reader", row.cycle_reader);
 }
 void columns(Is<Frame> auto& row, auto&& visit) {
   visit("language", row.language), visit("module", row.module), visit("address", row.offset);
@@ -82,7 +83,7 @@ void columns(Is<Launch> auto& row, auto&& visit) {
 }
 void columns(Is<Reading> auto& row, auto&& visit) {
   visit("value_ns", row.value), visit("clock", row.clock), visit("first_event", row.first);
-  visit("second_event", row.second);
+  visit("second_event", row.second), visit("sleeps", row.sleeps), visit("preemptions", row.preemptions);
 }
 void columns(Is<Range> auto& row, auto&& visit) { visit("name", row.name); }
 void columns(Is<Call> auto& row, auto&& visit) {
@@ -90,6 +91,7 @@ void columns(Is<Call> auto& row, auto&& visit) {
   visit("stack", row.stack), visit("name", row.name), visit("context", row.context), visit("stream", row.stream);
   visit("subject", row.subject), visit("enter_ns", row.enter), visit("exit_ns", row.exit);
 }
+void columns(Is<Prelude> auto& row, auto&& visit) { visit("call", row.call), visit("start_ns", row.start); }
 void columns(Is<Activity> auto& row, auto&& visit) {
   visit("kind", row.kind), visit("call", row.call), visit("shape", row.shape), visit("device", row.device);
   visit("start_ns", row.start), visit("end_ns", row.end);
@@ -110,7 +112,7 @@ void tables(Is<Trace> auto& trace, auto&& visit) {
   visit("transfers", trace.transfers), visit("shapes", trace.shapes), visit("arguments", trace.arguments);
   visit("launches", trace.launches), visit("readings", trace.readings), visit("ranges", trace.ranges);
   visit("calls", trace.calls), visit("activities", trace.activities), visit("coverage", trace.coverage);
-  visit("notices", trace.notices);
+  visit("notices", trace.notices), visit("preludes", trace.preludes);
 }
 
 // The words for each enumeration's values, in order.

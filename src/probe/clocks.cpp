@@ -1,13 +1,18 @@
 // The program's own clock reads. A read by a library costs one cached look-up of the caller's address.
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 #include <optional>
 
+#include "probe/guard.hpp"
 #include "probe/modules.hpp"
+#include "probe/prelude.hpp"
 #include "probe/process.hpp"
 #include "probe/python.hpp"
+#include "probe/sources.hpp"
 #include "probe/thread_log.hpp"
 #include "probe/trial.hpp"
 #include "probe/window.hpp"
@@ -21,9 +26,26 @@ constinit Next<int(timeval*, void*)> next_gettimeofday("gettimeofday");
 constinit Next<std::clock_t()> next_clock("clock");
 constinit Next<std::time_t(std::time_t*)> next_time("time");
 constinit Next<int(timespec*, int)> next_timespec_get("timespec_get");
-constinit Next<double()> next_omp_get_wtime("omp_get_wtime");
+constinit Next<int(int, rusage*)> next_getrusage("getrusage");
+constinit Next<std::clock_t(tms*)> next_times("times");
 
-__attribute__((constructor)) void find_real_gettimeofday() { next_gettimeofday.get(); }
+// Allocators and signal handlers call these, where dlsym cannot be used.
+__attribute__((constructor)) void find_real_clocks() {
+  next_gettimeofday.get(), next_getrusage.get(), next_times.get();
+}
+
+int real_getrusage(int whose, rusage* usage) {
+  auto* real = next_getrusage.if_found();
+  return real != nullptr ? real(whose, usage) : static_cast<int>(syscall(SYS_getrusage, whose, usage));
+}
+
+// A clock of CPU time also stands still while the thread is kept off its core. This tells that from sleep.
+std::uint64_t sleeps_and_preemptions(clockid_t clock) {
+  rusage usage{};
+  const bool counts_cpu_time = clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+  if (!counts_cpu_time || real_getrusage(RUSAGE_THREAD, &usage) != 0) return 0;
+  return static_cast<std::uint64_t>(usage.ru_nvcsw) << 32U | static_cast<std::uint32_t>(usage.ru_nivcsw);
+}
 
 // `read` asks the real clock and gives nanoseconds, or nothing if it failed.
 template <class Read>
@@ -34,17 +56,18 @@ __attribute__((noinline)) void record_read(const char* name, clockid_t clock, Re
   std::optional<std::int64_t> value;
   std::int64_t time = 0;
   int error = errno;
+  FullCall record{.call = {.op = wire::Op::clock_read}, .operands = {.handle = static_cast<std::uint32_t>(clock)}};
   const auto take_reading = [&] {
     errno = error;
     value = read();
     error = errno;
     time = now();
+    record.operands.other = sleeps_and_preemptions(clock);
   };
 
   if (in_trial()) trial::before_clock_read(caller);
   if (stopping) take_reading();
   ThreadLog* log = ThreadLog::get();
-  FullCall record{.call = {.op = wire::Op::clock_read}, .operands = {.handle = static_cast<std::uint32_t>(clock)}};
   if (log != nullptr) {
     record.call.name = log->literal_id(name);
     record.call.stack = log->stack_id(caller);
@@ -64,18 +87,24 @@ __attribute__((noinline)) void record_read(const char* name, clockid_t clock, Re
 // The interpreter reads the clock for the script, for packages and for itself.
 __attribute__((noinline)) wire::Owner owner_in_python(clockid_t clock) {
   if (clock == CLOCK_REALTIME_COARSE) return wire::Owner::library;  // only dates are made with time()
+  const KeepErrno keep;
   const Inside inside;
+  sources::keep_cells();  // a CUDA call seldom holds the GIL, but a notebook reads the clock after each cell
   return python::reader_of(clock == CLOCK_REALTIME);
 }
 
+// `has_bindings`: a package's compiled code offers this clock to scripts, as mpi4py does.
 template <class Read>
-__attribute__((always_inline)) inline void observe(const char* name, clockid_t clock, ReturnSlot caller, Read read) {
+__attribute__((always_inline)) inline void observe(const char* name, clockid_t clock, ReturnSlot caller, Read read,
+                                                   bool has_bindings = false) {
   if (observing()) {
-    const wire::Owner owner =
+    wire::Owner owner =
         python::is_interpreter(*caller) ? owner_in_python(clock) : owner_of(reinterpret_cast<const void*>(*caller));
+    if (has_bindings && owner == wire::Owner::library && owner_in_python(clock) == wire::Owner::program)
+      owner = wire::Owner::program;
     if (owner == wire::Owner::program && window::admits(wire::Op::clock_read))
       return record_read(name, clock, caller, read);
-    if (owner == wire::Owner::library) ThreadLog::note_library_clock();
+    if (owner == wire::Owner::library) ThreadLog::note_library_clock(), prelude::note_sign();
   }
   read();
 }
@@ -89,6 +118,57 @@ __attribute__((always_inline)) inline std::int64_t chrono_now(const char* name, 
   timespec time{};
   observe(name, clock, caller, [&] { return reading(real_clock_gettime(clock, &time) == 0, &time); });
   return nanoseconds(time);
+}
+
+// The definition that `caller` would have reached without the probe, even in a library opened with RTLD_LOCAL.
+void* find_for_caller(const char* name, std::uintptr_t caller) {
+  const KeepErrno keep;
+  const Inside inside;
+  void* found = real_dlsym()(RTLD_NEXT, name);
+  Dl_info module{};
+  if (found == nullptr && dladdr(reinterpret_cast<void*>(caller), &module) != 0) {
+    if (void* scope = loaded_library(module.dli_fname)) found = real_dlsym()(scope, name);
+  }
+  if (found == nullptr) dlerror();
+  const auto own = extent_of_module(as_number(&next_clock));
+  return own.first <= as_number(found) && as_number(found) < own.second ? nullptr : found;
+}
+
+// A clock of OpenMP or MPI. It promises no particular origin, but must keep to one.
+class SecondsClock {
+ public:
+  explicit constexpr SecondsClock(const char* name) : name_(name) {}
+
+  __attribute__((always_inline)) double read(ReturnSlot caller, bool has_bindings) {
+    void* real = real_.load(std::memory_order_relaxed);
+    if (real == nullptr) {
+      real = find_for_caller(name_, *caller);
+      real_ = real = real != nullptr ? real : reinterpret_cast<void*>(&monotonic_seconds);
+    }
+    double result = 0;
+    const auto ask = [&] {
+      const Inside inside;
+      result = reinterpret_cast<double (*)()>(real)();
+      return std::optional(static_cast<std::int64_t>(result * kSecond));
+    };
+    observe(name_, CLOCK_MONOTONIC, caller, ask, has_bindings);
+    return result;
+  }
+
+ private:
+  static double monotonic_seconds() { return static_cast<double>(monotonic_now()) / kSecond; }
+
+  const char* name_;
+  std::atomic<void*> real_{nullptr};
+};
+constinit SecondsClock openmp_clock("omp_get_wtime"), mpi_clock("MPI_Wtime");
+
+// The kernel fills in these answers, so their memory must not be guarded meanwhile.
+template <class Read>
+auto with_memory_open(const void* answer, Read read) {
+  if (!watching_memory()) return read();
+  const guard::OpenForSystem open(answer);
+  return read();
 }
 
 }  // namespace
@@ -140,20 +220,43 @@ KERNTIME_EXPORT std::time_t time(std::time_t* out) noexcept {
   return result;
 }
 
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
-
-KERNTIME_EXPORT double omp_get_wtime() {
-  double result = 0;
-  observe("omp_get_wtime", CLOCK_MONOTONIC, KERNTIME_RETURN_SLOT(), [&] {
-    // An OpenMP runtime opened with RTLD_LOCAL is out of reach. The function promises no particular origin, but it
-    // must keep to one.
-    static const auto real = next_omp_get_wtime.get();
-    const Inside inside;
-    result = real != nullptr ? real() : static_cast<double>(monotonic_now()) / kSecond;
-    return std::optional(static_cast<std::int64_t>(result * kSecond));
+KERNTIME_EXPORT int kerntime_getrusage(int whose, rusage* usage) asm("getrusage");
+int kerntime_getrusage(int whose, rusage* usage) {
+  const ReturnSlot caller = KERNTIME_RETURN_SLOT();
+  int result = 0;
+  const auto read = [&]() -> std::optional<std::int64_t> {
+    if ((result = real_getrusage(whose, usage)) != 0) return std::nullopt;
+    return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * kSecond +
+           (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * kMicrosecond;
+  };
+  with_memory_open(usage, [&] {
+    if (whose == RUSAGE_CHILDREN) return static_cast<void>(read());
+    observe("getrusage", whose == RUSAGE_THREAD ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID, caller, read);
   });
   return result;
 }
+
+// It fills in CPU times, and returns the wall clock's ticks. With nothing to fill in, those are what is wanted.
+KERNTIME_EXPORT std::clock_t kerntime_times(tms* used) asm("times");
+std::clock_t kerntime_times(tms* used) {
+  constexpr std::int64_t kTick = kSecond / 100;  // fixed by the kernel's interface
+  const ReturnSlot caller = KERNTIME_RETURN_SLOT();
+  std::clock_t result = 0;
+  with_memory_open(used, [&] {
+    observe("times", used != nullptr ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC_COARSE, caller, [&] {
+      result = next_times.get()(used);
+      return std::optional((used != nullptr ? used->tms_utime + used->tms_stime : result) * kTick);
+    });
+  });
+  return result;
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+KERNTIME_EXPORT double omp_get_wtime() { return openmp_clock.read(KERNTIME_RETURN_SLOT(), false); }
+
+// NOLINTNEXTLINE(readability-identifier-naming): MPI's name
+KERNTIME_EXPORT double MPI_Wtime() { return mpi_clock.read(KERNTIME_RETURN_SLOT(), true); }
 
 #define KERNTIME_CHRONO(function, symbol, name, clock, unit) \
   KERNTIME_EXPORT std::int64_t function() asm(symbol);       \

@@ -54,6 +54,12 @@ void makes(Call& call, Pointer handle_out, Ignored... /*arguments*/) {
   call.handle_out = handle_out;
 }
 
+// A call that loads the code which its second argument points to.
+template <class... Ignored>
+void loads(Call& call, Pointer /*handle_out*/, Pointer image, Ignored... /*arguments*/) {
+  about<Op::load_code>(call, image);
+}
+
 // The Async form of an entry point: the same arguments, then a stream.
 template <auto kPlain>
 struct Async;

@@ -8,6 +8,7 @@
 #include "probe/gpu_records.hpp"
 #include "probe/modules.hpp"
 #include "probe/opaque_calls.hpp"
+#include "probe/prelude.hpp"
 #include "probe/process.hpp"
 #include "wire/versions.hpp"
 
@@ -135,6 +136,7 @@ extern "C" __attribute__((used)) Dlopen* kerntime_choose_dlopen(const char* path
     start_process();
     leave_marker(wire::kDriverWantedMarker);
   }
+  prelude::note_sign();
   return next_dlopen.get();
 }
 KERNTIME_JUMPING_EXPORT(dlopen, kerntime_choose_dlopen);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "probe/linecache.hpp"
 #include "probe/modules.hpp"
 #include "probe/python_lines.hpp"
 #include "probe/system.hpp"
@@ -51,13 +52,6 @@ Value field(const void* object, int offset) {
   return value;
 }
 
-template <class Pointer>
-bool find(Pointer& pointer, const char* symbol) {
-  pointer = reinterpret_cast<Pointer>(real_dlsym()(RTLD_DEFAULT, symbol));
-  if (pointer == nullptr) dlerror();
-  return pointer != nullptr;
-}
-
 // A release before the first candidate may still move its fields, and a free-threaded build has larger objects.
 const Layout* layout_of(std::string_view version) {
   const std::string_view number = version.substr(0, version.find(' '));
@@ -88,7 +82,7 @@ Text text_of(const std::byte* text) {
 }
 
 // A file name that is not UTF-8 reaches Python with each stray byte as a surrogate.
-std::string_view as_utf8(Text text, Path& out) {
+std::string_view encode(Text text, Path& out) {
   out.clear();
   const auto put = [&](std::uint32_t value) {
     const auto byte = static_cast<char>(value);
@@ -187,6 +181,15 @@ __attribute__((cold, noinline)) bool may_time(const Frame& frame) {
   return !file.starts_with("<frozen") && !is_installed_python(file);
 }
 
+bool is_users(const Frame& frame) {
+  static constinit std::array<std::atomic<std::uint64_t>, 1024> known{};  // a key, with the answer in its lowest bit
+  const std::uint64_t key = frame.key();
+  auto& entry = known[(key >> 1U) % known.size()];
+  std::uint64_t cached = entry.load(std::memory_order_relaxed);
+  if ((cached | 1U) != key) entry.store(cached = may_time(frame) ? key : key - 1, std::memory_order_relaxed);
+  return cached == key;
+}
+
 }  // namespace
 
 void find_interpreter() {
@@ -204,6 +207,7 @@ void find_interpreter() {
     return;
   }
   interpreter.layout = *layout;
+  find_linecache_readers();
   interpreter.key_of_stack = instance_for(layout, std::make_index_sequence<kLayouts.size()>{});
   const auto [start, end] = extent_of_module(as_number(interpreter.thread_state));
   detail::code_start = start;
@@ -211,6 +215,14 @@ void find_interpreter() {
 }
 
 std::string_view unknown_version() { return unknown.data(); }
+
+const void* type_of(const void* object) { return object != nullptr ? field(object, kType) : nullptr; }
+
+std::ptrdiff_t size_of(const void* object) { return field<std::ptrdiff_t>(object, kSize); }
+
+std::string_view as_utf8(const void* text, Path& out) {
+  return encode(text_of(static_cast<const std::byte*>(text)), out);
+}
 
 Frame::Frame(const std::byte* frame) : frame_(frame), code_(settle(kAt, frame_)) {
   if (code_ == nullptr) return;
@@ -226,9 +238,9 @@ Frame Frame::caller() const { return Frame(field(frame_, kAt.frame_caller)); }
 
 std::uint64_t Frame::key() const { return mix(0, place_of(kAt, frame_, code_)) | 1U; }
 
-std::string_view Frame::file(Path& text) const { return as_utf8(text_of(field(code_, kAt.code_file)), text); }
+std::string_view Frame::file(Path& text) const { return as_utf8(field(code_, kAt.code_file), text); }
 
-std::string_view Frame::function(Path& text) const { return as_utf8(text_of(field(code_, kAt.code_name)), text); }
+std::string_view Frame::function(Path& text) const { return as_utf8(field(code_, kAt.code_name), text); }
 
 Frame::Position Frame::position() const {
   const int first_line = field<int>(code_, kAt.code_first_line);
@@ -254,19 +266,22 @@ bool Frame::enters_a_lock() const {
 
 std::uint64_t stack_key(std::uint64_t native) { return interpreter.key_of_stack(native); }
 
+UsersLine users_line() {
+  UsersLine line;
+  walk([&](const Frame& frame) {
+    line.depth += is_users(frame) ? 1 : 0;
+    if (line.depth != 0) line.key = mix(line.key, frame.key());
+  });
+  return line;
+}
+
 // The interpreter's own reads are for waiting: for the GIL, which it then does not hold, or with a time limit, which
 // is an argument. A clock function takes none, but for the time zone of a date.
 wire::Owner reader_of(bool reads_date) {
   const Frame frame = Frame::innermost();
   if (!frame || interpreter.holds_gil() == 0 || frame.enters_a_lock()) return wire::Owner::cuda;
   if (frame.operand() != 0 && !reads_date) return wire::Owner::library;
-
-  static constinit std::array<std::atomic<std::uint64_t>, 1024> known{};  // a key, with the answer in its lowest bit
-  const std::uint64_t key = frame.key();
-  auto& entry = known[(key >> 1U) % known.size()];
-  std::uint64_t cached = entry.load(std::memory_order_relaxed);
-  if ((cached | 1U) != key) entry.store(cached = may_time(frame) ? key : key - 1, std::memory_order_relaxed);
-  return cached == key ? wire::Owner::program : wire::Owner::library;
+  return is_users(frame) ? wire::Owner::program : wire::Owner::library;
 }
 
 }  // namespace kerntime::probe::python

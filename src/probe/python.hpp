@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "probe/system.hpp"
 #include "wire/log.hpp"
 #include "wire/path.hpp"
 
@@ -27,6 +28,21 @@ inline bool is_known() { return detail::code_bytes != 0; }
 std::string_view unknown_version();
 
 inline bool is_interpreter(std::uintptr_t code) { return code - detail::code_start < detail::code_bytes; }
+
+// One of the interpreter's functions or variables.
+template <class Pointer>
+bool find(Pointer& pointer, const char* symbol) {
+  pointer = reinterpret_cast<Pointer>(real_dlsym()(RTLD_DEFAULT, symbol));
+  if (pointer == nullptr) dlerror();
+  return pointer != nullptr;
+}
+
+// Of any object, or null for null.
+const void* type_of(const void* object);
+// Of a tuple or a list.
+std::ptrdiff_t size_of(const void* object);
+// Of a str. It replaces what `out` held.
+std::string_view as_utf8(const void* text, Path& out);
 
 // One running function. It is valid until the thread runs Python code again.
 class Frame {
@@ -77,6 +93,13 @@ void walk(Visit visit) {
 
 // Stands for all the thread's frames and for `native`. It is 0 if the thread has no frames. Needs is_known().
 std::uint64_t stack_key(std::uint64_t native);
+
+// The user's innermost line with all its callers, and how many of those frames are the user's.
+struct UsersLine {
+  std::uint64_t key = 0;
+  std::size_t depth = 0;
+};
+UsersLine users_line();
 
 // Who asked, when the interpreter reads a clock. Its reads for its own sake time nothing, like the driver's.
 wire::Owner reader_of(bool reads_date);

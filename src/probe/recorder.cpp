@@ -7,6 +7,7 @@
 #include "probe/graphs.hpp"
 #include "probe/host_pointers.hpp"
 #include "probe/modules.hpp"
+#include "probe/prelude.hpp"
 #include "probe/process.hpp"
 #include "probe/python.hpp"
 #include "probe/window.hpp"
@@ -138,6 +139,7 @@ __attribute__((hot, noinline, flatten)) void Recorder::after(Call& call) {
   if (record_ == nullptr) return;
   const std::uint64_t exit_cycle = cycle_count();
   const std::int64_t exit = time_at(exit_cycle);
+  const std::int64_t entered = record_->call.enter;
   const bool succeeded = call.result == CUDA_SUCCESS;
   if (call.op != Op::launch) {
     if (succeeded) read_answers(call);
@@ -160,6 +162,7 @@ __attribute__((hot, noinline, flatten)) void Recorder::after(Call& call) {
   } else if (call.op == Op::unload_code || call.op == Op::end_context) {
     code_unloaded();
   }
+  if (prelude::is_open() && !is_query(call.op)) prelude::close(*log_, call, entered);
   log_->end_slow();
 }
 

@@ -142,6 +142,7 @@ std::uint32_t ThreadLog::learn_python_stack(std::uint32_t native) {
   std::array<std::uint32_t, python::kDeepest> frames{};
   std::uint32_t depth = 0;
   python::walk([&](const python::Frame& frame) { frames[depth++] = python_frame_id(frame); });
+  sources::keep_cells();
   file_.append(wire::PythonStack{.id = ++last_id_, .native = native, .depth = depth},
                std::as_bytes(std::span(frames.data(), depth)));
   return last_id_;

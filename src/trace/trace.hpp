@@ -26,7 +26,8 @@ using TextId = Id<Text>;
 
 struct Module {
   TextId path, build_id;
-  bool own = false;  // the program's own code, whose clock reads were recorded
+  bool own = false;     // the program's own code, whose clock reads were recorded
+  TextId cycle_reader;  // a function of it that reads the processor's cycle counter, which cannot be recorded
 };
 using ModuleId = Id<Module>;
 
@@ -155,6 +156,8 @@ struct Reading {
   Time value{};
   std::int32_t clock = 0;  // a POSIX clock id
   EventId first, second;
+  // For a clock of CPU time: how often the thread had gone to sleep by then, and how often it was taken off its core.
+  std::uint32_t sleeps = 0, preemptions = 0;
 };
 using ReadingId = Id<Reading>;
 
@@ -251,6 +254,12 @@ struct Call {
   }
 };
 using CallId = Id<Call>;
+
+// From `start` until the call, a library was at work for it on the host, as a compiler is before its code is loaded.
+struct Prelude {
+  CallId call;
+  Time start{};
+};
 
 // Only another profiler's trace has a graph as one record.
 enum class ActivityKind : std::uint8_t { kernel, copy, memset, loading, probe_cost, whole_graph };
@@ -351,6 +360,7 @@ struct Trace {
   Table<Range> ranges;
   Table<Call> calls;           // in order of entry
   Table<Activity> activities;  // in order of start
+  Table<Prelude> preludes;
   Table<Coverage> coverage;
   Table<Notice> notices;
   std::optional<Imported> imported;

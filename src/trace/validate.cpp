@@ -64,6 +64,9 @@ void validate_times(const Trace& trace) {
     require(is_span(notice.time, notice.time), "a notice has an impossible time");
   for (const Reading& reading : trace.readings)
     require(is_span(reading.value / 4, reading.value / 4), "a clock has an impossible reading");  // a date fits
+  for (const Prelude& prelude : trace.preludes)
+    require(prelude.call && is_span(prelude.start, trace.calls[prelude.call].enter),
+            "a prelude does not precede a call");
   require(std::ranges::is_sorted(trace.calls, {}, &Call::enter), "its calls are out of order");
   require(std::ranges::is_sorted(trace.activities, {}, &Activity::start), "its activities are out of order");
 }

@@ -49,6 +49,7 @@ enum class Tag : std::uint16_t {
   host_pointer,
   probe_cost,
   way_back,
+  prelude,
 };
 
 struct alignas(4) Header {
@@ -192,7 +193,7 @@ struct alignas(kWord) Kernel {
 enum class Op : std::uint8_t {
   other,
   start_up,
-  load_code,
+  load_code,  // handle: the code's image, or 0
   unload_code,
   end_context,  // handle: the context, or 0 with the device in `other`
   launch,
@@ -224,7 +225,7 @@ enum class Op : std::uint8_t {
   end_capture,
   start_profile,
   stop_profile,
-  clock_read,     // handle: the clock, bytes: the reading in nanoseconds
+  clock_read,     // handle: the clock, bytes: the reading in nanoseconds, other: sleeps << 32 | preemptions
   create_thread,  // handle: the pthread_t
   join_thread,
   open_range,  // handle: 0 for a pushed range, else its id. other: the id of its name
@@ -314,6 +315,13 @@ struct alignas(kWord) LaunchEvent {
 struct alignas(kWord) HostPointer {
   static constexpr Tag kTag = Tag::host_pointer;
   Header header;
+};
+
+// A library had been at work since `start` for the call before it. See probe/prelude.hpp.
+struct alignas(kWord) Prelude {
+  static constexpr Tag kTag = Tag::prelude;
+  Header header;
+  std::int64_t start;
 };
 
 // Time that the probe took from this thread on one of its slow paths.

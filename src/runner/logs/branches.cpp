@@ -78,6 +78,17 @@ std::vector<Callee> ElfFile::jumps_from(std::uint64_t function) {
   return branches_from(function, UINT64_MAX, Branch::Kind::jump);
 }
 
+std::vector<Callee> ElfFile::callees_of(std::uint64_t function) {
+  std::vector<Callee> all = branches_from(function, UINT64_MAX, Branch::Kind::call);
+  std::ranges::move(jumps_from(function), std::back_inserter(all));
+  return all;
+}
+
+bool ElfFile::reads_cycle_counter(std::uint64_t function) {
+  const Symbol* symbol = module_ != nullptr ? symbol_at(function) : nullptr;
+  return symbol != nullptr && has_cycle_read(code_at(function, symbol->end - function));
+}
+
 std::optional<Callee> ElfFile::called_before(std::uint64_t address) {
   for (const std::uint64_t bytes : {kShortestCall, kLongestCall}) {
     const std::optional<Branch> call = branch_at(code_at(address - bytes, bytes), address - bytes);
@@ -90,8 +101,16 @@ std::optional<Callee> ElfFile::called_before(std::uint64_t address) {
 std::uint64_t ElfFile::start_of(std::string_view symbol) {
   if (module_ == nullptr) return 0;
   symbol_at(0);
-  const auto found = std::ranges::find_if(symbols_, [&](const Symbol& each) { return each.name == symbol; });
-  return found != symbols_.end() ? found->start : 0;
+  if (starts_.empty()) {
+    for (const Symbol& each : symbols_) starts_.try_emplace(each.name, each.start);
+  }
+  const auto found = starts_.find(symbol);
+  return found != starts_.end() ? found->second : 0;
+}
+
+std::uint64_t ElfFile::start_of_caller(std::uint64_t return_address) {
+  const Symbol* function = module_ != nullptr ? symbol_at(return_address - 1) : nullptr;
+  return function != nullptr ? function->start : 0;
 }
 
 }  // namespace kerntime

@@ -21,6 +21,13 @@ Time reading_in(const wire::Operands& operands) {
   return Time(std::clamp(static_cast<std::int64_t>(operands.bytes), -kLatest, kLatest));
 }
 
+Reading clock_reading_in(const wire::Operands& operands) {
+  return {.value = reading_in(operands),
+          .clock = static_cast<std::int32_t>(operands.handle),
+          .sleeps = static_cast<std::uint32_t>(operands.other >> 32U),
+          .preemptions = static_cast<std::uint32_t>(operands.other)};
+}
+
 void copy_flags(const wire::Call& record, Call& call) {
   using namespace wire::flag;  // NOLINT(google-build-using-namespace)
   constexpr std::array<std::pair<std::uint16_t, CallFlag>, 12> kFlags = {{
@@ -141,6 +148,10 @@ class CallDecoder {
           break;
         }
         case Tag::way_back: add_way_back(cursor.last_call, Time(log.as<wire::WayBack>().nanoseconds)); break;
+        case Tag::prelude:
+          if (const CallId call = cursor.last_call)
+            trace_.preludes.add({call, std::min(in_.time(log.as<wire::Prelude>().start), trace_.calls[call].enter)});
+          break;
         default: break;
       }
     }
@@ -271,9 +282,7 @@ class CallDecoder {
       case CallKind::await_event:
       case CallKind::wait_event:
       case CallKind::query_event: return call.set_subject(handles.event(operands.handle));
-      case CallKind::clock_read:
-        return call.set_subject(
-            trace_.readings.add({.value = reading_in(operands), .clock = static_cast<std::int32_t>(operands.handle)}));
+      case CallKind::clock_read: return call.set_subject(trace_.readings.add(clock_reading_in(operands)));
       case CallKind::elapsed_time:
         return call.set_subject(trace_.readings.add({.value = reading_in(operands),
                                                      .first = handles.event(operands.other),

@@ -173,6 +173,7 @@ void decode_process(const fs::path& folder, Time start, ElfFiles& files, Sources
   mend_copy_times(trace);
   add_excerpts(trace, in.intern, sources);
   in.stacks.add_next_calls();
+  in.stacks.find_cycle_reads();
 
   const TextId executable = in.intern(trace.executable);
   if (!trace.covers(Aspect::clock_reads) && std::ranges::any_of(trace.modules, [&](const Module& module) {

@@ -52,8 +52,13 @@ class ElfFile {
   // The jumps by which the function that starts at this address leaves for others.
   std::vector<Callee> jumps_from(std::uint64_t function);
 
+  // All that the function which starts at this address calls or jumps to.
+  std::vector<Callee> callees_of(std::uint64_t function);
+  bool reads_cycle_counter(std::uint64_t function);
+
   // 0 if the file has no such function.
   std::uint64_t start_of(std::string_view symbol);
+  std::uint64_t start_of_caller(std::uint64_t return_address);
 
  private:
   struct Symbol {
@@ -79,6 +84,7 @@ class ElfFile {
 
   // Built on first use. libdw's own look-ups are linear, and need an index that clang does not write.
   std::vector<Symbol> symbols_;
+  std::unordered_map<std::string_view, Dwarf_Addr> starts_;  // by symbol
   std::vector<Scope> units_;
   std::map<Dwarf_Off, std::vector<Scope>> functions_;
   std::unordered_map<std::uint64_t, const char*> imports_;  // by their slots

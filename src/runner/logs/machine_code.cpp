@@ -37,4 +37,27 @@ std::optional<std::uint64_t> slot_of_stub(std::span<const unsigned char> code, s
   return std::nullopt;
 }
 
+// Two bytes turn up by chance once in 64 KiB. But the answer comes in halves, and the next few instructions join them
+// with a shift by 32, or first move them away.
+bool has_cycle_read(std::span<const unsigned char> code) {
+  constexpr std::size_t kNear = 32;
+  const auto byte = [&](std::size_t at) { return at < code.size() ? unsigned{code[at]} : 0U; };
+  const auto shifts_by_32 = [&](std::size_t at) {
+    return (byte(at) & 0xFEU) == 0x48 && byte(at + 1) == 0xC1 && (byte(at + 2) & 0xF8U) == 0xE0 && byte(at + 3) == 32;
+  };
+  const auto moves_eax_or_edx = [&](std::size_t at) {
+    if ((byte(at) & 0xF6U) == 0x40) ++at;  // a prefix that leaves the source as it is
+    return byte(at) == 0x89 && (byte(at + 1) & 0x28U) == 0;
+  };
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    if (byte(at) != 0x0F || (byte(at + 1) != 0x31 && (byte(at + 1) != 0x01 || byte(at + 2) != 0xF9))) continue;
+    const std::size_t next = at + (byte(at + 1) == 0x31 ? 2 : 3);
+    if (moves_eax_or_edx(next)) return true;
+    for (std::size_t later = next; later < next + kNear; ++later) {
+      if (shifts_by_32(later)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace kerntime

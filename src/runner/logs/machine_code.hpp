@@ -25,4 +25,7 @@ std::optional<Branch> branch_at(std::span<const unsigned char> code, std::uint64
 // The slot through which the linker's stub for an imported function jumps.
 std::optional<std::uint64_t> slot_of_stub(std::span<const unsigned char> code, std::uint64_t address);
 
+// Whether `code` has an rdtsc or an rdtscp whose answer is used.
+bool has_cycle_read(std::span<const unsigned char> code);
+
 }  // namespace kerntime

@@ -33,6 +33,9 @@ class StackResolver {
   // Once the calls are in. With no source to read, these show what the program does with a clock's value.
   void add_next_calls();
 
+  // Once the calls are in. It notes the first function that it finds in its module.
+  void find_cycle_reads();
+
  private:
   struct Jump {
     ModuleId module;

@@ -1,0 +1,58 @@
+#include "probe/prelude.hpp"
+
+#include <algorithm>
+
+#include "probe/modules.hpp"
+#include "probe/process.hpp"
+#include "probe/python.hpp"
+
+namespace kerntime::probe::prelude {
+namespace {
+
+// To find the user's line takes microseconds, so it is done no more often than this. No compiler is quicker.
+constexpr std::int64_t kShortest = 500'000;
+
+struct Start {
+  std::uint64_t line;
+  std::int64_t time;
+};
+
+// By the number of the user's frames. A compiler that traces calls back into the user's code, and then goes on.
+constinit thread_local std::array<Start, 8> starts{};
+constinit thread_local std::int64_t first_sign = 0, last_look = 0;
+
+Start& start_for(const python::UsersLine& line) { return starts[std::min(line.depth, starts.size() - 1)]; }
+
+// What the CUDA runtime loads on first use was compiled with the program, and lies in it.
+bool loads_built_in_code(const Call& call) {
+  if (call.op != wire::Op::load_code) return false;
+  const auto [start, end] = extent_of_module(call.operands.handle);
+  return start != end;
+}
+
+}  // namespace
+
+void note_sign() {
+  if (!observing() || in_rerun() || (is_open() && !python::is_known())) return;
+  const KeepErrno keep;
+  const Inside inside;
+  const std::int64_t time = monotonic_now();
+  if (!is_open()) first_sign = time;
+  detail::is_open = true;
+  if (python::is_known() && time - last_look < kShortest) return;
+  last_look = time;
+  const python::UsersLine line = python::users_line();
+  if (Start& start = start_for(line); start.line != line.key || start.time < first_sign) start = {line.key, time};
+}
+
+__attribute__((cold, noinline)) void close(ThreadLog& log, const Call& call, std::int64_t entered) {
+  if (call.op == wire::Op::other || call.op == wire::Op::start_up) return;  // a compiler asks what GPU there is
+  detail::is_open = false;
+  if (entered - first_sign < kShortest || loads_built_in_code(call)) return;
+  log.begin_slow();
+  const python::UsersLine line = python::users_line();
+  if (const Start& start = start_for(line); start.line == line.key && start.time >= first_sign)
+    log.file().append(wire::Prelude{.start = start.time});
+}
+
+}  // namespace kerntime::probe::prelude

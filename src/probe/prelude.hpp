@@ -1,0 +1,26 @@
+// Since when a library has been at work for the coming CUDA call.
+//
+// A compiler works for seconds before its first CUDA call, and nothing in that call tells its time from the program's
+// own. But compilers read clocks, open libraries and start programs. The first such sign since the thread's last call
+// opens a prelude. In Python it counts only for a call under the same line of the user's, which is one that has not
+// returned meanwhile.
+#pragma once
+
+#include "probe/call.hpp"
+#include "probe/thread_log.hpp"
+
+namespace kerntime::probe::prelude {
+
+namespace detail {
+inline constinit thread_local bool is_open = false;
+}  // namespace detail
+
+// A library has given a sign of life on this thread.
+void note_sign();
+
+inline bool is_open() { return detail::is_open; }
+
+// Follows the call's own record.
+void close(ThreadLog& log, const Call& call, std::int64_t entered);
+
+}  // namespace kerntime::probe::prelude
