@@ -29,6 +29,7 @@ endif()
 find_package(Threads REQUIRED)
 include(cmake/Dependencies.cmake)
 include(cmake/Demangler.cmake)
+include(cmake/TreeSitter.cmake)
 include(cmake/Toolkit.cmake)
 include(cmake/Unity.cmake)
 

@@ -9,7 +9,7 @@ CACHE=$(realpath -m "$CACHE")
 export CCACHE_DIR=$CACHE/ccache CCACHE_BASEDIR=$PWD CCACHE_MAXSIZE=2G CCACHE_COMPILERCHECK=content
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev libsqlite3-dev libdw-dev
-  liblz4-dev libzstd-dev libsimdjson-dev zlib1g-dev)
+  liblz4-dev libzstd-dev libsimdjson-dev zlib1g-dev python3-pip)
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" ccache libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist)
 
 # usage: stage NAME COMMAND...    Runs the command, and says how long it took.
@@ -84,7 +84,7 @@ build_sanitized() {
   download build/newest/cli11 from_conda_forge cli11=2.7 || go_without "a new CLI11"
   CC=clang CXX=clang++ CLI11_ROOT=$PWD/build/newest/cli11 CCACHE_NOHASHDIR=1 \
     build "$1" -DKERNTIME_TESTS=ON -DKERNTIME_SANITIZE=ON -DKERNTIME_WERROR=OFF -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" -DCMAKE_CXX_FLAGS="$2 -gline-tables-only"
+    -DCMAKE_{C,CXX}_COMPILER_LAUNCHER="$(command -v ccache)" -DCMAKE_CXX_FLAGS="$2 -gline-tables-only"
 }
 
 has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }

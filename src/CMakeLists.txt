@@ -17,7 +17,7 @@ set_target_properties(kerntime_base kerntime_measure PROPERTIES POSITION_INDEPEN
 kerntime_library(trace kerntime_base)
 kerntime_library(formats kerntime_trace fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson SQLite3::SQLite3 ZLIB::ZLIB
   Threads::Threads)
-kerntime_library(source kerntime_base)
+kerntime_library(source kerntime_base kerntime_tree_sitter)
 kerntime_library(resolve kerntime_trace kerntime_source fmt::fmt)
 kerntime_library(analysis kerntime_resolve kerntime_measure)
 kerntime_library(gpu kerntime_measure fmt::fmt PkgConfig::compression)

@@ -1,0 +1,63 @@
+#include "source/queries.hpp"
+
+#include <algorithm>
+
+#include "wire/text.hpp"
+
+namespace kerntime::source {
+namespace {
+
+bool is_callee(std::string_view called, std::string_view callee) {
+  return called == callee || called.ends_with((callee.starts_with('.') ? "" : ".") + std::string(callee));
+}
+
+}  // namespace
+
+Line::Line(Grammar grammar, std::string_view text) {
+  const Tree tree(grammar, text);
+  std::vector<Syntax> tokens = tree.root().tokens();
+  if (!tokens.empty() && tokens.front().text() == "}") tokens.erase(tokens.begin());
+  if (tokens.empty()) return;
+  is_condition = is_any_of(tokens.front().text(), {"if", "elif", "while", "assert"});
+  is_loop = tokens.front().text() == "while";
+  is_empty_loop = is_loop && is_any_of(tokens.back().text(), {";", "}", ")"});
+
+  std::string dotted;
+  for (const Syntax& token : tokens) {
+    if (token.text() == "(" && !dotted.empty()) callees.push_back(dotted);
+    const bool is_name = token.type().ends_with("identifier");
+    if (token.text() != "." && !(is_name && dotted.ends_with('.'))) dotted.clear();
+    if (is_name || token.text() == ".") dotted += token.text();
+  }
+}
+
+bool Line::calls(std::string_view callee) const {
+  return std::ranges::any_of(callees, [&](const std::string& called) { return is_callee(called, callee); });
+}
+
+std::vector<std::uint32_t> lines_that_call(const Tree& file, std::string_view function, std::uint32_t near,
+                                           std::string_view callee) {
+  Syntax body = function == "<module>" ? file.root() : Syntax();
+  for (std::vector<Syntax> left = {file.root()}; !left.empty() && function != "<module>";) {
+    const Syntax node = left.back();
+    left.pop_back();
+    if (near < node.line() || near > node.last_line()) continue;
+    const Syntax definition = node["definition"] ? node["definition"] : node;
+    if (definition.type() == "function_definition" && definition["name"].text() == function) body = definition["body"];
+    std::ranges::copy(node.children(), std::back_inserter(left));
+  }
+
+  std::vector<std::uint32_t> lines;
+  for (std::vector<Syntax> left = {body}; !left.empty();) {
+    const Syntax node = left.back();
+    left.pop_back();
+    if (node.type() == "call" && is_callee(node["function"].text(), callee))
+      lines.push_back(node["function"].last_line());
+    if (!node.type().ends_with("_definition")) std::ranges::copy(node.children(), std::back_inserter(left));
+  }
+  std::ranges::sort(lines);
+  lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
+  return lines;
+}
+
+}  // namespace kerntime::source
