@@ -91,7 +91,11 @@ target_compile_definitions(kerntime_tree_sitter PRIVATE _DEFAULT_SOURCE)
 target_compile_options(kerntime_tree_sitter PRIVATE -w -O1 -fno-strict-aliasing -fno-sanitize=undefined)
 set_target_properties(kerntime_tree_sitter PROPERTIES C_STANDARD 11 EXPORT_COMPILE_COMMANDS OFF)
 # These are generated tables, which take far longer to compile if they are optimised or instrumented.
-set_source_files_properties(${tables} PROPERTIES COMPILE_OPTIONS "-O0;-g0;-fno-sanitize=all")
+set_source_files_properties(${tables} PROPERTIES COMPILE_OPTIONS "-O0;-g0;-fno-sanitize=all;-Wno-incompatible-pointer-types")
+# The Python grammar's package has no headers, so it takes the other's. Those are one ABI newer, with two names changed.
+list(POP_FRONT folders cuda python)
+set_source_files_properties(${python}/src/parser.c ${python}/src/scanner.c PROPERTIES
+  INCLUDE_DIRECTORIES ${cuda}/src COMPILE_DEFINITIONS "version=abi_version;TSFieldMapSlice=TSMapSlice")
 
 foreach(package archive IN ZIP_LISTS packages archives)
   install(FILES ${unpacked}/${archive}/LICENSE DESTINATION lib/kerntime/licenses/${package})

@@ -23,6 +23,8 @@ place of any. conda-forge's feedstock of each package has its recipe and the add
 
 {packages}
 
+The command also holds tree-sitter and its grammars for CUDA C++ and Python. Their licences are in
+lib/kerntime/licenses.
 kerntime-studies holds NVIDIA's CUDA runtime and code from Thrust, under the terms in the folder cuda.
 GPL-3.0.txt is the licence to which the LGPL and GCC's exception add permissions.
 """
