@@ -15,23 +15,50 @@
 #include <ostream>
 #include <sstream>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #pragma GCC visibility push(default)
 namespace kerntime {  // NOLINT(modernize-concat-nested-namespaces): this header is C++17
-inline namespace v1 {
+inline namespace v2 {
+
+// An array in the GPU's memory that the work writes. `output` makes one from a pointer to plain numbers.
+struct Output {
+  enum class Kind { with_sign, without_sign, floating, bfloat };
+  void *of_a = nullptr, *of_b = nullptr;  // the same, if both write one array
+  std::size_t count = 0;
+  Kind kind = Kind::floating;
+  std::size_t element_bytes = 4;
+};
+
+template <class Number>
+Output output(Number* of_a, Number* of_b, std::size_t count) {
+  static_assert(std::is_arithmetic_v<Number>,
+                "for 16-bit floats, write Output{a, b, count, Output::Kind::floating, 2}");
+  const Output::Kind whole = std::is_signed_v<Number> ? Output::Kind::with_sign : Output::Kind::without_sign;
+  return {of_a, of_b, count, std::is_floating_point_v<Number> ? Output::Kind::floating : whole, sizeof(Number)};
+}
+
+template <class Number>
+Output output(Number* of_both, std::size_t count) {
+  return output(of_both, of_both, count);
+}
 
 struct Options {
   std::string name;
-  std::function<void()> set_up;  // runs before every call, and is not timed. Put back here what the work changes
-  double bytes = 0, items = 0;   // of one call, for rates. Count bytes read and bytes written
-  bool warm = false;             // leave the L2 cache as the last call and the set-up left it
-  double precision = 0.005;      // sampling stops when the median is known to this share, or to one timer tick
-  double budget_seconds = 2;     // or after this long
-  double threshold_percent = 1;  // for compare: the smallest change that counts
-  double warm_up_seconds = 0;    // go on calling the work for this long after its first call, before any sample
-  bool leave_cupti = false;      // to a profiler that is running, and time by events
+  std::function<void()> set_up;     // runs before every call, and is not timed. Put back here what the work changes
+  double bytes = 0, items = 0;      // of one call, for rates. Count bytes read and bytes written
+  bool warm = false;                // leave the L2 cache as the last call and the set-up left it
+  double precision = 0.005;         // sampling stops when the median is known to this share, or to one timer tick
+  double budget_seconds = 2;        // or after this long
+  double threshold_percent = 1;     // for compare: the smallest change that counts
+  double warm_up_seconds = 0;       // go on calling the work for this long after its first call, before any sample
+  bool leave_cupti = false;         // to a profiler that is running, and time by events
+  double flops = 0;                 // of one call, with a multiply-add as two
+  std::string arithmetic;           // their type, for the peak: fp32, tf32, fp16, bf16, fp8, int8 or fp4
+  std::vector<Output> outputs;      // for compare: the arrays in which A and B must leave the same
+  std::optional<double> tolerance;  // for those, as a share. By default it suits each one's type
 };
 
 struct Result {
@@ -57,9 +84,18 @@ struct Result {
 
   std::array<double, 21> quantiles_ns{};  // the least sample, one at every 5%, and the greatest
   std::vector<double> samples_ns;         // those kept, in the order in which they were taken
+
+  double wall_ns = 0;              // what each call takes in a loop, with nothing recording. Never below the median
+  bool paced_by_wall = false;      // that is far above the median: the GPU's records do not explain a call's time
+  bool irregular = false;          // some calls do more work than others, so the median may leave work out
+  bool started_otherwise = false;  // the first few samples ran other kernels than the rest
+
+  std::optional<double> flops_per_second;
+  std::optional<double> of_peak_bytes, of_peak_flops;  // the rates, as shares of the most that this GPU can do
+  bool above_peak = false;                             // a rate was impossible, and is left out
 };
 
-enum class Verdict { faster, slower, same, unsure };
+enum class Verdict { faster, slower, same, unsure, differs };
 
 struct Comparison {
   Result a, b;
@@ -67,6 +103,11 @@ struct Comparison {
   std::array<double, 2> ci{};
   Verdict verdict = Verdict::unsure;
   std::size_t pairs = 0;
+
+  bool by_wall = false;             // the ratio and the verdict are those of wall_ns
+  std::optional<bool> same_output;  // empty if they were not compared
+  std::optional<double> largest_error;
+  std::string note;  // what to know beside the verdict, or empty
 };
 
 // `work` may launch any number of kernels and copies on any streams of the current GPU, and may wait.
@@ -105,6 +146,6 @@ std::vector<Result> sweep(const std::string& parameter, std::initializer_list<Va
   return sweep(parameter, std::vector<Value>(values), std::move(measure));
 }
 
-}  // namespace v1
+}  // namespace v2
 }  // namespace kerntime
 #pragma GCC visibility pop

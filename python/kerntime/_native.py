@@ -1,4 +1,4 @@
-"""The way into the C++ library. src/library/python/binding.cpp is the other side."""
+"""The way into the C++ library. src/library/python is the other side."""
 
 import ctypes
 import functools
@@ -20,17 +20,24 @@ class Error(RuntimeError):
 
 
 @functools.cache
-def entry_point() -> Callable[..., str]:
+def library() -> ctypes.CDLL:
     path = installed("lib/kerntime/libkerntime_python.so")
     if not path.exists():
         raise Error(f"{path} is missing. To use a GPU, build kerntime with the CUDA toolkit (12.0 or later) installed")
     try:
-        function = ctypes.PyDLL(str(path)).kerntime_measure
+        return ctypes.CDLL(str(path))
     except OSError as error:
         raise Error(f"kerntime's library could not be loaded: {error}") from None
-    function.argtypes = [*[ctypes.py_object] * 3, ctypes.c_char_p, ctypes.c_char_p, ctypes.py_object]
-    function.restype = ctypes.py_object
-    return function
+
+
+def native(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
+    """One of the library's functions that need no GIL."""
+    return ctypes.CFUNCTYPE(result, *parameters)((f"kerntime_{name}", library()))
+
+
+def entry_point() -> Callable[..., str]:
+    text, value = ctypes.c_char_p, ctypes.py_object
+    return ctypes.PYFUNCTYPE(value, value, value, value, text, text, value)(("kerntime_measure", library()))
 
 
 def torch_is_profiling() -> bool:
@@ -38,7 +45,7 @@ def torch_is_profiling() -> bool:
     return getattr(sys.modules.get("torch.autograd.profiler"), "_is_profiler_enabled", False) is True
 
 
-def measure(a: Work, b: Work | None, set_up: Work | None, options: Mapping[str, float]) -> dict[str, Any]:
+def measure(a: Work, b: Work | None, set_up: Work | None, options: Mapping[str, object]) -> dict[str, Any]:
     """Times `a`, or compares it with `b`."""
     functions = [ctypes.py_object() if each is None else ctypes.py_object(each) for each in (a, b, set_up)]
     request = json.dumps({**options, "leave_cupti": torch_is_profiling()}).encode()

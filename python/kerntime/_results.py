@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Verdict = Literal["faster", "slower", "same", "unsure"]
+Verdict = Literal["faster", "slower", "same", "unsure", "differs"]
 
 
 def time_in_words(nanoseconds: float) -> str:
@@ -18,6 +18,11 @@ def rate_in_words(rate: float, unit: str) -> str:
         if rate >= 0.9995 * size:
             return f"{rate / size:.3g} {prefix}{unit}"
     return f"{rate:.3g} {unit}"
+
+
+def shares_in_words(*shares: tuple[str, float | None]) -> str:
+    known = [f"{share:.0%} of {whole}" for whole, share in shares if share is not None]
+    return f" ({', '.join(known)})" if known else ""
 
 
 def change_in_words(ratio: float) -> str:
@@ -44,6 +49,14 @@ class Result:
     bytes_per_second: float | None
     items_per_second: float | None
     of_copy_ceiling: float | None
+    wall_ns: float  # what each call takes in a loop, with nothing recording
+    paced_by_wall: bool  # that is far above the median
+    irregular: bool  # some calls do more work than others, so the median may leave work out
+    started_otherwise: bool  # the first few samples ran other kernels than the rest
+    flops_per_second: float | None
+    of_peak_bytes: float | None  # the rates, as shares of the most that this GPU can do
+    of_peak_flops: float | None
+    above_peak: bool  # a rate was impossible, and is left out
 
     @property
     def samples(self) -> int:
@@ -59,10 +72,17 @@ class Result:
         parts = [time_in_words(self.median_ns) + spread, f"net {time_in_words(self.net_ns)}"]
         if self.span_ns > 1.01 * self.median_ns:
             parts.append(f"span {time_in_words(self.span_ns)}")
+        if self.wall_ns > 1.01 * self.median_ns:
+            parts.append(f"wall {time_in_words(self.wall_ns)}")
         if self.kernels is not None and self.kernels > 1:
             parts.append(f"{self.kernels} kernels")
         if self.bytes_per_second is not None:
-            parts.append(f"{rate_in_words(self.bytes_per_second, 'B/s')} ({self.of_copy_ceiling:.0%} of a copy's)")
+            shares = shares_in_words(("a copy's", self.of_copy_ceiling), ("the peak", self.of_peak_bytes))
+            parts.append(rate_in_words(self.bytes_per_second, "B/s") + shares)
+        if self.flops_per_second is not None:
+            parts.append(
+                rate_in_words(self.flops_per_second, "FLOP/s") + shares_in_words(("the peak", self.of_peak_flops))
+            )
         if self.items_per_second is not None:
             parts.append(rate_in_words(self.items_per_second, "/s"))
         parts.append(f"{self.samples} sample{'' if self.samples == 1 else 's'}")
@@ -79,8 +99,13 @@ class Comparison:
     ci: tuple[float, float]  # the ratio's 99% interval
     verdict: Verdict
     pairs: int  # of turns
+    by_wall: bool  # the ratio and the verdict are those of wall_ns
+    same_output: bool | None  # None if they were not compared
+    largest_error: float | None
+    note: str  # what to know beside the verdict, or empty
 
     def __str__(self) -> str:
         low, high = map(change_in_words, self.ci)
         change = f"{change_in_words(self.ratio)} ({low} to {high})"
-        return f"{self.a}\n{self.b}\n{self.b.name} against {self.a.name}: {self.verdict}, {change}"
+        rest = (", same output" if self.same_output else "") + (f"; {self.note}" if self.note else "")
+        return f"{self.a}\n{self.b}\n{self.b.name} against {self.a.name}: {self.verdict}, {change}{rest}"

@@ -67,7 +67,7 @@ def do_bench(
     quantiles: Sequence[float] | None = None,
     return_mode: Statistic | Literal["all"] = "mean",
 ) -> float | list[float]:
-    """The GPU time of `fn()` in milliseconds, with a cold cache.
+    """The GPU time of `fn()` in milliseconds, with a cold cache; or its time in a loop, where that is far longer.
 
     It warms up for `warmup` milliseconds, and samples for at most `rep`. The gradients of the tensors in
     `grad_to_none` are cleared before each call. With `quantiles` it gives a list of those, or a number if there is
@@ -84,9 +84,10 @@ def do_bench(
         warm_up_seconds=amount("warmup", warmup) / 1000,
         budget_seconds=amount("rep", rep) / 1000,
     )
-    if result.by_events:  # a bare number has no place for the note
+    if result.by_events or result.irregular:  # a bare number has no place for the note
         warnings.warn(f"kerntime: {result.note}", RuntimeWarning, stacklevel=2)
-    times = [sample / 1e6 for sample in result.samples_ns]
+    least = result.wall_ns if result.paced_by_wall else 0
+    times = [max(sample, least) / 1e6 for sample in result.samples_ns]
     if shares is None:
         return SUMMARIES[return_mode](times)
     times.sort()

@@ -28,6 +28,12 @@ std::vector<KernelCase> choose(const Survey& found, const BenchOptions& options,
 TuneResults time_kernels(TimedProgram& program, const BenchOptions& options) {
   TuneResults results{{program.command(), options.warm}, options.tolerance};
   results.cases = choose(program.found(), options, results.notes);
+  results.kernel_time = program.found().gpu_time;
+  results.selection.pattern = options.kernel;
+  if (options.kernel.empty()) {
+    results.selection.left_out = results.kernel_time;
+    for (const KernelCase& each : results.cases) results.selection.left_out -= each.total;
+  }
   std::vector<KernelCase*> cases(results.cases.size());
   std::ranges::transform(results.cases, cases.begin(), [](KernelCase& each) { return &each; });
 
@@ -37,7 +43,7 @@ TuneResults time_kernels(TimedProgram& program, const BenchOptions& options) {
                                 .tolerance = options.tolerance,
                                 .budget = options.budget * measure::kSecond,
                                 .progress = [&](double share) { bar.show(share); }};
-  results.tunings = program.replay(cases, settings);
+  results.tunings = program.replay(cases, settings).tunings;
   if (options.counters) program.read_counters(cases, settings);
   results.notes.insert(results.notes.end(), program.notes().begin(), program.notes().end());
   return results;

@@ -49,7 +49,8 @@ TuneResults time_kernels(TimedProgram& program, const BenchOptions& options);
 struct CompareOptions : TimingOptions {
   std::vector<std::string> sides;
   std::string against, range, fail_on;
-  double threshold = 1;  // percent
+  double threshold = 1;   // percent
+  double tolerance = -1;  // each type's own, if it is negative
 };
 int compare_command(const CompareOptions& options);
 

@@ -8,6 +8,7 @@
 
 #include "analysis/cases/case_choice.hpp"
 #include "analysis/cases/case_pairing.hpp"
+#include "analysis/cases/unpaired_total.hpp"
 #include "base/command_line.hpp"
 #include "base/names.hpp"
 #include "cli/commands.hpp"
@@ -72,9 +73,11 @@ class Comparer {
                 {options.sides.back(), options.against.empty() ? options.kernel : options.against}}} {
     for (Side& side : sides_) {
       if (is_saved(side.text)) side.saved = read_saved_results(side.text);
+      if (side.saved) check_pattern(side.saved->selection.pattern, side.text + "'s kernel_pattern");
       if (!side.saved) command_in(side.text);
     }
     if (is_paired()) return;
+    if (options.tolerance >= 0) throw Error("--tolerance needs two commands: saved results hold no outputs");
     if (!options.range.empty()) throw Error("--range needs two commands: saved results hold no ranges");
     if (sides_[0].saved && sides_[1].saved && sides_[0].saved->warm != sides_[1].saved->warm) {
       throw Error("one of the saved results was measured with --warm, and the other was not");
@@ -109,19 +112,29 @@ class Comparer {
 
   CompareResults compare() {
     CompareResults results{without_secrets(sides_[0].text), without_secrets(sides_[1].text), options_.threshold / 100};
+    if (options_.tolerance >= 0) results.tolerance = options_.tolerance;
     std::vector<KernelCase> a = cases_of(sides_[0]);
     std::vector<KernelCase> b = cases_of(sides_[1]);
     if (options_.sides.size() == 1) drop_shared(a, b), drop_shared(b, a);
     pair_cases(std::move(a), std::move(b), !options_.against.empty(), results);
+    // Two kernels of different names need not be launched equally often, and a range is a total already.
+    const TotalRequest total{options_.against.empty() && options_.range.empty(), !options_.fail_on.empty(),
+                             options_.kernel};
     if (is_paired()) {
       ProgressBar bar("running A and B in turn");
       compare_in_turns(*sides_[0].program, *sides_[1].program,
                        {.warm = options_.warm,
                         .budget = options_.budget * measure::kSecond,
                         .progress = [&](double share) { bar.show(share); }},
-                       options_.counters, results);
+                       total, options_.counters, results);
     } else {
       judge_unpaired(results);
+    }
+    const auto is_counted = [](const Side& side) {
+      return !side.saved || std::ranges::all_of(side.saved->cases, &KernelCase::launches);
+    };
+    if (!results.paired && total.is_wanted && std::ranges::all_of(sides_, is_counted)) {
+      add_unpaired_total(selection_of(sides_[0]), selection_of(sides_[1]), results);
     }
     for (TimedProgram& program : programs_) {
       for (const Note& note : program.notes()) {
@@ -145,6 +158,12 @@ class Comparer {
       throw Error(fmt::format("B was not run, because A has used up an input of theirs: {}", obstacle->why));
     }
     return true;
+  }
+
+  [[nodiscard]] static Selection selection_of(const Side& side) {
+    Selection selection = side.saved ? side.saved->selection : Selection();
+    if (!side.pattern.empty()) selection.left_out = 0;
+    return selection;
   }
 
   std::vector<KernelCase> cases_of(const Side& side) {
@@ -180,14 +199,14 @@ int status_for(const CompareResults& results, const std::string& fail_on) {
     }
   }
   if (fail_on.empty()) return 0;
-  if (std::ranges::none_of(results.results, [](const Compared& each) { return each.a_time > 0; })) {
+  const auto fails = [&](const measure::Judgement& each) {
+    using enum measure::Verdict;
+    return each.verdict == slower || each.verdict == differs || (fail_on == "unsure" && each.verdict == unsure);
+  };
+  if (!results.total && std::ranges::none_of(results.results, [](const Compared& each) { return each.a_time > 0; })) {
     throw Error("nothing was compared, so --fail-on has nothing to judge");
   }
-  const auto fails = [&](const Compared& each) {
-    return each.verdict == measure::Verdict::slower ||
-           (fail_on == "unsure" && each.verdict == measure::Verdict::unsure);
-  };
-  return std::ranges::any_of(results.results, fails) ? kFailOnMet : 0;
+  return (results.total && fails(*results.total)) || std::ranges::any_of(results.results, fails) ? kFailOnMet : 0;
 }
 
 }  // namespace

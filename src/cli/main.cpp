@@ -141,7 +141,11 @@ CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
   command.add_option("--range", options.range, "Compare the whole GPU time of the NVTX ranges that match")
       ->type_name("REGEX");
   add_number(command, "--threshold", options.threshold, "PERCENT", "The smallest change that counts", 1e6);
-  command.add_option("--fail-on", options.fail_on, "Exit with status 3 if a kernel is slower, or also if it is unsure")
+  add_number(command, "--tolerance", options.tolerance, "SHARE",
+             "How far floating-point outputs may differ (default: by type, 1e-4 for float)", 1);
+  command
+      .add_option("--fail-on", options.fail_on,
+                  "Exit with status 3 if anything is slower or differs, or also if it is unsure")
       ->check(CLI::IsMember({"slower", "unsure"}))
       ->option_text("slower|unsure");
   command.add_option("--markdown", options.outputs.markdown, "Also write a table for a pull request")

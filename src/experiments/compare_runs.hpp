@@ -5,9 +5,14 @@
 
 namespace kerntime {
 
+struct TotalRequest {
+  bool is_wanted = false, is_gated = false;
+  std::string pattern;  // of the kernels that count. If it is empty, all the GPU's work does
+};
+
 // Times the pairs in `results` in fresh processes, A and B in turn, until each has a verdict or the budget is spent.
 // `a` and `b` may be one program. If either cannot be rerun, their first runs are compared.
-void compare_in_turns(TimedProgram& a, TimedProgram& b, const ReplaySettings& settings, bool with_counters,
-                      CompareResults& results);
+void compare_in_turns(TimedProgram& a, TimedProgram& b, const ReplaySettings& settings, const TotalRequest& total,
+                      bool with_counters, CompareResults& results);
 
 }  // namespace kerntime

@@ -35,6 +35,7 @@ bool settle_step(wire::Tuning& tuning, StepOutcome failure) {
     found = true;
   };
   std::ranges::for_each(tuning.poisonings, settle);
+  settle(tuning.far_ends);
   for (wire::ShapeStep& step : tuning.steps) settle(step.outcome);
   return found;
 }
@@ -56,6 +57,7 @@ ReplayPlanFile::ReplayPlanFile(const std::filesystem::path& path, wire::ReplayPl
   }
   plan_ = new (mapped) wire::ReplayPlan(settings);
   std::ranges::uninitialized_value_construct(plan_->tunings());
+  std::ranges::uninitialized_value_construct(plan_->outputs());
   std::uint32_t name_start = 0;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     wire::Target& target = *new (&plan_->all_targets()[i]) wire::Target(cases[i]->target);

@@ -17,9 +17,11 @@ namespace {
 using namespace std::chrono_literals;
 using wire::TargetState;
 
-// One run shows what it changes and three are timed. Counters take about a dozen passes. A search is worth starting
-// with room for a few shapes.
-double fewest_runs(const ReplaySettings& settings) { return settings.tunes ? 40 : (settings.counts ? 12 : 4); }
+// One run shows what it changes and three are timed. Counters and outputs take about a dozen. A search is worth
+// starting with room for a few shapes.
+double fewest_runs(const ReplaySettings& settings) {
+  return settings.tunes ? 40 : (settings.counts || settings.captures ? 12 : 4);
+}
 
 void take_result(KernelCase& each, const wire::Target& target, const Rerunner& runner) {
   if (target.facts.known) each.facts = target.facts;
@@ -80,15 +82,18 @@ void TimedProgram::rule_out(KernelCase& each, const ReplaySettings& settings) co
   if (each.obstacle.empty() && needed > settings.budget) each.obstacle = budget_advice(needed);
 }
 
-std::vector<wire::Tuning> TimedProgram::replay(std::span<KernelCase* const> cases, const ReplaySettings& settings) {
+Replayed TimedProgram::replay(std::span<KernelCase* const> cases, const ReplaySettings& settings,
+                              const LogFolder& folder) {
   for (KernelCase* each : cases) rule_out(*each, settings);
-  const LogFolder folder;
   const std::filesystem::path path = folder.path() / "plan";
+  const std::filesystem::path values = path.string() + wire::kValuesSuffix;
+  if (settings.captures) const Descriptor made(values, O_WRONLY | O_CREAT);
   ReplayPlanFile plan(path,
                       {.tunes = settings.tunes,
                        .warm = settings.warm,
                        .may_use_cupti = found_.why_no_gpu_times.empty(),
                        .counts = settings.counts,
+                       .captures = settings.captures,
                        .tolerance = settings.tolerance,
                        .goal = settings.goal,
                        .budget_left = settings.budget - found_.gpu_time},
@@ -123,7 +128,7 @@ std::vector<wire::Tuning> TimedProgram::replay(std::span<KernelCase* const> case
                                "restored between samples: {}.",
                                why));
   }
-  return {plan->tunings().begin(), plan->tunings().end()};
+  return {{plan->tunings().begin(), plan->tunings().end()}, {plan->outputs().begin(), plan->outputs().end()}, values};
 }
 
 void TimedProgram::read_counters(std::span<KernelCase* const> cases, ReplaySettings settings) {

@@ -7,6 +7,7 @@
 
 #include "analysis/cases/kernel_cases.hpp"
 #include "experiments/rerunner.hpp"
+#include "runner/logs/log_folder.hpp"
 
 namespace kerntime {
 
@@ -19,7 +20,14 @@ struct ReplaySettings {
   measure::Goal goal;
   bool always_describe = false;  // rerun for the kernels' facts even if none can be replayed
   Progress progress;
-  bool counts = false;
+  bool counts = false, captures = false;
+};
+
+// What a rerun gives for each case beyond its timing, if the settings ask for it.
+struct Replayed {
+  std::vector<wire::Tuning> tunings;
+  std::vector<wire::Outputs> outputs;
+  std::filesystem::path values;  // of the outputs
 };
 
 // An obstacle that names the budget that would do.
@@ -39,8 +47,8 @@ class TimedProgram {
   [[nodiscard]] bool was_interrupted() const { return runner_.is_interrupted(); }
   [[nodiscard]] const Rerunner& runner() const { return runner_; }
 
-  // Gives each case a replayed timing or an obstacle. Returns a Tuning for each, if the settings tune.
-  std::vector<wire::Tuning> replay(std::span<KernelCase* const> cases, const ReplaySettings& settings);
+  // Gives each case a replayed timing or an obstacle.
+  Replayed replay(std::span<KernelCase* const> cases, const ReplaySettings& settings, const LogFolder& folder = {});
 
   // Adds counters to the cases that were replayed, from a rerun of their own. If that fails, a note says why.
   void read_counters(std::span<KernelCase* const> cases, ReplaySettings settings);

@@ -10,7 +10,7 @@
 #include "report/timing_words.hpp"
 
 namespace kerntime {  // NOLINT(modernize-concat-nested-namespaces): clang-format 14 rejects the joined form
-inline namespace v1 {
+inline namespace v2 {
 namespace {
 
 measure::Timing timing_of(const Result& result) {
@@ -35,13 +35,8 @@ std::string label_of(const Result& result) {
   return label;
 }
 
-std::string rate_in_words(const std::optional<double>& rate, std::string_view unit) {
-  if (!rate) return "";
-  constexpr std::array kPrefixes = {"", "k", "M", "G", "T", "P"};
-  double value = *rate;
-  std::size_t prefix = 0;
-  for (; value >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix) value /= 1000;
-  return fmt::format("{:.3g} {}{}", value, kPrefixes[prefix], unit);
+std::string share_in_words(const std::optional<double>& share) {
+  return share ? fmt::format("{:.0f}%", *share * 100) : "";
 }
 
 // What a row of JSON and a row of CSV share.
@@ -53,7 +48,11 @@ Json figures_of(const Result& result) {
               {"bytes_per_second", if_given(result.bytes_per_second)},
               {"items_per_second", if_given(result.items_per_second)},
               {"of_copy_ceiling", if_given(result.of_copy_ceiling)},
-              {"note", known(result.note)}});
+              {"note", known(result.note)},
+              {"wall_ns", std::llround(result.wall_ns)},
+              {"flops_per_second", if_given(result.flops_per_second)},
+              {"of_peak_bytes", if_given(result.of_peak_bytes)},
+              {"of_peak_flops", if_given(result.of_peak_flops)}});
   return row;
 }
 
@@ -78,15 +77,16 @@ std::string csv_field(const Json& value) {
 }  // namespace
 
 std::string table(const std::vector<Result>& results) {
-  std::vector<std::vector<std::string>> rows = {
-      {"name", "time", "95%", "net", "samples", "span", "bytes", "of ceiling", "items"}};
+  std::vector<std::vector<std::string>> rows = {{"name", "time", "95%", "net", "samples", "span", "wall", "bytes",
+                                                 "of ceiling", "of peak", "arithmetic", "of peak", "items"}};
   for (const Result& result : results) {
     rows.push_back({label_of(result), precisely(result.median_ns), uncertainty_of(timing_of(result)),
                     precisely(result.net_ns), std::to_string(result.samples),
                     result.span_ns > 1.01 * result.median_ns ? precisely(result.span_ns) : "",
-                    rate_in_words(result.bytes_per_second, "B/s"),
-                    result.of_copy_ceiling ? fmt::format("{:.0f}%", *result.of_copy_ceiling * 100) : "",
-                    rate_in_words(result.items_per_second, "/s")});
+                    result.wall_ns > 1.01 * result.median_ns ? precisely(result.wall_ns) : "",
+                    rate_in_words(result.bytes_per_second, "B/s"), share_in_words(result.of_copy_ceiling),
+                    share_in_words(result.of_peak_bytes), rate_in_words(result.flops_per_second, "FLOP/s"),
+                    share_in_words(result.of_peak_flops), rate_in_words(result.items_per_second, "/s")});
   }
   for (std::size_t column = rows.front().size() - 1; column > 0; --column) {
     if (std::any_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return !row[column].empty(); })) continue;
@@ -146,11 +146,16 @@ std::ostream& operator<<(std::ostream& stream, const Comparison& comparison) {
   std::vector<Result> sides = {comparison.a, comparison.b};
   sides[0].name += sides[0].name.empty() ? "A" : " A";
   sides[1].name += sides[1].name.empty() ? "B" : " B";
+  Page note(false);
+  if (!comparison.note.empty()) note.paragraph(fmt::format("note: {}.", comparison.note), 2, 2);
   return stream << table(sides)
-                << fmt::format("B against A: {}, {} ({})\n", name_of(static_cast<measure::Verdict>(comparison.verdict)),
+                << fmt::format("B against A: {}, {} ({}){}\n",
+                               name_of(static_cast<measure::Verdict>(comparison.verdict)),
                                change_in_words(comparison.ratio),
-                               interval_in_words({comparison.ratio, comparison.ci[0], comparison.ci[1]}));
+                               interval_in_words({comparison.ratio, comparison.ci[0], comparison.ci[1]}),
+                               comparison.same_output.value_or(false) ? ", same output" : "")
+                << note.text();
 }
 
-}  // namespace v1
+}  // namespace v2
 }  // namespace kerntime

@@ -32,7 +32,7 @@ Judgement judgement_of(const Ratio& ratio, const Ratio& strict, double threshold
 }  // namespace
 
 std::string_view name_of(Verdict verdict) {
-  constexpr std::array kNames = {"faster", "slower", "same", "unsure"};
+  constexpr std::array kNames = {"faster", "slower", "same", "unsure", "differs"};
   return kNames.at(static_cast<std::size_t>(verdict));
 }
 

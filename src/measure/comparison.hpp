@@ -12,7 +12,7 @@
 
 namespace kerntime::measure {
 
-enum class Verdict : std::uint8_t { faster, slower, same, unsure };
+enum class Verdict : std::uint8_t { faster, slower, same, unsure, differs };
 std::string_view name_of(Verdict verdict);
 
 struct Criterion {

@@ -12,8 +12,11 @@ namespace kerntime::measure {
 struct Sample {
   double busy = 0, span = 0;  // the time in which the GPU did any of the work, and that with its gaps
   std::uint32_t kernels = 0;
-  std::uint32_t starts = 0;  // kernels that began while nothing else ran: each pays an empty kernel's time
-  double megahertz = 0;      // just after the work
+  std::uint32_t starts = 0;       // kernels that began while nothing else ran: each pays an empty kernel's time
+  double megahertz = 0;           // just after the work
+  double calling = 0;             // the host's time in the call
+  double outside = 0;             // the time of kernels near it that belong to no sample
+  std::uint64_t fingerprint = 0;  // of the kernels' names, in any order
 };
 
 struct Goal {

@@ -17,6 +17,7 @@ struct Timing {
   double centre = 0, centre_error = 0;
   double floor = 0;     // what empty kernels in the same places take; 0 if unknown
   double span = 0;      // from the first start to the last end, idle gaps included
+  double wall = 0;      // of each call in a loop, and never below the median. Only the libraries measure it
   double sampling = 0;  // wall time
   std::uint32_t kernels = 0, megahertz = 0, rated_megahertz = 0;
   bool settled = false;  // the interval became as tight as was asked

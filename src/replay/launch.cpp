@@ -54,6 +54,7 @@ void Launch::read_arguments(const std::string& signature) {
   std::size_t bytes = 0;
   for (std::size_t index = 0; CU_SUCCEEDS(cuFuncGetParamInfo, function_, index, &offset, &bytes); ++index) {
     const auto* value = packed != nullptr ? packed + offset : static_cast<std::byte*>(original_.parameters[index]);
+    arguments_.emplace_back(value, value + bytes);
     for (std::size_t at = 0; at + sizeof(CUdeviceptr) <= bytes; at += sizeof(CUdeviceptr)) {
       words_.push_back({0, index < types.size() ? types[index] : ""});
       std::memcpy(&words_.back().value, value + at, sizeof(CUdeviceptr));

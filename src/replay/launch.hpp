@@ -37,6 +37,7 @@ class Launch {
   [[nodiscard]] CUmodule module() const;
   [[nodiscard]] const measure::LaunchShape& shape() const { return shape_; }
   [[nodiscard]] const std::vector<ArgumentWord>& words() const { return words_; }
+  [[nodiscard]] const std::vector<std::vector<std::byte>>& arguments() const { return arguments_; }
 
   [[nodiscard]] CUresult try_to_run(const measure::LaunchShape& shape) const;
   void run(const measure::LaunchShape& shape) const { sampling::check("the launch", try_to_run(shape)); }
@@ -55,6 +56,7 @@ class Launch {
   measure::LaunchShape shape_;
   std::vector<CUlaunchAttribute> attributes_;
   std::vector<ArgumentWord> words_;
+  std::vector<std::vector<std::byte>> arguments_;
 };
 
 }  // namespace kerntime::replay

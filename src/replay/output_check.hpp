@@ -1,8 +1,9 @@
 // Whether a launch in another shape gives the original's output.
 //
 // The program's own input is not enough. Where the output already holds the right values, as after a warm-up, a shape
-// that skips part of the work would pass. So each shape also runs with each output overwritten first. Any memory
-// makes a fair input, because the original runs on the same.
+// that skips part of the work would pass. So each shape also runs with each output overwritten first. Nor does an
+// input always need all the work, as when a search finds its answer early. So a shape with fewer threads also runs with
+// the far end of each large array changed. Any memory makes a fair input, because the original runs on the same.
 #pragma once
 
 #include "replay/replay.hpp"
@@ -20,25 +21,30 @@ class OutputCheck {
   };
   Result check(const measure::LaunchShape& shape);
 
+  // On the program's own input. Nothing, if too much differs to read.
+  std::optional<measure::Difference> error_of(const measure::LaunchShape& shape);
+
   [[nodiscard]] const Chunks& changes_of_original() const { return inputs_.front().changes; }
 
  private:
-  using Regions = std::vector<std::size_t>;
-
   struct Input {
-    Regions poisoned;
+    std::vector<Fill> fills;
+    bool is_far_end = false;
     Digests output;
     Chunks changes;
-    std::vector<std::vector<std::byte>> contents;  // of the changed chunks, if there is a tolerance
-    bool written = false;                          // the original changes this input
+    Contents contents;     // of the changed chunks, if there is a tolerance
+    bool written = false;  // the original changes this input
   };
 
-  Input run_original(const Regions& poisoned);
-  std::optional<Digests> run(const measure::LaunchShape& shape, const Regions& poisoned);
-  bool agrees(const Input& input, const Digests& output);
+  Input run_original(const std::vector<Fill>& fills);
+  std::optional<Digests> run(const measure::LaunchShape& shape, const std::vector<Fill>& fills);
+  [[nodiscard]] measure::Difference difference_in(const Chunks& chunks, const Contents& a, const Contents& b) const;
+  bool agrees(const Input& input, const Digests& output, const Chunks& ignored = {});
   void require_repeatable(wire::Tuning& tuning);
-  [[nodiscard]] std::vector<Regions> possible_outputs() const;
+  [[nodiscard]] std::vector<std::vector<Fill>> possible_outputs() const;
   void add_poisoned_inputs(wire::Tuning& tuning, double deadline);
+  bool add_far_end(const Fill& fill);
+  bool add_far_ends(double deadline);
 
   Replay& replay_;
   Snapshot& snapshot_;

@@ -58,22 +58,25 @@ class Collector {
     if (pointer.type == CU_MEMORYTYPE_HOST) address = pointer.on_device;
     if (address == 0 || region_at(regions_, address) != nullptr) return;
     if (pointer.managed != 0) managed_bytes_ += bytes;
+    const std::size_t own_bytes = bytes;
     if (reach_.with_margins && may_have_margin) {
       // Of managed memory, only the last page is sure to be there.
       const std::size_t mapped = (pointer.managed != 0 ? page_of(address + bytes - 1) + getpagesize()
                                                        : pointer.mapping + pointer.mapping_bytes) -
                                  address;
       if (pointer.mapping != 0) bytes = std::max(bytes, std::min(bytes + kMarginBytes, mapped));
-      margins_[address] = bytes;
+      margins_[address] = own_bytes;
     }
     regions_[address] = {address, bytes, pointer.host_sees() ? !reach_.alone : pointer.device != device_};
   }
 
   std::vector<Region> finish(const Launch& launch) {
     for (const ArgumentWord& word : launch.words()) add_unknown(word);
-    for (const auto& [address, bytes] : margins_) {
+    for (const auto& [address, own_bytes] : margins_) {
+      Region& region = regions_[address];
       const auto next = regions_.upper_bound(address);
-      regions_[address].bytes = next != regions_.end() ? std::min<std::size_t>(bytes, next->first - address) : bytes;
+      if (next != regions_.end()) region.bytes = std::min<std::size_t>(region.bytes, next->first - address);
+      region.margin = region.bytes - std::min(region.bytes, own_bytes);
     }
     for (const ArgumentWord& word : launch.words()) cut_at(word);
 
@@ -104,7 +107,9 @@ class Collector {
     if (region->foreign) throw Declined("it is given memory that another thread or another GPU may be using");
     if (const std::size_t before = word.value - region->address; before != 0) {
       const std::size_t rest = std::exchange(region->bytes, before) - before;
-      region = &(regions_[word.value] = {word.value, rest});
+      const std::size_t margin = std::min(rest, region->margin);
+      region->margin -= margin;
+      region = &(regions_[word.value] = {.address = word.value, .bytes = rest, .margin = margin});
     }
     region->argument = true;
     region->writable_argument |= !word.type.ends_with(" const*");
@@ -114,7 +119,7 @@ class Collector {
   const ProgramMemory::Reach& reach_;
   CUdevice device_ = 0;
   Regions regions_;
-  std::map<CUdeviceptr, std::size_t> margins_;
+  std::map<CUdeviceptr, std::size_t> margins_;  // the regions that have one, and their size without it
   std::size_t managed_bytes_ = 0;
 };
 

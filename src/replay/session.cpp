@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "base/names.hpp"
+#include "replay/output_capture.hpp"
 #include "replay/tuner.hpp"
 
 namespace kerntime::replay {
@@ -171,6 +172,11 @@ void Session::measure(wire::Target& target, const Launch& launch, const Modules:
     throw Declined(error.what());
   }
 
+  const auto index = static_cast<std::size_t>(&target - plan_.all_targets().data());
+  if (plan_.captures) {
+    plan_.outputs()[index] = capture_outputs(*replay, plan_, target);
+    return;
+  }
   if (plan_.counts) {
     target.counters = replay->read_counters();
     return;
@@ -180,7 +186,6 @@ void Session::measure(wire::Target& target, const Launch& launch, const Modules:
   target.timing = replay->time_original(goal);
   target.timing.sampling = measure::now() - start;
   if (!plan_.tunes) return;
-  const auto index = static_cast<std::size_t>(&target - plan_.all_targets().data());
   tune(*replay, plan_.tunings()[index], target, plan_.tolerance, deadline);
 }
 

@@ -11,8 +11,6 @@ using sampling::Kernel;
 
 constexpr std::size_t kChunkBytes = 128 << 10;
 constexpr std::size_t kLeftFree = 128 << 20;  // for what the driver needs at a launch, such as local memory
-// Far from any likely result, whether it is read as an integer or as a floating-point number of any width.
-constexpr unsigned kPoison = 0x7B;
 
 std::size_t padded(std::size_t bytes) { return (bytes + 15) / 16 * 16; }
 
@@ -122,20 +120,44 @@ Chunks Snapshot::restore() {
   return changed;
 }
 
-void Snapshot::poison(const std::vector<std::size_t>& regions) {
+Chunks Snapshot::chunks_in(const Fill& fill) const {
+  const auto first = std::ranges::lower_bound(chunks_, fill.region, {}, &Chunk::region) - chunks_.begin();
+  Chunks found;
+  for (std::size_t at = fill.offset / kChunkBytes; at * kChunkBytes < fill.offset + fill.bytes; ++at) {
+    found.push_back(static_cast<std::size_t>(first) + at);
+  }
+  return found;
+}
+
+Fill Snapshot::whole(std::size_t region, std::uint8_t value) const {
+  return {region, 0, regions_[region].foreign ? 0 : regions_[region].bytes, value};
+}
+
+void Snapshot::overwrite(std::span<const Fill> fills) {
   std::size_t jobs = 0;
-  for (const Chunk& chunk : chunks_) {
-    if (!std::ranges::binary_search(regions, chunk.region)) continue;
-    // Neighbours differ, or copying one to the other would change nothing.
-    copy_jobs_[jobs++] = {.to = chunk.address, .bytes = chunk.bytes, .value = kPoison - chunk.region % 8};
+  for (const Fill& fill : fills) {
+    const CUdeviceptr start = regions_[fill.region].address + fill.offset;
+    for (const std::size_t index : chunks_in(fill)) {
+      const CUdeviceptr from = std::max(start, chunks_[index].address);
+      const CUdeviceptr to = std::min(start + fill.bytes, chunks_[index].address + chunks_[index].bytes);
+      copy_jobs_[jobs++] = {.to = from, .bytes = to - from, .value = fill.value};
+    }
   }
   copy_and_wait(jobs);
 }
 
-std::vector<std::vector<std::byte>> Snapshot::read(const Chunks& chunks) {
+std::vector<std::byte> Snapshot::read(const Fill& place) {
+  std::vector<std::byte> all;
+  for (const std::vector<std::byte>& part : read(chunks_in(place))) all.insert(all.end(), part.begin(), part.end());
+  all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(place.offset % kChunkBytes));
+  all.resize(place.bytes);
+  return all;
+}
+
+Contents Snapshot::read(const Chunks& chunks) {
   constexpr std::size_t kAtOnce = 64;
   const std::span staged = staging_.rows<std::byte>(kAtOnce * kChunkBytes, "compare outputs");
-  std::vector<std::vector<std::byte>> contents;
+  Contents contents;
   contents.reserve(chunks.size());
   for (std::size_t first = 0; first < chunks.size(); first += kAtOnce) {
     const std::size_t count = std::min(kAtOnce, chunks.size() - first);

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "measure/tolerance.hpp"
+#include "measure/difference.hpp"
 #include "sampling/gpu.hpp"
 #include "sampling/kernels.hpp"
 
@@ -17,7 +17,14 @@ struct Region {
   std::size_t bytes = 0;
   bool foreign = false;  // another thread or GPU may be using it
   bool argument = false, writable_argument = false;
-  measure::Element element = measure::Element::untyped;
+  measure::Element element;
+  std::size_t margin = 0;  // the last of its bytes, which lie past the program's array
+};
+
+// Bytes of one region, to overwrite with a value.
+struct Fill {
+  std::size_t region, offset, bytes;
+  std::uint8_t value;
 };
 
 // Kept from one snapshot to the next.
@@ -26,8 +33,9 @@ struct SnapshotBuffers {
   sampling::Buffer saved{Side::device}, spilled{Side::host}, tables{Side::host}, staging{Side::host};
 };
 
-using Digests = std::vector<std::uint64_t>;  // one for each chunk
-using Chunks = std::vector<std::size_t>;     // in order
+using Digests = std::vector<std::uint64_t>;            // one for each chunk
+using Chunks = std::vector<std::size_t>;               // in order
+using Contents = std::vector<std::vector<std::byte>>;  // of some chunks
 
 Chunks differences(const Digests& a, const Digests& b);
 
@@ -51,8 +59,12 @@ class Snapshot {
   void choose(const Chunks& chunks);
   void queue_restore() const;
 
-  void poison(const std::vector<std::size_t>& regions);  // in order
-  [[nodiscard]] std::vector<std::vector<std::byte>> read(const Chunks& chunks);
+  [[nodiscard]] Chunks chunks_in(const Fill& fill) const;
+  [[nodiscard]] Fill whole(std::size_t region, std::uint8_t value = 0) const;
+  void overwrite(std::span<const Fill> fills);  // at most one for each region
+
+  [[nodiscard]] Contents read(const Chunks& chunks);
+  [[nodiscard]] std::vector<std::byte> read(const Fill& place);
 
  private:
   struct Chunk {

@@ -56,6 +56,30 @@ class Search {
     if (!finalists.empty()) set_against_original(**std::ranges::min_element(finalists, {}, time_of));
   }
 
+  // The quickest of the rejected shapes has usually skipped work. One that is off only by rounding is likelier to keep
+  // all its threads, or all its blocks.
+  void measure_errors(const measure::Timing& original) {
+    const double to_beat = (tuning_.best_step() != nullptr ? tuning_.best_step()->timing : original).median;
+    std::vector<ShapeStep*> rejected;
+    for (ShapeStep& step : steps()) {
+      if (step.outcome == StepOutcome::differs && step.timing.median < to_beat) rejected.push_back(&step);
+    }
+    std::ranges::stable_sort(rejected, {}, [](const ShapeStep* step) { return step->timing.median; });
+    std::size_t covering = 0;
+    std::size_t on_the_same_grid = 0;
+    for (ShapeStep* step : rejected) {
+      const measure::LaunchShape& own = replay_.launch().shape();
+      const bool may_be_right = step->shape.grid == own.grid ? on_the_same_grid++ < kFinalists
+                                                             : step->shape.covers(own) && covering++ < kFinalists;
+      if (step != rejected.front() && (!may_be_right || measure::now() > deadline_)) continue;
+      step->outcome = StepOutcome::running;
+      const std::optional<measure::Difference> error = check_.error_of(step->shape);
+      step->outcome = StepOutcome::differs;
+      step->has_error = error.has_value();
+      step->error = error.value_or(measure::Difference());
+    }
+  }
+
  private:
   [[nodiscard]] std::span<ShapeStep> steps() { return {tuning_.steps.data(), tuning_.shapes}; }
 
@@ -113,6 +137,7 @@ void tune(Replay& replay, wire::Tuning& tuning, const wire::Target& target, doub
     throw Declined("the budget was spent before any shape was tried. Give a larger --budget");
   }
   search.choose(target.timing);
+  search.measure_errors(target.timing);
 }
 
 }  // namespace kerntime::replay

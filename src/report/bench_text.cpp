@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
+#include "base/names.hpp"
 #include "base/words.hpp"
 #include "report/case_words.hpp"
 #include "report/timing_words.hpp"
@@ -9,6 +12,38 @@
 
 namespace kerntime {
 namespace {
+
+// The part of a name that first differs from the nearest of some others: a whole word, such as "MulFunctor".
+std::string_view telling_part(std::string_view name, const std::set<std::string_view>& namesakes) {
+  std::size_t at = 0;
+  for (const std::string_view other : namesakes) {
+    if (other != name) at = std::max<std::size_t>(at, std::ranges::mismatch(name, other).in1 - name.begin());
+  }
+  constexpr std::string_view kPunctuation = " <>()[]{},:*&";
+  constexpr std::size_t kLongest = 40;
+  const std::size_t start = at != 0 ? name.find_last_of(kPunctuation, at - 1) + 1 : 0;
+  return name.substr(start, std::min(name.find_first_of(kPunctuation, std::max(at, start + 1)) - start, kLongest));
+}
+
+// Each row's name. Where cutting template arguments would make two kernels look alike, what differs is kept.
+std::vector<std::string> names_of(const std::vector<KernelCase>& cases) {
+  std::map<std::string, std::set<std::string_view>> namesakes;
+  for (const KernelCase& each : cases) namesakes[each.name()].insert(qualified_name(each.signature));
+  std::vector<std::string> names;
+  names.reserve(cases.size());
+  for (const KernelCase& each : cases) {
+    std::string& name = names.emplace_back(name_and_range(each));
+    const std::set<std::string_view>& others = namesakes[each.name()];
+    const std::size_t cut = each.name().rfind("…");
+    if (others.size() > 1 && cut != kNowhere)
+      name.insert(cut, fmt::format("…{}", telling_part(qualified_name(each.signature), others)));
+  }
+  return names;
+}
+
+void drop_column(Rows& rows, std::size_t column) {
+  for (std::vector<std::string>& row : rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+}
 
 void write_counters(Page& page, const std::vector<KernelCase>& cases) {
   const auto megabytes = [](double bytes) { return fmt::format("{:.2f} MB", bytes / 1e6); };
@@ -34,15 +69,22 @@ void write_counters(Page& page, const std::vector<KernelCase>& cases) {
 
 std::string to_text(const BenchResults& results, bool colour) {
   Page page(colour);
-  Rows rows = {{"kernel", "place", "grid", "block", "time", "95%", "net", "samples", "in place"}};
+  std::vector<KernelCase> cases = results.cases;
+  std::ranges::stable_sort(cases, std::greater(), &KernelCase::total);
+  const std::vector<std::string> names = names_of(cases);
+  Rows rows = {
+      {"kernel", "operator", "place", "share", "count", "grid", "block", "time", "95%", "net", "samples", "in place"}};
   std::vector<std::string> remarks;
   double floor = 0;
-  for (const KernelCase& each : results.cases) {
+  for (const KernelCase& each : cases) {
     const measure::Timing& timing = each.timing();
     const bool replayed = each.replayed.samples != 0;
     floor = std::max(floor, timing.floor);
-    rows.push_back({name_and_range(each) + (replayed ? "" : " *"), place_of(each), in_words(each.shape.grid),
-                    in_words(each.shape.block), time_or_unknown(timing.median), uncertainty_of(timing),
+    rows.push_back({names[rows.size() - 1] + (replayed ? "" : " *"), each.by_library ? each.place.call : "",
+                    place_of(each),
+                    each.total > 0 ? fmt::format("{:.1f}%", each.total / results.kernel_time * 100) : "?",
+                    with_commas(each.launches), in_words(each.shape.grid), in_words(each.shape.block),
+                    time_or_unknown(timing.median), uncertainty_of(timing),
                     timing.floor > 0 ? precisely(std::max(timing.median - timing.floor, 0.0)) : "?",
                     with_commas(timing.samples), time_or_unknown(each.in_place.median)});
     const char* how = timing.samples != 0 ? "was timed in place" : "could not be timed";
@@ -58,7 +100,9 @@ std::string to_text(const BenchResults& results, bool colour) {
     if (replayed && !caveat_on(timing).empty())
       remarks.push_back(fmt::format("{}: {}.", label_of(each), caveat_on(timing)));
   }
-  if (rows.size() > 1) page.table(rows, 2);
+  const bool has_operators = std::ranges::any_of(cases, &KernelCase::by_library);
+  if (!has_operators) drop_column(rows, 1);
+  if (rows.size() > 1) page.table(rows, has_operators ? 3 : 2);
   if (floor > 0) {
     page.end_line();
     page.paragraph(fmt::format("Time is the median of replays with a {} cache, each on the launch's own input. Net "
@@ -66,7 +110,7 @@ std::string to_text(const BenchResults& results, bool colour) {
                                results.warm ? "warm" : "cold", precisely(floor)),
                    0);
   }
-  write_counters(page, results.cases);
+  write_counters(page, cases);
   return finish(page, remarks, results.notes);
 }
 

@@ -1,7 +1,7 @@
 // What the reports of bench, tune and compare share.
 #pragma once
 
-#include "analysis/cases/kernel_cases.hpp"
+#include "analysis/cases/timing_results.hpp"
 #include "report/page.hpp"
 
 namespace kerntime {
@@ -15,5 +15,8 @@ std::string label_of(const KernelCase& of);        // both of those
 
 // Adds the remarks and the notes, and gives the page's text.
 std::string finish(Page& page, std::vector<std::string> remarks, const std::vector<Note>& notes);
+
+// "the same", or "not compared: its inputs differ".
+std::string output_in_words(const OutputVerdict& output);
 
 }  // namespace kerntime

@@ -12,31 +12,61 @@ namespace {
 
 using measure::Verdict;
 
+const char* output_in_short(const OutputVerdict& output) {
+  if (!output.same()) return "not compared";
+  return *output.same() ? "same" : "differs";
+}
+
+// The total, if there is one, and then a row for each result.
 Rows rows_of(const CompareResults& results) {
-  Rows rows = {{"kernel", "verdict", "A", "B", "change", "interval"}};
-  for (const Compared& each : results.results) {
-    const std::string other = each.a.name() != each.b.name() ? " → " + each.b.name() : "";
+  Rows rows = {{"kernel", "verdict", "output", "A", "B", "change", "interval"}};
+  const auto add = [&](const std::string& label, const auto& each, const char* output) {
     const bool timed = each.a_time > 0;
-    rows.push_back({label_of(each.a) + other, std::string(name_of(each.verdict)), time_or_unknown(each.a_time),
+    rows.push_back({label, std::string(name_of(each.verdict)), output, time_or_unknown(each.a_time),
                     time_or_unknown(each.b_time), timed ? change_in_words(each.ratio.value) : "?",
                     timed ? interval_in_words(each.ratio) : "?"});
+  };
+  if (results.total) add("total", *results.total, "");
+  for (const Compared& each : results.results) {
+    add(label_of(each.a) + (each.a.name() != each.b.name() ? " → " + each.b.name() : ""), each,
+        output_in_short(each.output));
   }
   return rows;
 }
 
+// What differs, and whatever the table's one word leaves unsaid of the output.
+std::string reasons_of(const Compared& each) {
+  std::vector<std::string> parts = each.reasons;
+  const bool is_plain = each.output.basis == OutputBasis::not_rerun ||
+                        each.output.basis == OutputBasis::writes_nothing ||
+                        (each.output.basis == OutputBasis::not_replayed && each.output.obstacle == each.a.obstacle) ||
+                        (each.output.same() && each.output.agreement.kind == measure::Agreement::Kind::same);
+  if (!is_plain) parts.insert(parts.begin(), "output " + output_in_words(each.output));
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
 std::string summary_of(const CompareResults& results) {
   std::vector<std::string> parts;
-  for (const Verdict verdict : {Verdict::slower, Verdict::faster, Verdict::same, Verdict::unsure}) {
+  for (const Verdict verdict : {Verdict::differs, Verdict::slower, Verdict::faster, Verdict::same, Verdict::unsure}) {
     const auto count = std::ranges::count(results.results, verdict, &Compared::verdict);
     if (count != 0) parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
   }
-  if (parts.empty()) return "Nothing could be paired. To set one kernel against another, give --kernel and --against.";
-  return fmt::format("B against A{}, with a threshold of {:g}%: {}.", results.paired ? "" : ", unpaired",
-                     results.threshold * 100, fmt::join(parts, ", "));
+  const std::string total = results.total ? fmt::format("Total: {}, {}. ", name_of(results.total->verdict),
+                                                        change_in_words(results.total->ratio.value))
+                                          : "";
+  if (parts.empty())
+    return total + "Nothing could be paired. To set one kernel against another, give --kernel and --against.";
+  return total + fmt::format("B against A{}, with a threshold of {:g}%: {}.", results.paired ? "" : ", unpaired",
+                             results.threshold * 100, fmt::join(parts, ", "));
 }
 
 std::vector<std::string> remarks_on(const CompareResults& results) {
   std::vector<std::string> remarks;
+  if (results.total && results.total->may_be_partial) {
+    remarks.emplace_back(
+        "The total is unsure, since the saved results do not say whether they hold every kernel. Save them again with "
+        "this kerntime.");
+  }
   for (const Compared& each : results.results) {
     const std::string& obstacle = each.a.obstacle.empty() ? each.b.obstacle : each.a.obstacle;
     if (each.a_time <= 0) {
@@ -69,10 +99,10 @@ std::string to_text(const CompareResults& results, bool colour) {
   page.add("A: " + results.a).end_line();
   page.add("B: " + results.b).end_line();
   page.end_line();
-  if (!results.results.empty()) page.table(rows_of(results), 2), page.end_line();
+  if (const Rows rows = rows_of(results); rows.size() > 1) page.table(rows, 3), page.end_line();
   for (const Compared& each : results.results) {
-    if (!each.reasons.empty())
-      page.paragraph(fmt::format("{}: {}.", label_of(each.a), fmt::join(each.reasons, "; ")), 0, 2);
+    if (const std::string reasons = reasons_of(each); !reasons.empty())
+      page.paragraph(fmt::format("{}: {}.", label_of(each.a), reasons), 0, 2);
   }
   page.add(summary_of(results), Style::bold).end_line();
   return finish(page, remarks_on(results), results.notes);
@@ -82,15 +112,20 @@ std::string to_markdown(const CompareResults& results) {
   std::string text =
       fmt::format("{}\n\n- A: {}\n- B: {}\n\n", summary_of(results), escaped(results.a), escaped(results.b));
   const Rows rows = rows_of(results);
-  for (std::size_t i = 0; i < rows.size() && rows.size() > 1; ++i) {
-    const Compared* each = i != 0 ? &results.results[i - 1] : nullptr;
-    const bool changed = each != nullptr && (each->verdict == Verdict::slower || each->verdict == Verdict::faster);
-    for (std::size_t column = 0; column < rows[i].size(); ++column) {
-      text += fmt::format("| {0}{1}{0} ", changed && column == 1 ? "**" : "", escaped(rows[i][column]));
+  const auto add_row = [&](const std::vector<std::string>& cells, Verdict verdict, const std::string& reasons) {
+    const bool changed = verdict != Verdict::same && verdict != Verdict::unsure;
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      text += fmt::format("| {0}{1}{0} ", changed && column == 1 ? "**" : "", escaped(cells[column]));
     }
-    text += each != nullptr ? fmt::format("| {} |\n", escaped(fmt::format("{}", fmt::join(each->reasons, "; "))))
-                            : "| what differs |\n|---|---|--:|--:|--:|--:|---|\n";
+    text += fmt::format("| {} |\n", escaped(reasons));
+  };
+  auto row = rows.begin();
+  if (rows.size() > 1) {
+    add_row(*row++, Verdict::same, "what differs");
+    text += "|---|---|---|--:|--:|--:|--:|---|\n";
   }
+  if (results.total) add_row(*row++, results.total->verdict, "");
+  for (const Compared& each : results.results) add_row(*row++, each.verdict, reasons_of(each));
   for (const std::string& remark : remarks_on(results)) text += "\n" + escaped(remark) + "\n";
   for (const Note& note : results.notes) text += "\n" + escaped(note.message) + "\n";
   return text;

@@ -11,11 +11,7 @@ namespace {
 
 class Row {
  public:
-  explicit Row(const Json& json) : json_(json) {
-    if (!json.is_object() || !json.contains("median_ns") || !has("kernel")) {
-      throw Error("it does not hold the results of kerntime bench");
-    }
-  }
+  explicit Row(const Json& json) : json_(json) {}
 
   [[nodiscard]] bool has(const char* field) const { return json_.contains(field) && !json_[field].is_null(); }
 
@@ -41,6 +37,8 @@ KernelCase case_in(const Row& row) {
       .shape = {row.get<Dimensions>("grid"), row.get<Dimensions>("block"), row.get<Number>("shared_bytes")},
       .place = {{{.file = row.get<std::string>("file"), .line = row.get<Number>("line")}}},
       .launches = row.get<std::size_t>("launches"),
+      .total = row.get("total_ns", row.get<double>("launches") * row.get<double>("in_place_ns")),
+      .varies = row.get<bool>("varies"),
       .facts = {row.has("registers"), row.get<bool>("mapped_host_memory"), row.get<Number>("registers"),
                 row.get<Number>("static_shared_bytes"), row.get<Number>("local_bytes"), row.get<double>("occupancy"),
                 row.get<double>("waves"), std::strtoull(row.get<std::string>("code").c_str(), nullptr, 16)}};
@@ -72,7 +70,15 @@ BenchResults results_in(const std::string& text) {
         fmt::format("its schema is {}, and this kerntime reads {}", json["schema"].dump().substr(0, 40), kJsonSchema));
   }
   BenchResults results{.warm = json.contains("warm") && json["warm"] == true};
-  for (const Json& row : json["results"]) results.cases.push_back(case_in(Row(row)));
+  const Row heading(json);
+  results.selection = {json.contains("kernel_pattern"), heading.get<std::string>("kernel_pattern"),
+                       heading.get<double>("left_out_ns")};
+  for (const Json& row : json["results"]) {
+    if (!row.is_object() || !row.contains("median_ns") || !Row(row).has("kernel")) {
+      throw Error("it does not hold the results of kerntime bench");
+    }
+    results.cases.push_back(case_in(Row(row)));
+  }
   return results;
 }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <vector>
 
 namespace kerntime {
@@ -31,6 +33,34 @@ std::string change_in_words(double ratio) {
 std::string interval_in_words(const measure::Ratio& ratio) {
   if (ratio.low <= 0 || ratio.high > 1000 * ratio.low) return "?";
   return fmt::format("{} to {}", change_in_words(ratio.low), change_in_words(ratio.high));
+}
+
+std::string rate_in_words(const std::optional<double>& rate, std::string_view unit) {
+  if (!rate) return "";
+  constexpr std::array kPrefixes = {"", "k", "M", "G", "T", "P"};
+  double value = *rate;
+  std::size_t prefix = 0;
+  for (; value >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix) value /= 1000;
+  return fmt::format("{:.3g} {}{}", value, kPrefixes[prefix], unit);
+}
+
+std::string error_in_words(double largest) {
+  return std::isfinite(largest) ? fmt::format("differs by up to {:.2g}", largest)
+                                : "differs in a NaN, an infinity or data of unknown type";
+}
+
+std::string agreement_in_words(const measure::Agreement& agreement) {
+  using Kind = measure::Agreement::Kind;
+  const double error = agreement.largest_error;
+  switch (agreement.kind) {
+    case Kind::same: return error == 0 ? "the same" : fmt::format("the same, within {:.2g}", error);
+    case Kind::same_as_a_varies:
+      return fmt::format("within {:.2g}, which is like A's own change from run to run", error);
+    case Kind::unknown_type: return "not compared: it is not identical, and its type is unknown";
+    case Kind::a_is_erratic: return "not compared: A's own changes from run to run";
+    case Kind::differs: break;
+  }
+  return error_in_words(error);
 }
 
 std::string caveat_on(const measure::Timing& timing) {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "measure/difference.hpp"
 #include "measure/timing.hpp"
 
 namespace kerntime {
@@ -11,6 +12,9 @@ std::string precisely(double nanoseconds);                   // "1.888 µs"
 std::string uncertainty_of(const measure::Timing& timing);   // "±0.4%"
 std::string change_in_words(double ratio);                   // "+2.1%", or "3.20×" for a large one
 std::string interval_in_words(const measure::Ratio& ratio);  // "+1.8% to +2.4%"
+std::string rate_in_words(const std::optional<double>& rate, std::string_view unit);  // "3.1 TB/s", or empty
+std::string error_in_words(double largest);                                           // "differs by up to 1.2e-07"
+std::string agreement_in_words(const measure::Agreement& agreement);                  // "the same, within 1.2e-07"
 
 // What a reader should know before trusting it. Empty if nothing.
 std::string caveat_on(const measure::Timing& timing);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "report/case_words.hpp"
 #include "report/json_parts.hpp"
 #include "report/timings_text.hpp"
 
@@ -49,6 +50,9 @@ Json json_of(const KernelCase& of) {
   json.update({{"replayed", replayed},
                {"in_place_because", if_known(!replayed, of.obstacle)},
                {"launches", of.launches},
+               {"total_ns", if_known(of.total > 0, std::llround(of.total))},
+               {"varies", of.varies},
+               {"operator", if_known(of.by_library, of.place.call)},
                {"launch", if_known(replayed, of.chosen + 1)},
                {"in_place_ns", if_known(of.in_place.samples != 0, std::llround(of.in_place.median))},
                {"spilled_bytes", of.spilled_bytes},
@@ -70,6 +74,7 @@ Json json_of(const KernelCase& of, const wire::ShapeStep& step) {
   add_shape(json, step.shape);
   add_timing(json, step.timing);
   json.update({{"same_output", step.outcome == StepOutcome::same},
+               {"largest_error", if_known(step.has_error && std::isfinite(step.error.largest), step.error.largest)},
                {"outcome", kOutcomes.at(static_cast<std::size_t>(step.outcome))}});
   return json;
 }
@@ -110,16 +115,28 @@ Json json_of(const Compared& of) {
     json["quantiles_ns"] = quantiles_json((of.replayed ? each.replayed : each.in_place).quantiles);
     return json;
   };
+  const double error = of.output.agreement.largest_error;
   return {{"kernel", of.a.name()},
           {"range", known(of.a.range)},
           {"ratio", if_known(timed, of.ratio.value)},
           {"ci", if_known(timed && of.ratio.low > 0, {of.ratio.low, of.ratio.high})},
           {"verdict", name_of(of.verdict)},
+          {"same_output", if_given(of.output.same())},
+          {"largest_error", if_known(of.output.same() && std::isfinite(error), error)},
+          {"output", output_in_words(of.output)},
           {"reasons", of.reasons},
           {"pairs", of.pairs},
           {"replayed", of.replayed},
           {"a", side(of.a, of.a_time, of.a_runs)},
           {"b", side(of.b, of.b_time, of.b_runs)}};
+}
+
+Json json_of(const Total& of) {
+  return {{"ratio", of.ratio.value},
+          {"ci", if_known(of.ratio.low > 0, {of.ratio.low, of.ratio.high})},
+          {"verdict", name_of(of.verdict)},
+          {"a_ns", std::llround(of.a_time)},
+          {"b_ns", std::llround(of.b_time)}};
 }
 
 std::string document(Json json, const std::vector<Note>& notes) {
@@ -136,7 +153,11 @@ Json heading_of(const BenchResults& results) {
 
 std::string to_json(const BenchResults& results) {
   Json json = heading_of(results);
-  for (const KernelCase& each : results.cases) json["results"].push_back(json_of(each));
+  for (const KernelCase& each : results.cases) {
+    json["results"].emplace_back(json_of(each))["share"] = if_known(each.total > 0, each.total / results.kernel_time);
+  }
+  json.update({{"kernel_pattern", known(results.selection.pattern)},
+               {"left_out_ns", if_known(results.selection.pattern.empty(), std::llround(results.selection.left_out))}});
   return document(json, results.notes);
 }
 
@@ -149,8 +170,14 @@ std::string to_json(const TuneResults& results) {
 }
 
 std::string to_json(const CompareResults& results) {
-  Json json = {{"schema", kJsonSchema},          {"a", results.a},           {"b", results.b},
-               {"threshold", results.threshold}, {"paired", results.paired}, {"results", Json::array()},
+  Json json = {{"schema", kJsonSchema},
+               {"a", results.a},
+               {"b", results.b},
+               {"threshold", results.threshold},
+               {"tolerance", if_given(results.tolerance)},
+               {"paired", results.paired},
+               {"total", results.total ? json_of(*results.total) : Json()},
+               {"results", Json::array()},
                {"unpaired", Json::array()}};
   for (const Compared& each : results.results) json["results"].push_back(json_of(each));
   for (const auto& [side, cases] : {std::pair("a", &results.only_in_a), std::pair("b", &results.only_in_b)}) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/words.hpp"
 #include "report/case_words.hpp"
@@ -47,9 +48,31 @@ std::string shapes_held_back(const KernelCase& of, const wire::Tuning& tuning) {
   }
   if (quickest == nullptr || !tuning.must_cover) return "";
   return fmt::format(
-      " {} took {}, but has fewer threads, and not every {} was checked. Use it only if the kernel loops over its "
-      "data.",
-      line_to_paste(of, quickest->shape), precisely(to_beat), of.launches > 1 ? "launch" : "output");
+      " {} took {}, but has fewer threads, and {}. Use it only if the kernel loops over its data.",
+      line_to_paste(of, quickest->shape), precisely(to_beat),
+      of.launches > 1 ? "not every launch was checked" : "nothing shows that it would do all the work on other input");
+}
+
+// The quickest, and the quickest that is off by no more than rounding.
+std::string shapes_rejected(const KernelCase& of, const wire::Tuning& tuning) {
+  constexpr double kMostRounding = 0.05;  // a few steps of the coarsest type
+  std::vector<const wire::ShapeStep*> steps;
+  for (const wire::ShapeStep& step : tuning.steps) {
+    if (step.has_error && step.outcome == StepOutcome::differs) steps.push_back(&step);
+  }
+  std::ranges::stable_sort(steps, {}, [](const wire::ShapeStep* step) { return step->timing.median; });
+  std::string text;
+  for (const wire::ShapeStep* step : steps) {
+    const bool is_rounding = step->error.share > 0 && step->error.share < kMostRounding;
+    if (!text.empty() && !is_rounding) continue;
+    text += fmt::format(" {} took {}, but {}.", line_to_paste(of, step->shape), precisely(step->timing.median),
+                        step->error.share == 0 ? "gave another output once the input was changed"
+                                               : "its output " + error_in_words(step->error.largest));
+    if (!is_rounding) continue;
+    return text + fmt::format(" If that is only rounding, give --tolerance {:g}.",
+                              std::min(kMostRounding, std::pow(10, std::ceil(std::log10(2 * step->error.share)))));
+  }
+  return text;
 }
 
 void write_tuning(Page& page, const KernelCase& of, const wire::Tuning& tuning, double tolerance) {
@@ -80,7 +103,7 @@ void write_tuning(Page& page, const KernelCase& of, const wire::Tuning& tuning, 
                     tuning.poisoned_inputs == 0 ? ", and could not be checked with the output overwritten" : "");
     text += " If the sizes change from run to run, work the grid out from them.";
   }
-  text += shapes_held_back(of, tuning);
+  text += shapes_held_back(of, tuning) + shapes_rejected(of, tuning);
   if (of.by_library) text += fmt::format(" {} makes this launch, so its shape may not be yours to set.", of.place.call);
   page.paragraph(text, 2);
 }

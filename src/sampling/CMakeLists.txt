@@ -43,6 +43,7 @@ install(TARGETS kerntime_known_kernel RUNTIME DESTINATION lib/kerntime)
 # It has its own copy of the report's few helpers, so that it needs no library that its user might have another of.
 file(GLOB sources CONFIGURE_DEPENDS ../library/*.cpp)
 add_library(kerntime_api_objects OBJECT ${sources} ../report/page.cpp ../report/timing_words.cpp)
+kerntime_compile_by_folder(kerntime_api_objects)
 target_include_directories(kerntime_api_objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(kerntime_api_objects PUBLIC kerntime_sampling fmt::fmt-header-only nlohmann_json::nlohmann_json)
 add_library(kerntime_api SHARED)
@@ -51,12 +52,13 @@ target_include_directories(kerntime_api PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURC
 target_compile_features(kerntime_api INTERFACE cxx_std_17)
 export_only(kerntime_api library)
 set_target_properties(kerntime_api PROPERTIES
-  OUTPUT_NAME kerntime EXPORT_NAME kerntime SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  OUTPUT_NAME kerntime EXPORT_NAME kerntime SOVERSION 2 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_library(kerntime::kerntime ALIAS kerntime_api)
 
 # It has a C++ runtime of its own, whichever one Python or a framework has loaded. The few functions of Python that it
 # calls come from the interpreter that opens it.
-add_library(kerntime_python MODULE ../library/python/binding.cpp ../library/python/interpreter.cpp)
+add_library(kerntime_python MODULE ../library/python/binding.cpp ../library/python/arrays.cpp
+  ../library/python/interpreter.cpp)
 set_source_files_properties(../library/python/interpreter.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 target_link_libraries(kerntime_python PRIVATE kerntime_api_objects -static-libstdc++ -static-libgcc)
 export_only(kerntime_python library/python)

@@ -22,13 +22,16 @@ constexpr std::array kKinds = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTI
 struct Work {
   enum class Kind : std::uint8_t { open, close, kernel, other } kind;
   std::uint32_t device;
+  std::uint32_t correlation;
   std::uint64_t start, end;
+  std::uint64_t name = 0;  // a hash
 };
 
 // CUPTI's buffer callbacks take no argument of ours, and may come on a thread of its own.
 Cupti cupti{};
 std::mutex lock;
 std::vector<Work> finished;
+thread_local std::vector<std::uint32_t>* marker_launches = nullptr;  // while this thread launches a marker
 
 void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
   *buffer = static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
@@ -37,24 +40,26 @@ void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_re
 }
 
 template <class Record>
-void keep(const CUpti_Activity* any, Work::Kind kind = Work::Kind::other) {
+Work& keep(const CUpti_Activity* any) {
   const auto& record = *reinterpret_cast<const Record*>(any);
-  finished.push_back({kind, record.deviceId, record.start, record.end});
+  return finished.emplace_back(
+      Work{Work::Kind::other, record.deviceId, record.correlationId, record.start, record.end});
 }
 
-Work::Kind kind_of_kernel(const CUpti_Activity* any) {
-  const char* name = reinterpret_cast<const KernelRecord*>(any)->name;
-  const auto is = [&](Kernel ours) {
-    return name != nullptr && std::string_view(name) == kKernelNames[static_cast<std::size_t>(ours)];
-  };
-  return is(Kernel::open) ? Work::Kind::open : (is(Kernel::close) ? Work::Kind::close : Work::Kind::kernel);
+void keep_kernel(const CUpti_Activity* any) {
+  const char* text = reinterpret_cast<const KernelRecord*>(any)->name;
+  const std::string_view name = text != nullptr ? text : "";
+  const auto is = [&](Kernel ours) { return name == kKernelNames[static_cast<std::size_t>(ours)]; };
+  Work& work = keep<KernelRecord>(any);
+  work.kind = is(Kernel::open) ? Work::Kind::open : (is(Kernel::close) ? Work::Kind::close : Work::Kind::kernel);
+  work.name = std::hash<std::string_view>{}(name);
 }
 
 void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer, std::size_t /*size*/,
                  std::size_t used) {
   const std::lock_guard guard(lock);
   for (CUpti_Activity* record = nullptr; cupti.next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
-    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) keep<KernelRecord>(record, kind_of_kernel(record));
+    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) keep_kernel(record);
     if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) keep<CopyRecord>(record);
     if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) keep<PeerCopyRecord>(record);
     if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) keep<MemsetRecord>(record);
@@ -62,7 +67,12 @@ void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* 
   std::free(buffer);
 }
 
-void on_resource(void* user, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/, const void* data) {
+void on_callback(void* user, CUpti_CallbackDomain domain, CUpti_CallbackId /*id*/, const void* data) {
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+    if (marker_launches != nullptr)
+      marker_launches->push_back(static_cast<const CUpti_CallbackData*>(data)->correlationId);
+    return;
+  }
   const void* descriptor = static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor;
   const auto& module = *static_cast<const CUpti_ModuleResourceData*>(descriptor);
   (*static_cast<std::function<void(std::string_view)>*>(user))({module.pCubin, module.cubinSize});
@@ -114,6 +124,56 @@ void require_one_gpu(const std::vector<Work>& all) {
   }
 }
 
+CUpti_CallbackId callback_for_launches() {
+  constexpr CUpti_CallbackId kMostIds = 2000;
+  for (CUpti_CallbackId id = 1; id < kMostIds; ++id) {
+    const char* name = nullptr;
+    const bool named = cupti.callback_name(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name != nullptr;
+    if (named && std::string_view(name) == "cuLaunchKernel") return id;
+  }
+  return 0;
+}
+
+// The timed work may have a kernel with a marker's name. Ours are then known by their launches.
+void demote_namesakes(std::vector<Work>& all, std::size_t markers, std::vector<std::uint32_t> launches) {
+  const auto is_marker = [](const Work& work) {
+    return work.kind == Work::Kind::open || work.kind == Work::Kind::close;
+  };
+  if (static_cast<std::size_t>(std::ranges::count_if(all, is_marker)) <= markers) return;
+  std::ranges::sort(launches);
+  for (Work& work : all) {
+    if (is_marker(work) && !std::ranges::binary_search(launches, work.correlation)) work.kind = Work::Kind::kernel;
+  }
+}
+
+std::vector<measure::Sample> samples_in(const std::vector<Work>& all) {
+  std::vector<measure::Sample> samples;
+  bool open = false;
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  double outside = 0;
+  for (const Work& work : all) {
+    if (work.kind == Work::Kind::open || work.kind == Work::Kind::close) {
+      open = work.kind == Work::Kind::open;
+      if (open) samples.emplace_back();
+      first = last = 0;
+    } else if (open) {
+      measure::Sample& sample = samples.back();
+      if (first == 0) first = work.start;
+      if (work.kind == Work::Kind::kernel) ++sample.kernels;
+      if (work.kind == Work::Kind::kernel && work.start >= last) ++sample.starts;
+      if (work.end > last) sample.busy += static_cast<double>(work.end - std::max(last, work.start));
+      last = std::max(last, work.end);
+      sample.span = static_cast<double>(last - first);
+      sample.fingerprint += work.name;
+    } else if (work.kind == Work::Kind::kernel) {
+      outside += static_cast<double>(work.end - work.start);
+    }
+  }
+  if (!samples.empty()) samples.back().outside = outside;
+  return samples;
+}
+
 // A reading of CUPTI's clock, between two of the host's.
 struct Moment {
   double before = measure::now();
@@ -133,7 +193,7 @@ GpuRecords::GpuRecords(std::function<void(std::string_view)> on_module) : on_mod
   const std::string given(wire::variable(wire::kCuptiDirsVariable));  // by the runner
   if (Path problem; !load_cupti(cupti, dlsym, version, given.empty() ? cupti_folders() : given, problem))
     throw Error(std::string(problem.view()));
-  require(cupti.subscribe(&subscriber_, on_resource, &on_module_));
+  require(cupti.subscribe(&subscriber_, on_callback, &on_module_));
   if (on_module_) cupti.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
   if (const CUptiResult result = cupti.register_buffers(give_buffer, take_buffer); result != CUPTI_SUCCESS) {
     cupti.unsubscribe(subscriber_);
@@ -159,30 +219,28 @@ void GpuRecords::require_nanoseconds(const std::function<void()>& submit) const 
   }
 }
 
-std::vector<measure::Sample> GpuRecords::samples_of(const std::function<void()>& submit) const {
-  const std::vector<Work> all = work_of(submit);
-  require_one_gpu(all);
-
-  std::vector<measure::Sample> samples;
-  bool open = false;
-  std::uint64_t first = 0;
-  std::uint64_t last = 0;
-  for (const Work& work : all) {
-    if (work.kind == Work::Kind::open || work.kind == Work::Kind::close) {
-      open = work.kind == Work::Kind::open;
-      if (open) samples.emplace_back();
-      first = last = 0;
-    } else if (open) {
-      measure::Sample& sample = samples.back();
-      if (first == 0) first = work.start;
-      if (work.kind == Work::Kind::kernel) ++sample.kernels;
-      if (work.kind == Work::Kind::kernel && work.start >= last) ++sample.starts;
-      if (work.end > last) sample.busy += static_cast<double>(work.end - std::max(last, work.start));
-      last = std::max(last, work.end);
-      sample.span = static_cast<double>(last - first);
+std::vector<measure::Sample> GpuRecords::samples_of(const std::function<void(const Mark&)>& submit) const {
+  static const CUpti_CallbackId launch = callback_for_launches();
+  std::size_t markers = 0;
+  std::vector<std::uint32_t> launches;
+  struct Marking {  // the callback is on only meanwhile, so that the work's own launches do not pay for it
+    CUpti_SubscriberHandle subscriber;
+    ~Marking() {
+      cupti.enable_callback(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, launch);
+      marker_launches = nullptr;
     }
-  }
-  return samples;
+  };
+  const Mark mark = [&](const std::function<void()>& launch_marker) {
+    const Marking marking{subscriber_};
+    marker_launches = &launches;
+    cupti.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, launch);
+    launch_marker();
+    ++markers;
+  };
+  std::vector<Work> all = work_of([&] { submit(mark); });
+  demote_namesakes(all, markers, std::move(launches));
+  require_one_gpu(all);
+  return samples_in(all);
 }
 
 }  // namespace kerntime::sampling

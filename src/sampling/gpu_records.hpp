@@ -19,8 +19,9 @@ class GpuRecords {
   ~GpuRecords();
 
   // One sample for each opening kernel that `submit` launches, of all that ran on any stream until the closing one.
-  // It must wait for its work.
-  [[nodiscard]] std::vector<measure::Sample> samples_of(const std::function<void()>& submit) const;
+  // It must launch both through the Mark that it is given, and wait for its work.
+  using Mark = std::function<void(const std::function<void()>& launch)>;
+  [[nodiscard]] std::vector<measure::Sample> samples_of(const std::function<void(const Mark&)>& submit) const;
 
   // An earlier client can leave CUPTI on a clock of its own, as PyTorch's profiler does with the CPU's cycle counter.
   // Throws an Error if the records of `submit` are not in nanoseconds. It must run a kernel, and wait for it.

@@ -31,6 +31,13 @@ class Event {
   CUevent handle_ = nullptr;
 };
 
+// Lines that a kernel loaded as evict_last would outlive the flush. No stream orders this call, and a GPU that cannot
+// keep such lines refuses it.
+void demote_persisting_lines() {
+  CU(cuCtxSynchronize);
+  KERNTIME_ENTRY(cuCtxResetPersistingL2Cache)();
+}
+
 }  // namespace
 
 // Twice the cache's size leaves nothing in it: reading four times as much gave the same times.
@@ -62,17 +69,21 @@ std::vector<measure::Sample> Stopwatch::take(const Subject& subject, std::size_t
   const auto order = [&] {
     if (!subject.stream) CU(cuCtxSynchronize);
   };
-  const auto submit = [&] {
+  std::vector<double> calling(count);
+  const auto submit = [&](const GpuRecords::Mark& mark) {
     for (std::size_t i = 0; i < count; ++i) {
       if (subject.set_up) subject.set_up();
       if (subject.set_up) order();
-      open(stream, subject.warm, events.empty() ? 0 : kHoldForEvents);
+      if (!subject.warm) demote_persisting_lines();
+      mark([&] { open(stream, subject.warm, events.empty() ? 0 : kHoldForEvents); });
       order();
       if (!events.empty()) events[2 * i].record(stream);
+      const double called = measure::now();
       subject.run();
+      calling[i] = measure::now() - called;
       order();
       if (!events.empty()) events[2 * i + 1].record(stream);
-      gpu_.launch(Kernel::close, 1, 1, stream, &clocks[i]);
+      mark([&] { gpu_.launch(Kernel::close, 1, 1, stream, &clocks[i]); });
       if (subject.set_up) order();
     }
     CU(cuCtxSynchronize);
@@ -83,10 +94,12 @@ std::vector<measure::Sample> Stopwatch::take(const Subject& subject, std::size_t
     samples = records->samples_of(submit);
     if (samples.size() != count) throw Error("CUPTI lost the records of some samples");
   } else {
-    submit();
+    submit([](const std::function<void()>& launch) { launch(); });
   }
   for (std::size_t i = 0; i < count; ++i) {
     if (!events.empty()) samples[i] = {.busy = events[2 * i + 1].since(events[2 * i]), .starts = 1};
+    if (subject.set_up) samples[i].outside = 0;  // it cannot be told from the set-up's work
+    samples[i].calling = calling[i];
     samples[i].megahertz = 1000 * static_cast<double>(clocks[i].cycles) / static_cast<double>(clocks[i].nanoseconds);
   }
   if (subject.taken != nullptr) subject.taken->insert(subject.taken->end(), samples.begin(), samples.end());

@@ -1,8 +1,9 @@
 // The plan for a rerun that replays launches, and the place where the results are left.
 //
 // The runner maps the file and names it in KERNTIME_REPLAY_PLAN. It is a ReplayPlan, its Targets, a Tuning for each if
-// the plan tunes, and then the names. A replay may crash or hang the process, so each step is noted before it is
-// taken. The runner ends a process that is overdue, and the next one goes on from there.
+// the plan tunes, Outputs for each if it captures them, and then the names. A replay may crash or hang the process, so
+// each step is noted before it is taken. The runner ends a process that is overdue, and the next one goes on from
+// there.
 #pragma once
 
 #include <array>
@@ -11,9 +12,11 @@
 #include <string_view>
 
 #include "measure/counters.hpp"
+#include "measure/difference.hpp"
 #include "measure/sampler.hpp"
 #include "measure/shapes.hpp"
 #include "measure/timing.hpp"
+#include "wire/outputs.hpp"
 
 namespace kerntime::wire {
 
@@ -66,12 +69,15 @@ struct ShapeStep {
   measure::LaunchShape shape;
   StepOutcome outcome = StepOutcome::untried;
   measure::Timing timing;
+  bool has_error = false;  // for a few of the quickest that differ: how far they are off on the program's own input
+  measure::Difference error;
 };
 
 struct Tuning {
   std::array<StepOutcome, 16> poisonings{};
   std::uint32_t poisoned_inputs = 0;
-  bool must_cover = false;  // not every output could be checked, so a shape with fewer threads cannot win
+  StepOutcome far_ends = StepOutcome::untried;  // `same` if the original was seen at the end of each large array
+  bool must_cover = false;  // no check would show that a shape with fewer threads does all the work, so none can win
   bool varies = false;      // the original's own output does, within the tolerance
   std::uint32_t shapes = 0;
   std::array<ShapeStep, measure::kMostShapes> steps{};
@@ -86,21 +92,27 @@ struct Tuning {
 struct ReplayPlan {
   std::uint32_t targets = 0, name_bytes = 0;
   bool tunes = false, warm = false, may_use_cupti = true;
-  bool counts = false;  // it reads counters and times nothing: the profiler would disturb a timing
+  bool counts = false;    // it reads counters and times nothing: the profiler would disturb a timing
+  bool captures = false;  // it keeps outputs, and times nothing
   double tolerance = 0;
   measure::Goal goal;
 
   double budget_left = 0;
   std::uint32_t processes = 0;  // that have called CUDA so far
+  std::uint64_t value_bytes = 0;
   Sentence why_no_cupti;
 
   [[nodiscard]] std::span<Target> all_targets() { return {reinterpret_cast<Target*>(this + 1), targets}; }
   [[nodiscard]] std::span<Tuning> tunings() {
     return {reinterpret_cast<Tuning*>(all_targets().data() + targets), tunes ? targets : 0};
   }
-  [[nodiscard]] char* names() { return reinterpret_cast<char*>(tunings().data() + tunings().size()); }
+  [[nodiscard]] std::span<Outputs> outputs() {
+    return {reinterpret_cast<Outputs*>(tunings().data() + tunings().size()), captures ? targets : 0};
+  }
+  [[nodiscard]] char* names() { return reinterpret_cast<char*>(outputs().data() + outputs().size()); }
   [[nodiscard]] std::size_t bytes() const {
-    return sizeof *this + targets * (sizeof(Target) + (tunes ? sizeof(Tuning) : 0)) + name_bytes;
+    const std::size_t each = sizeof(Target) + (tunes ? sizeof(Tuning) : 0) + (captures ? sizeof(Outputs) : 0);
+    return sizeof *this + targets * each + name_bytes;
   }
 };
 

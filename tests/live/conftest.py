@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("live_harness")
+pytest.register_assert_rewrite("live_harness", "module_harness")
 
 from live_harness import Lab, Simulator  # noqa: E402
 

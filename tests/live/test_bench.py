@@ -126,3 +126,13 @@ def test_bad_input_gets_one_line(simulator, command, flags, words):
 def test_a_driver_that_cannot_replay_still_gives_times_in_place(lab):
     done = lab.kerntime("bench", "--", *lab.command("accepted", "both_mistakes"))
     assert done.returncode == 0 and "timed in place: the NVIDIA driver is too old" in " ".join(done.stderr.split())
+
+
+def test_the_table_is_sorted_by_share_and_tells_long_templates_apart(simulator):
+    done = simulator.measure("bench", "--", *simulator.command("changes", "long_templates"))
+    rows = [line.split() for line in done.stderr.splitlines() if "elementwise" in line]
+    assert [(row[0], *row[2:4]) for row in rows] == [
+        ("elementwise<…MulFunctor…>", "75.0%", "3"),
+        ("elementwise<…AddFunctor…>", "25.0%", "1"),
+    ]
+    assert [(each["share"], each["total_ns"]) for each in done.results] == [(0.25, 10_000), (0.75, 30_000)]

@@ -41,7 +41,7 @@ def test_a_range_pairs_a_renamed_kernel_and_what_is_left_is_listed(simulator, pr
     assert first["reasons"] == ["shape: 8 blocks of 64 → 8 blocks of 32", "occupancy: 100% → 50%"]
     assert [(each["side"], each["kernel"]) for each in done.report["unpaired"]] == [("b", "extra")]
     table = [line for line in (simulator.folder / "table.md").read_text().splitlines() if line.startswith("|")]
-    assert len(table) == 5 and {line.count("|") for line in table} == {8} and r"sweep\_tiled" in table[2]
+    assert len(table) == 6 and {line.count("|") for line in table} == {9} and r"sweep\_tiled" in table[3]
 
 
 def test_two_kernels_of_one_program(simulator, program):

@@ -56,7 +56,15 @@ def test_with_cupti_taken_it_uses_events_and_says_so(simulator):
 
 
 def test_compare_finds_two_percent(simulator):
-    assert "B against A: slower, +2.0%" in printed(simulator, "compare")
+    text = printed(simulator, "compare")
+    assert "B against A: slower, +2.0%" in text and "output not compared" in text
+
+
+def test_compare_looks_at_the_outputs_that_it_is_given(simulator):
+    lines = [line for line in printed(simulator, "outputs").splitlines() if line.startswith(("B against", "error"))]
+    assert lines[0].startswith("B against A: faster") and lines[0].endswith("same output")
+    assert float(lines[1].split()[1]) == pytest.approx(1e-12, rel=0.01)
+    assert lines[2].startswith("B against A: differs") and lines[3] == "error 3"
 
 
 def test_each_mistake_throws_its_cause_and_the_next_measurement_works(simulator):
@@ -75,7 +83,7 @@ def test_the_command_compares_what_the_library_saved(simulator):
 
 def test_it_exports_only_its_interface(build_dir):
     symbols = exported_symbols(build_dir / "lib/libkerntime.so")
-    assert symbols and all(symbol.startswith("_ZN8kerntime2v1") for symbol in symbols)
+    assert symbols and all(symbol.startswith("_ZN8kerntime2v2") for symbol in symbols)
 
 
 def test_a_project_can_fetch_it_and_keeps_its_own_settings(tmp_path):

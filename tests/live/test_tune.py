@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 from contextlib import suppress
 
 import pytest
@@ -34,6 +35,31 @@ def test_fewer_threads_cannot_win_where_other_launches_were_not_checked(simulato
     done = simulator.on("tune", "growing")
     assert done.results[0]["paste"] == "fill<<<157, 256>>>"
     assert "launch 1 of 2" in done.words and "has fewer threads, and not every launch was checked" in done.words
+
+
+def tuned(simulator, scenario, *flags):
+    return simulator.measure("tune", *flags, "--", *simulator.command("changes", scenario))
+
+
+@pytest.mark.parametrize("scenario", ["finds_early", "largest_is_early"])
+def test_fewer_threads_cannot_win_because_this_input_needed_no_more(simulator, scenario):
+    done = tuned(simulator, scenario)
+    assert threads(done.results[0]["best"]) >= ELEMENTS
+    assert "nothing shows that it would do all the work" in done.words or "once the input was changed" in done.words
+
+
+def test_fewer_threads_win_where_they_are_shown_to_do_all_the_work(simulator):
+    simulator.environment["STRIDES"] = "1"
+    (result,) = tuned(simulator, "largest_is_early").results
+    assert threads(result["best"]) < ELEMENTS and not result["must_cover"]
+
+
+def test_a_shape_that_is_off_by_rounding_is_shown_with_a_tolerance_that_admits_it(simulator):
+    words = tuned(simulator, "centre_rows").words
+    assert re.search(r"<<<\d+, \d+>>> took [^.]+\.\d+ µs, but its output differs by up to 0.5\.", words)
+    assert "centre_rows<<<100, 128>>> took 4.800 µs, but its output differs by up to 1.2e-07." in words
+    tolerance = re.search(r"give --tolerance (\S+)\.", words)[1]
+    assert tuned(simulator, "centre_rows", "--tolerance", tolerance).results[0]["paste"] == "centre_rows<<<100, 128>>>"
 
 
 def test_the_line_to_paste_keeps_the_stream(simulator):

@@ -55,6 +55,17 @@ std::vector<KernelCase> matching(const std::vector<KernelCase>& cases, const std
   throw Error(fmt::format("no {} matches {}. These ran: {}", noun, pattern, fmt::join(names, ", ")));
 }
 
+double time_of_matching(const std::vector<KernelCase>& cases, const std::string& pattern) {
+  const Pattern wanted(pattern);
+  double time = 0;
+  for (const KernelCase& each : cases) time += wanted.occurs_in(each.signature) ? each.total : 0;
+  return time;
+}
+
+bool matches(const KernelCase& kernel, const std::string& pattern) {
+  return Pattern(pattern).occurs_in(kernel.signature);
+}
+
 std::vector<KernelCase> costliest(const std::vector<KernelCase>& cases, std::size_t most) {
   std::vector<std::size_t> order(cases.size());
   std::iota(order.begin(), order.end(), 0);

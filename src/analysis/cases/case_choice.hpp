@@ -8,6 +8,10 @@ namespace kerntime {
 // Those whose signature, or name as a range, has a match. Throws an Error that lists them all if none has.
 std::vector<KernelCase> matching(const std::vector<KernelCase>& cases, const std::string& pattern, bool ranges = false);
 
+// The time in place of those whose signature has a match.
+double time_of_matching(const std::vector<KernelCase>& cases, const std::string& pattern);
+bool matches(const KernelCase& kernel, const std::string& pattern);
+
 // Throws an Error unless `matching` can take it.
 void check_pattern(const std::string& pattern, std::string_view option);
 

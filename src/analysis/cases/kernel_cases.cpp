@@ -160,6 +160,16 @@ class Surveyor {
   std::map<ShapeId, Launchers> launchers_;
 };
 
+double busy_time(const Trace& trace) {
+  std::map<DeviceId, SpanUnion> devices;
+  for (const Activity& activity : trace.activities) {
+    if (activity.on_gpu()) devices[activity.device].add({activity.start, activity.end});
+  }
+  double time = 0;
+  for (auto& [device, busy] : devices) time += static_cast<double>(busy.total().count());
+  return time;
+}
+
 Time first_cuda_call(const Trace* trace) {
   const auto call = std::ranges::find_if(trace->calls, is_cuda_call);
   return call != trace->calls.end() ? call->enter : Time::max();
@@ -191,6 +201,7 @@ Survey survey(const Recording& recording) {
     Surveyor surveyor(*trace, process++);
     surveyor.add_kernels(found.kernels);
     surveyor.add_ranges(found.ranges);
+    found.busy += busy_time(*trace);
     if (const Notice* absent = trace->notice(NoticeKind::gpu_records_absent)) {
       found.why_no_gpu_times = trace->text(absent->text);
     } else if (trace->notice(NoticeKind::gpu_records_yielded) != nullptr) {

@@ -49,8 +49,9 @@ struct KernelCase {
 
 struct Survey {
   std::vector<KernelCase> kernels, ranges;  // in order of first use
-  double gpu_time = 0;
-  std::string why_no_gpu_times;  // empty if CUPTI served throughout
+  double gpu_time = 0;                      // the sum of its kernels
+  double busy = 0;                          // in which a GPU did any work, added up over the GPUs
+  std::string why_no_gpu_times;             // empty if CUPTI served throughout
 };
 
 Survey survey(const Recording& recording);

@@ -1,9 +1,10 @@
-// The library's one entry point for python/kerntime/_native.py, which calls it through ctypes with the GIL held.
+// The library's entry point for measuring, for python/kerntime/_native.py, which calls it through ctypes with the GIL
+// held.
 //
 // It calls the user's functions itself. A ctypes callback would print an exception and carry on, and Ctrl-C can raise
 // one before the callback's first line.
 #include "cupti/library.hpp"
-#include "kerntime/kerntime.hpp"
+#include "library/comparing.hpp"
 #include "library/python/interpreter.hpp"
 #include "measure/comparison.hpp"
 #include "report/json_parts.hpp"
@@ -31,7 +32,9 @@ Options options_in(const Json& request, std::function<void()> set_up) {
           .budget_seconds = request.at("budget_seconds"),
           .threshold_percent = request.value("threshold_percent", 0.0),
           .warm_up_seconds = request.at("warm_up_seconds"),
-          .leave_cupti = request.at("leave_cupti")};
+          .leave_cupti = request.at("leave_cupti"),
+          .flops = request.at("flops"),
+          .arithmetic = request.at("arithmetic")};
 }
 
 Json answer_for(const Result& result) {
@@ -49,7 +52,15 @@ Json answer_for(const Result& result) {
           {"note", result.note},
           {"bytes_per_second", if_given(result.bytes_per_second)},
           {"items_per_second", if_given(result.items_per_second)},
-          {"of_copy_ceiling", if_given(result.of_copy_ceiling)}};
+          {"of_copy_ceiling", if_given(result.of_copy_ceiling)},
+          {"wall_ns", result.wall_ns},
+          {"paced_by_wall", result.paced_by_wall},
+          {"irregular", result.irregular},
+          {"started_otherwise", result.started_otherwise},
+          {"flops_per_second", if_given(result.flops_per_second)},
+          {"of_peak_bytes", if_given(result.of_peak_bytes)},
+          {"of_peak_flops", if_given(result.of_peak_flops)},
+          {"above_peak", result.above_peak}};
 }
 
 Json answer_for(const Comparison& comparison) {
@@ -58,7 +69,9 @@ Json answer_for(const Comparison& comparison) {
           {"ratio", comparison.ratio},
           {"ci", comparison.ci},
           {"verdict", name_of(static_cast<measure::Verdict>(comparison.verdict))},
-          {"pairs", comparison.pairs}};
+          {"pairs", comparison.pairs},
+          {"by_wall", comparison.by_wall},
+          {"note", comparison.note}};
 }
 
 // A framework that is imported later gets whichever CUPTI is loaded by then, so its own copy goes before a toolkit's.
@@ -83,8 +96,9 @@ extern "C" __attribute__((visibility("default"))) PyObject* kerntime_measure(PyO
   try {
     start_driver(cupti_folders);
     const Options options = options_in(Json::parse(request), callable(python, set_up));
-    const Json answer = b == nullptr ? answer_for(time(callable(python, a), options))
-                                     : answer_for(compare(callable(python, a), callable(python, b), options));
+    const Json answer = b == nullptr
+                            ? answer_for(time(callable(python, a), options))
+                            : answer_for(library::compare_times(callable(python, a), callable(python, b), options));
     return python.give(as_text(answer).c_str());
   } catch (const PythonRaised&) {
     return python.raise(nullptr, nullptr);

@@ -28,14 +28,16 @@ function benchCard(of) {
 }
 
 function benchPage({report}) {
+  const costliestFirst = [...report.results].sort((a, b) => b.share - a.share);
   return {title: report.command, summary: cacheInWords(report), sections: [
-    section("kernels", "Kernels", null, table(report.results, [
-      textColumn("Kernel", nameOf), textColumn("Place", lineOf), shapeColumn("Grid", "grid"),
+    section("kernels", "Kernels", null, table(costliestFirst, [
+      textColumn("Kernel", nameOf), textColumn("Operator", (row) => row.operator), textColumn("Place", lineOf),
+      numberColumn("Share", (row) => row.share, percent), shapeColumn("Grid", "grid"),
       shapeColumn("Block", "block"),
       preciseColumn("Median", (row) => row.median_ns), preciseColumn("Net", (row) => row.net_ns),
       preciseColumn("In place", (row) => row.in_place_ns), numberColumn("Launches", (row) => row.launches),
     ], {filterBy: nameOf})),
-    section("distributions", "Distributions", HOW_TO_READ, report.results.map(benchCard)),
+    section("distributions", "Distributions", HOW_TO_READ, costliestFirst.map(benchCard)),
   ]};
 }
 
@@ -66,15 +68,16 @@ function compareCard(of) {
   const side = (name, it, tone) =>
     ({name: `${name}: ${it.kernel}`, tone, quantiles: it.quantiles_ns, middle: it.time_ns, runs: it.runs_ns});
   return kernelCard({...of.a, kernel: of.kernel},
-    facts([["Verdict", badge(of.verdict)], ["B against A", of.ratio && change(of.ratio)],
+    facts([["Verdict", badge(of.verdict)], ["Output", of.output], ["B against A", of.ratio && change(of.ratio)],
       ["99% interval", interval(of.ci, (ratio) => change(ratio))], ["Pairs of runs", of.pairs > 0 && of.pairs]]),
     distributions([side("A", of.a), side("B", of.b, "second")]),
     of.reasons.length > 0 && el("ul", of.reasons.map((reason) => el("li", reason))));
 }
 
 function comparePage({report}) {
-  const timed = report.results.filter((of) => of.ratio !== null);
-  const tally = ["slower", "faster", "unsure", "same"].map((verdict) => {
+  const total = report.total ? [{...report.total, kernel: "total"}] : [];
+  const timed = [...total, ...report.results].filter((of) => of.ratio !== null);
+  const tally = ["differs", "slower", "faster", "unsure", "same"].map((verdict) => {
     const count = report.results.filter((of) => of.verdict === verdict).length;
     return count > 0 && el(`span.badge.${verdict}`, `${count} ${verdict}`);
   });

@@ -1,13 +1,13 @@
 // Uses the public library on the simulator, and prints what it gives.
+#include <algorithm>
 #include <iostream>
 #include <kerntime/kerntime.hpp>
 
-#include "../stand_ins/simulator.hpp"
-#include "gpu.hpp"
+#include "simulated.hpp"
 
 namespace {
 
-std::function<void()> taking(std::uint64_t time) {
+std::function<void()> kernel_of(std::uint64_t time) {
   CUfunction function =
       simulator::define("work", {}, [=](const auto& /*launch*/) { return time + simulator::cache_penalty(); });
   return [=] { launch(function); };
@@ -16,7 +16,7 @@ std::function<void()> taking(std::uint64_t time) {
 std::vector<kerntime::Result> swept() {
   return kerntime::sweep("size", {1000, 2000}, [](int size) {
     return kerntime::sweep("kind", std::vector<std::string>{"plain", "a \"b\", c"}, [&](const std::string& /*kind*/) {
-      return kerntime::time(taking(size - simulator::kEmptyKernel),
+      return kerntime::time(kernel_of(size - simulator::kEmptyKernel),
                             {.name = "copy", .bytes = 1e6, .items = 500, .warm = true});
     });
   });
@@ -32,20 +32,36 @@ void awkward_cells() {
 void several_kernels() {
   int set_ups = 0;
   int calls = 0;
-  const auto work = [&, one = taking(2000)] {
+  const auto work = [&, one = kernel_of(2000)] {
     require(++calls == set_ups, "a set-up before every call");
     one(), one(), one();
   };
-  std::cout << kerntime::json({kerntime::time(work, {.set_up = [&, slow = taking(70'000)] { ++set_ups, slow(); }})});
+  std::cout << kerntime::json({kerntime::time(work, {.set_up = [&, slow = kernel_of(70'000)] { ++set_ups, slow(); }})});
+}
+
+// The array holds the right values from the start.
+void outputs() {
+  constexpr std::size_t kSome = 100;
+  auto* values = on_device<double>(kSome);
+  std::fill_n(values, kSome, 3);
+  const auto filling = [=](std::size_t count, double value, std::uint64_t time) {
+    return [=, kernel = kernel_of(time)] { kernel(), std::fill_n(values, count, value); };
+  };
+  const kerntime::Options options{.outputs = {kerntime::output(values, kSome)}};
+  for (const auto& b : {filling(kSome, 3 + 1e-12, 200'000), filling(kSome / 2, 3, 200'000)}) {
+    const kerntime::Comparison found = kerntime::compare(filling(kSome, 3, 400'000), b, options);
+    std::cout << found << "error " << found.largest_error.value_or(-1) << '\n';
+  }
+  require(std::count(values, values + kSome, 3) == kSome, "the array is as the last call left it");
 }
 
 void mistakes() {
   const std::vector<std::function<void()>> attempts = {
       [] { kerntime::time([] {}); }, [] { kerntime::time({}); },
-      [] { kerntime::time(taking(1), {.budget_seconds = -1}); },
-      [] { kerntime::time([] { kerntime::time(taking(1)); }); },
+      [] { kerntime::time(kernel_of(1), {.budget_seconds = -1}); },
+      [] { kerntime::time([] { kerntime::time(kernel_of(1)); }); },
       [calls = 0]() mutable {
-        kerntime::time([&] { ++calls < 5 ? taking(1)() : throw std::runtime_error("its own"); });
+        kerntime::time([&] { ++calls < 5 ? kernel_of(1)() : throw std::runtime_error("its own"); });
       }};
   for (const auto& attempt : attempts) {
     try {
@@ -54,7 +70,7 @@ void mistakes() {
       std::cout << error.what() << '\n';
     }
   }
-  std::cout << kerntime::time(taking(1000)).net_ns << '\n';
+  std::cout << kerntime::time(kernel_of(1000)).net_ns << '\n';
 }
 
 }  // namespace
@@ -65,6 +81,7 @@ int main(int /*count*/, char** arguments) {
                           {"table", [] { std::cout << kerntime::table(swept()); }},
                           {"awkward_cells", awkward_cells},
                           {"several_kernels", several_kernels},
-                          {"compare", [] { std::cout << kerntime::compare(taking(8700), taking(8900)); }},
+                          {"compare", [] { std::cout << kerntime::compare(kernel_of(8700), kernel_of(8900)); }},
+                          {"outputs", outputs},
                           {"mistakes", mistakes}});
 }

@@ -8,21 +8,12 @@
 #include <thread>
 #include <utility>
 
-#include "../stand_ins/simulator.hpp"
-#include "gpu.hpp"
 #include "run_log.hpp"
+#include "simulated.hpp"
 
 namespace {
 
 using simulator::Launch;
-constexpr std::size_t kCount = 40'000;
-
-template <class Element = int>
-Element* on_device(std::size_t count = kCount) {
-  CUdeviceptr address = 0;
-  check(cuMemAlloc(&address, count * sizeof(Element)));
-  return reinterpret_cast<Element*>(address);
-}
 
 int* on_host() {
   void* address = nullptr;
@@ -44,15 +35,6 @@ void finish(const int* values) {
   const int sum = std::accumulate(values, values + kCount, 0);
   std::cout << "sum " << sum << '\n';
   std::ofstream(run_log("runs"), std::ios::app) << sum << '\n';
-}
-
-std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
-}
-
-simulator::Body taking(std::uint64_t time) {
-  return [=](const Launch& /*launch*/) { return time; };
 }
 
 // It is quick only on the input that the program gave it.

@@ -14,13 +14,14 @@ namespace {
 using kerntime::sampling::ClockReading;
 using kerntime::sampling::Job;
 
-bool cold = false;
+bool cold = false, persisting = false;
 
 std::span<Job> jobs_of(const Launch& launch) { return {launch.get<Job*>(0), launch.grid[0]}; }
 
 }  // namespace
 
-void flush_cache() { cold = true; }
+void flush_cache() { cold = !persisting; }
+void persist_in_cache(bool persists) { persisting = persists; }
 std::uint64_t cache_penalty() { return std::exchange(cold, false) ? kColdCache : 0; }
 
 CUfunction own_kernel(const std::string& name) {

@@ -137,6 +137,9 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return answer(value, kThreadsOnEach);
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return answer(value, kMebibyte);
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return answer(value, 1'500'000);
+    case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE: return answer(value, 1'250'000);
+    case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH: return answer(value, 8000);
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(value, 9);
     default: return answer(value, 0);
   }
 }
@@ -149,6 +152,18 @@ CUresult cuMemGetInfo(std::size_t* free, std::size_t* all) { return answer(all, 
 CUresult cuMemHostAlloc(void** address, std::size_t bytes, unsigned /*flags*/) {
   return allocate(reinterpret_cast<CUdeviceptr*>(address), bytes, true);
 }
+
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t bytes) {
+  std::memcpy(to, reinterpret_cast<void*>(from), bytes);
+  return sticky_error;
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t bytes) {
+  std::memcpy(reinterpret_cast<void*>(to), from, bytes);
+  return sticky_error;
+}
+
+CUresult cuCtxResetPersistingL2Cache() { return simulator::persist_in_cache(false), CUDA_SUCCESS; }
 
 // It moves 1000 bytes a nanosecond, and nothing really.
 CUresult cuMemcpyDtoDAsync(CUdeviceptr /*to*/, CUdeviceptr /*from*/, std::size_t bytes, CUstream /*stream*/) {

@@ -43,5 +43,6 @@ void hang();  // until the host calls let_go
 void let_go();
 std::uint64_t cache_penalty();  // kColdCache for the first kernel after a flush
 void flush_cache();
+void persist_in_cache(bool persists);  // a flush then has no effect, until the driver resets that
 
 }  // namespace simulator

@@ -5,7 +5,6 @@
 
 #include "measure/noise.hpp"
 #include "measure/shapes.hpp"
-#include "measure/tolerance.hpp"
 
 namespace kerntime::measure {
 namespace {
@@ -54,35 +53,6 @@ TEST(Shapes, AreDistinctAndCanBeLaunchedWhateverTheOriginal) {
                   shape.shared_bytes <= 48 << 10);
     }
   }
-}
-
-template <class Value>
-bool close(Value a, Value b, std::string_view type, double tolerance = 1e-3) {
-  return is_within(std::as_bytes(std::span(&a, 1)), std::as_bytes(std::span(&b, 1)), element_of(type), tolerance);
-}
-
-TEST(Tolerance, IsAShareOfTheLargerNumber) {
-  EXPECT_TRUE(close(1000.0F, 1000.9F, "float*"));
-  EXPECT_FALSE(close(1000.0F, 1001.2F, "float*"));
-  EXPECT_TRUE(close(1e-200, 1.0001e-200, "double2*"));
-  EXPECT_FALSE(close(0.0, 1e-200, "double*"));
-  EXPECT_TRUE(close<std::uint16_t>(0x3C00, 0x3C01, "__half*"));  // 1 and 1.00098
-  EXPECT_FALSE(close<std::uint16_t>(0x3C00, 0x3C02, "__half*"));
-  EXPECT_FALSE(close<std::uint16_t>(0x3F80, 0x3F81, "__nv_bfloat16*"));  // 1 and 1.0078
-  EXPECT_TRUE(close<std::uint16_t>(0x3F80, 0x3F81, "__nv_bfloat16*", 0.01));
-}
-
-TEST(Tolerance, NeverLetsANumberPassForANaNOrAnInfinity) {
-  EXPECT_FALSE(close(NAN, 1.0F, "float*"));
-  EXPECT_FALSE(close(INFINITY, 3e38F, "float*"));
-  EXPECT_TRUE(close(NAN, -NAN, "float*"));
-}
-
-TEST(Tolerance, DoesNotApplyToIntegers) {
-  EXPECT_FALSE(close(1'000'000'000, 1'000'000'001, "int*"));
-  EXPECT_FALSE(close(400'000'000, 400'000'001, ""));
-  EXPECT_FALSE(close(-5, -6, "Particles"));
-  EXPECT_TRUE(close(1000.0F, 1000.9F, "Particles"));
 }
 
 }  // namespace

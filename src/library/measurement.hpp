@@ -1,0 +1,53 @@
+// What time and compare share.
+#pragma once
+
+#include <mutex>
+
+#include "kerntime/kerntime.hpp"
+#include "sampling/stopwatch.hpp"
+
+namespace kerntime::library {
+
+// The runtime makes its context current at its first call. Before that, it would choose the first GPU's.
+void require_context();
+
+// A warm-up holds it too, since its work would be counted in another thread's samples.
+std::unique_lock<std::recursive_mutex> wait_for_other_threads();
+
+// The first call loads code and starts libraries, so it is never a sample.
+void check_and_warm_up(const std::function<void()>& work, const Options& options);
+
+// All the samples of one callable, in order.
+struct Samples {
+  std::vector<measure::Sample> taken;
+  std::vector<double> kept;  // the times of those that were not throttled
+};
+
+// Holds CUPTI and the flush buffer for one call of the library, and leaves both to the program in between.
+class Measurement {
+ public:
+  explicit Measurement(const Options& options);
+  Measurement(const Measurement&) = delete;
+  Measurement& operator=(const Measurement&) = delete;
+  ~Measurement();
+
+  measure::Timing time(const std::function<void()>& work, const Options& options, const measure::Goal& goal,
+                       Samples& samples);
+  double ceiling();
+  Result result_of(const measure::Timing& timing, Samples samples, const Options& options);
+
+ private:
+  struct Context {
+    sampling::Stopwatch stopwatch;
+    double ceiling = 0;
+  };
+
+  static inline bool in_use = false;
+  Context* context_;
+  std::optional<sampling::GpuRecords> records_;
+  std::string why_events_;
+};
+
+void add_remark(std::string& note, const std::string& remark);
+
+}  // namespace kerntime::library
