@@ -1,9 +1,5 @@
 #include "resolve/frameworks.hpp"
 
-#include "base/names.hpp"
-#include "resolve/python_files.hpp"
-#include "wire/installed.hpp"
-
 namespace kerntime {
 namespace {
 
@@ -29,34 +25,5 @@ constexpr std::array<Spelling, 5> kSpellings = {{
 }  // namespace
 
 const Spelling& spelling_in(Framework framework) { return kSpellings.at(static_cast<std::size_t>(framework)); }
-
-Framework framework_at(std::string_view path) {
-  const std::string_view package = within_packages(path);
-  if (starts_with_any(package, {"torch/", "triton/"}) || file_name(path).starts_with("libtorch"))
-    return Framework::torch;
-  if (package.starts_with("cupy")) return Framework::cupy;
-  if (starts_with_any(package, {"jax/", "jaxlib/", "jax_"})) return Framework::jax;
-  return starts_with_any(package, {"numba/", "numba_cuda/"}) ? Framework::numba : Framework::cuda;
-}
-
-Framework framework_of(const Trace& trace, StackId stack) {
-  if (trace.is_from(Profiler::pytorch)) return Framework::torch;
-  bool in_python = false;
-  for (; stack; stack = trace.stacks[stack].caller) {
-    const Frame& frame = trace.frames[trace.stacks[stack].frame];
-    in_python |= frame.language == Language::python;
-    const Framework found = framework_at(trace.text(frame.module ? trace.modules[frame.module].path : frame.file));
-    if (found != Framework::cuda && trace.scripted) return found;
-  }
-  if (!in_python) return Framework::cuda;
-  for (const Module& module : trace.modules) {
-    if (const Framework found = framework_at(trace.text(module.path)); found != Framework::cuda) return found;
-  }
-  for (const Frame& frame : trace.frames) {
-    if (frame.language != Language::python) continue;
-    if (const Framework found = framework_at(trace.text(frame.file)); found != Framework::cuda) return found;
-  }
-  return Framework::cuda;
-}
 
 }  // namespace kerntime

@@ -3,11 +3,9 @@
 
 #include <string_view>
 
-#include "trace/trace.hpp"
+#include "resolve/packages.hpp"
 
 namespace kerntime {
-
-enum class Framework : std::uint8_t { cuda, torch, cupy, jax, numba };
 
 struct Spelling {
   std::string_view wait_for_all;    // "cudaDeviceSynchronize()"
@@ -20,11 +18,5 @@ struct Spelling {
 };
 
 const Spelling& spelling_in(Framework framework);
-
-// By a Python file or a library of its own, and `cuda` if the path is nobody's.
-Framework framework_at(std::string_view path);
-
-// The innermost on the stack. Failing that, for Python, one that the process has loaded.
-Framework framework_of(const Trace& trace, StackId stack);
 
 }  // namespace kerntime

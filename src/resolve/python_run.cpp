@@ -2,10 +2,9 @@
 
 #include <map>
 
-#include "base/names.hpp"
-#include "resolve/python_files.hpp"
+#include "resolve/packages.hpp"
 #include "resolve/semantics.hpp"
-#include "wire/installed.hpp"
+#include "wire/packages.hpp"
 
 namespace kerntime {
 namespace {
@@ -18,15 +17,12 @@ constexpr Time kLongestDispatch = 50us;
 class Autograd {
  public:
   explicit Autograd(Trace& trace) : trace_(trace), is_worker_(trace.threads.size()) {
+    const Packages packages(trace);
     Table<Stack, char> in_worker;
     for (const StackId id : ids(trace.stacks)) {
       const Stack& stack = trace.stacks[id];
-      const Frame& frame = trace.frames[stack.frame];
-      const std::string_view function = trace.text(frame.function);
-      const bool enters = frame.language == Language::python && is_any_of(function, {"backward", "grad"}) &&
-                          within_packages(trace.text(frame.file)) == "torch/autograd/__init__.py";
-      backward_.add(enters ? id : stack.caller ? backward_[stack.caller] : StackId());
-      const bool starts = contains(function, "torch::autograd::") && contains(function, "Engine::thread_init");
+      backward_.add(packages.has(stack.frame, trait::backward) ? id : stack.caller ? backward_[stack.caller] : StackId());
+      const bool starts = packages.has(stack.frame, trait::autograd_thread);
       in_worker.add(starts || (stack.caller && in_worker[stack.caller] != 0) ? 1 : 0);
     }
     for (const Call& call : trace.calls) {

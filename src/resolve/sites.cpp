@@ -6,7 +6,6 @@
 #include "base/words.hpp"
 #include "resolve/semantics.hpp"
 #include "source/python_lines.hpp"
-#include "source/python_names.hpp"
 
 namespace kerntime {
 namespace {
@@ -16,24 +15,9 @@ Value number_in(std::map<Key, Value>& numbers, Key key) {
   return numbers.try_emplace(std::move(key), numbers.size()).first->second;
 }
 
-bool is_thrust_kernel(std::string_view name) { return starts_with_any(qualified_name(name), {"thrust::", "cub::"}); }
-
-Request request_of(const Origin& origin) {
-  if (contains(origin.within, "grad_scaler.py")) return Request::overflow_check;
-  if (starts_with_any(origin.api, {"thrust::", "Thrust"})) return Request::thrust;
-  if (is_any_of(origin.api, {"boolean mask", "nonzero()", "where()", "aten::masked_select"}))
-    return Request::sized_by_data;
-  if (origin.api.starts_with("`if")) return Request::branch;
-  if (names_a_copy(origin.api)) return Request::copy;
-  if (!starts_with_any(origin.api, {"aten::", "Tensor."})) return Request::other;
-  return contains_any(origin.api, {"::to", ".to", ".cuda", "copy_"}) && !contains(origin.api, "tolist")
-             ? Request::copy
-             : Request::value;
-}
-
 }  // namespace
 
-Sites::Sites(const Trace& trace) : trace_(trace), source_(trace), entry_of_(trace.stacks.size()) {
+Sites::Sites(const Trace& trace) : trace_(trace), source_(trace), packages_(trace), entry_of_(trace.stacks.size()) {
   std::map<std::tuple<TextId, ModuleId, std::uint64_t>, PositionId> positions;
   for (const Frame& frame : trace.frames) {
     const TextId name = frame.language != Language::native ? frame.function : TextId();
@@ -42,30 +26,20 @@ Sites::Sites(const Trace& trace) : trace_(trace), source_(trace), entry_of_(trac
   }
 
   entries_.add({.site = number_in(sites_, {}), .path = number_in(paths_, {})});  // for calls with no stack
-  const OriginFinder finder(trace, source_);
+  const StackWalker walker(trace, packages_, source_);
   Table<Thread, CallId> last_launch(trace.threads.size());
+  Table<Thread, const Call*> last_work(trace.threads.size());
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
     if (call.stack && !entry_of_[call.stack] && !call.has(CallFlag::in_graph)) {
-      add_entry(id, finder.find(call), last_launch[call.thread]);
+      add_entry(id, walker.origin_of(call, last_work[call.thread]), last_launch[call.thread]);
     }
     if (is_launch(call)) last_launch[call.thread] = id;
+    if (is_launch(call) || call.kind == CallKind::copy) last_work[call.thread] = &call;
   }
 }
 
 void Sites::add_entry(CallId call, Origin origin, CallId previous_launch) {
-  // With no line tables, Thrust's inlined wait looks like the user's. The kernel before it gives it away.
-  const bool has_line = !origin.frames.empty() && trace_.frames[origin.frames.front()].file;
-  const ShapeId shape = previous_launch ? trace_.shape_of(trace_.calls[previous_launch]) : ShapeId();
-  if (origin.direct && !has_line && trace_.calls[call].kind == CallKind::wait_stream && shape &&
-      is_thrust_kernel(trace_.text(trace_.shapes[shape].kernel))) {
-    origin.direct = false;
-    origin.api = "Thrust call";
-  }
-  origin.request = request_of(origin);
-  origin.through_framework =
-      !trace_.imported && !origin.frames.empty() && trace_.frames[origin.frames.front()].language == Language::python;
-
   std::vector<PositionId> callers;
   callers.reserve(origin.frames.size());
   for (const FrameId frame : origin.frames) callers.push_back(positions_[frame]);
@@ -109,7 +83,8 @@ const Sites::Entry& Sites::entry(CallId call) const {
 }
 
 Framework Sites::framework(CallId place, CallId work) const {
-  return trace_.imported || is_in_python(place) ? framework_of(trace_, trace_.calls[work].stack) : Framework::cuda;
+  const bool is_native = !is_placed(place) || trace_.frames[origin(place).frames.front()].language == Language::native;
+  return is_native ? Framework::cuda : origin(work).framework;
 }
 
 std::string Sites::what(CallId call) const {

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "resolve/frameworks.hpp"
 #include "resolve/origin.hpp"
 #include "resolve/place.hpp"
 
@@ -22,6 +21,7 @@ class Sites {
  public:
   explicit Sites(const Trace& trace);
 
+  [[nodiscard]] const Packages& packages() const { return packages_; }
   [[nodiscard]] const Origin& origin(CallId call) const { return entry(call).origin; }
   [[nodiscard]] SiteId site(CallId call) const { return entry(call).site; }
   [[nodiscard]] PathId path(CallId call) const { return entry(call).path; }
@@ -81,6 +81,7 @@ class Sites {
 
   const Trace& trace_;
   SourceLines source_;
+  Packages packages_;
   Table<Frame, PositionId> positions_;
   Table<Stack, Id<Entry>> entry_of_;
   Table<Entry> entries_;

@@ -3,18 +3,9 @@
 
 #include <string_view>
 
-#include "wire/text.hpp"
+#include "wire/packages.hpp"
 
 namespace kerntime {
-
-// The path from the package on: "/venv/lib/site-packages/torch/optim/sgd.py" gives "torch/optim/sgd.py".
-// A path outside Python's package folders stays whole.
-inline std::string_view within_packages(std::string_view path) {
-  for (const std::string_view folder : {"/site-packages/", "/dist-packages/"}) {
-    if (const std::size_t at = path.rfind(folder); at != std::string_view::npos) path.remove_prefix(at + folder.size());
-  }
-  return path;
-}
 
 // A Python package, the standard library, or what Inductor generated.
 inline bool is_installed_python(std::string_view path) {
@@ -33,30 +24,18 @@ inline bool is_in_a_managed_prefix(std::string_view path) {
 
 // The driver, the runtime, and the tools that watch them.
 inline bool is_cuda_module(std::string_view path) {
-  return starts_with_any(file_name(path), {"libcuda.", "libcudart", "libcupti", "libnvidia-", "libnvperf",
-                                           "libToolsInjection", "libkerntime"});
+  return (traits_of(Code::module, path) & (trait::driver | trait::runtime | trait::tool)) != 0;
 }
 
 inline bool is_framework_module(std::string_view path) {
-  return starts_with_any(file_name(path), {"libtorch", "libc10"});
+  return (traits_of(Code::module, path) & trait::times_its_waits) != 0;
 }
 
-// Clusters keep these in folders of their own choosing.
-inline bool is_known_library(std::string_view path) {
-  const std::string_view name = file_name(path);
-  return is_cuda_module(name) || is_framework_module(name) ||
-         starts_with_any(name, {"libcublas", "libcudf", "libcudnn", "libcudss", "libcufft", "libcufile", "libcugraph",
-                                "libcuml", "libcurand", "libcusolver", "libcusparse", "libcustatevec", "libcutensor",
-                                "libcuvs", "libnccl", "libnpp", "libnv"}) ||
-         starts_with_any(name, {"libfabric", "libmpi", "libopen-pal", "libucm.", "libucp.", "libucs.", "libuct"}) ||
-         starts_with_any(name, {"libgomp", "libiomp", "libomp", "libpython", "libstdc++", "__triton_launcher"});
-}
-
-// For an executable or a shared library.
+// For an executable or a shared library. Clusters keep the known ones in folders of their own choosing.
 inline bool is_installed_module(std::string_view path) {
   return starts_with_any(path, {"/usr/lib", "/lib/", "/lib64/", "/usr/local/lib", "/usr/local/cuda", "/opt/cuda/",
                                 "/opt/nvidia", "/nix/store"}) ||
-         is_known_library(path) || is_installed_python(path) || is_in_a_managed_prefix(path);
+         traits_of(Code::module, path) != 0 || is_installed_python(path) || is_in_a_managed_prefix(path);
 }
 
 // For a source file of the system, the CUDA toolkit or a Python package, or nvcc's generated code.
@@ -68,6 +47,17 @@ inline bool is_installed_source(std::string_view path) {
                              "/include/cuda/std/", "/include/cuda/__", "/include/nvtx3/"}) ||
          is_installed_python(path) || is_any_of(name, {"cuda_runtime.h", "cuda_runtime_api.h"}) ||
          contains(name, ".cudafe1.");
+}
+
+inline bool is_users_python(std::string_view path) {
+  if (path.starts_with('<')) return starts_with_any(path, {"<ipython-input", "<stdin>", "<python-input"});
+  if (is_installed_source(path) || contains(path, "torchinductor_")) return false;  // a profiler may cut the path there
+  if (path.find(':') == 1 && contains(path, "/Lib/")) return false;                 // the standard library on Windows
+  const std::string_view folder(path.data(), path.size() - file_name(path).size());
+  if (folder.ends_with("/bin/") && !path.ends_with(".py")) return false;  // a package's command
+  std::string_view top(path.data(), std::min(path.find('/'), path.size()));
+  if (top.ends_with(".py")) top.remove_suffix(3);
+  return !path.empty() && !has_word(kPythonPackages, top);
 }
 
 }  // namespace kerntime
