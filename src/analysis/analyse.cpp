@@ -10,7 +10,6 @@
 #include "analysis/fixes/what_if.hpp"
 #include "analysis/jobs/last_arrival.hpp"
 #include "analysis/jobs/merging.hpp"
-#include "analysis/jobs/other_processes.hpp"
 #include "analysis/notes.hpp"
 #include "analysis/rules/rule.hpp"
 #include "analysis/summaries/summaries.hpp"
@@ -63,7 +62,7 @@ std::vector<Finding> apply_rules(const Recording& recording, const Facts& facts,
     for (Finding& finding : found) finding.rule = rule, finding.severity = rule->severity;
     append(findings, std::move(found), process);
   }
-  const bool communicates = !findings.empty() && may_communicate(facts.trace, recording);
+  const bool communicates = facts.sites.packages().may_communicate(recording.processes.size() > 1);
   for (Finding& finding : findings) {
     finding.among_processes = communicates && finding.rule->assumes_no_messages;
     finding.certain &= facts.sees(Sight::whole_order) && !finding.among_processes;
@@ -127,18 +126,14 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
   for (const Recording& recording : recordings) {
     if (results.command.empty()) results.command = recording.command;
     if (results.exit_status == 0) results.exit_status = recording.exit_status;
-    if (recording.source) {
-      results.summary.kernel_time = results.summary.kernel_time.value_or(Time(0));  // the sum of what the file holds
-      add_source_notes(recording, results);
-    }
     for (const Trace& trace : recording.processes) {
       const Facts facts(trace);
-      tracks.push_back(track_of(trace, tracks.size()));
+      tracks.push_back(track_of(facts, tracks.size()));
       if (facts.sees(Sight::work_of_calls))
         gain.add(tracks.back(), judge_process(recording, facts, suppressions, results));
       append(results.kernels, summarize_kernels(facts), results.summary.processes);
       add_counts_and_notes(facts, results);
-      add_process(recording, facts, collectives.emplace_back(find_collectives(trace)), results);
+      add_process(recording, facts, collectives.emplace_back(find_collectives(facts)), results);
       if (visit) visit(facts);
     }
   }

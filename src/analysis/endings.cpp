@@ -35,12 +35,28 @@ std::vector<RunNote> notes_on_ending(const Recording& recording) {
   return notes;
 }
 
+void note_file(const Recording& recording, const Source& source, Results& results) {
+  results.summary.kernel_time = Time(0);  // the sum of what the file holds, even if that is nothing
+  const auto mended = static_cast<std::int64_t>(source.mended);
+  const auto skipped = static_cast<std::int64_t>(source.skipped);
+  if (source.cut_short)
+    add_note(results,
+             {NoteKind::trace_cut_short, {source.file}, {skipped, static_cast<std::int64_t>(source.broken_tables)}});
+  if (mended != 0 || (skipped != 0 && !source.cut_short))
+    add_note(results,
+             {skipped != 0 ? NoteKind::trace_damaged : NoteKind::trace_mended, {source.file}, {mended, skipped}});
+  if (recording.processes.empty()) add_note(results, {NoteKind::no_cuda_in_file, {source.file}});
+}
+
 }  // namespace
 
 void note_endings(std::span<const Recording> recordings, std::span<const Member> members, Results& results) {
   std::vector<std::pair<RunNote, std::set<std::int32_t>>> endings;
   for (std::size_t at = 0; at < recordings.size(); ++at) {
-    if (recordings[at].source) continue;
+    if (const std::optional<Source>& source = recordings[at].source) {
+      note_file(recordings[at], *source, results);
+      continue;
+    }
     for (const RunNote& note : notes_on_ending(recordings[at])) {
       const auto known = std::ranges::find_if(endings, [&](const auto& each) { return each.first == note; });
       auto& ending = known != endings.end() ? *known : endings.emplace_back(note, std::set<std::int32_t>());

@@ -12,15 +12,14 @@ namespace kerntime {
 struct Facts : Program {
   explicit Facts(const Trace& of) : Program(of) {}
 
-  [[nodiscard]] bool order_is_known() const { return sees(Sight::whole_order); }
-
   Order order{trace};
   Timeline timeline{trace, sites, order};
+  RecorderCost recorder_cost{*this, timeline};
   std::vector<Timer> timers = find_timers(trace, sites, order, timeline);
   TimerFaults timer_faults = find_timer_faults(trace, sites, timers);
-  std::vector<WaitLine> waits = by_line(judge_waits(trace, sites, timeline, timers), sites);
-  std::vector<StallLine> stalls = find_stalls(trace, sites, timeline, timers);
-  std::vector<LaunchRun> launch_bound_runs = find_launch_bound_runs(trace, sites, timeline);
+  std::vector<WaitLine> waits = by_line(judge_waits(*this, timeline, timers), sites);
+  std::vector<StallLine> stalls = find_stalls(*this, timeline, timers);
+  std::vector<LaunchRun> launch_bound_runs = find_launch_bound_runs(*this, timeline, recorder_cost);
 };
 
 }  // namespace kerntime

@@ -14,9 +14,9 @@ using namespace std::chrono_literals;
 constexpr std::size_t kShortestRun = 200;
 constexpr Time kLongestPause = 1ms;
 
-// CUPTI works inside the launch call, where its cost cannot be timed apart. It has been measured at up to 35% of a
-// recorded launch, so only this much of one is laid to the program.
-Time without_recording(Time launching) { return launching * 6 / 10; }
+// A GPU that would be busier than this without the recorder is close to setting the pace itself. The margin covers the
+// error of the recorder's cost, which is a model's.
+constexpr double kBusiestGpu = 0.8;
 
 // A plain copy of a flag or a count: the host waits for every one, but the data takes no time.
 bool is_round_trip(const Trace& trace, const Sites& sites, CallId id) {
@@ -33,7 +33,7 @@ bool is_bound_despite_round_trips(const LaunchRun& run, Time length) {
 
 struct OpenRun {
   LaunchRun run;
-  Time in_cuda{};
+  Time in_cuda{}, recording{};
   std::size_t queued = 0;  // kernels that started long after their launch
   std::vector<Time> durations;
   std::map<SiteId, std::pair<std::size_t, CallId>> sites;  // the count and the first launch of each
@@ -41,7 +41,7 @@ struct OpenRun {
 
 void close(OpenRun& open, const Timeline& timeline, std::vector<LaunchRun>& runs) {
   if (open.run.kernels == 0) return;
-  auto [run, in_cuda, queued, durations, sites] = std::exchange(open, {});
+  auto [run, in_cuda, recording, queued, durations, sites] = std::exchange(open, {});
   if (run.kernels < kShortestRun || !timeline.has_gpu_times(run.span)) return;
   if (queued * 2 > run.kernels) return;  // the host is ahead, and the GPU is waiting for something else
 
@@ -51,15 +51,17 @@ void close(OpenRun& open, const Timeline& timeline, std::vector<LaunchRun>& runs
   run.gpu_busy = timeline.gpu_busy().within(run.span);
   // The GPU also looks idle while it serves another process, so the kernels themselves must be short.
   const Time typical_total = median(durations).value_or(Time(0)) * static_cast<Time::rep>(run.kernels);
-  if (std::max(run.gpu_busy, typical_total) >= without_recording(run.launching) || in_cuda < length / 2) return;
+  if (std::max(run.gpu_busy, typical_total) >= (run.launching - recording) * kBusiestGpu || in_cuda < length / 2) return;
   if (run.round_trips != 0 && !is_bound_despite_round_trips(run, length)) return;
-  run.lost = length - (run.launching - without_recording(run.launching)) - run.gpu_busy;
+  run.lost = length - recording - run.gpu_busy;
   run.usual = std::ranges::max_element(sites, {}, [](const auto& site) { return site.second.first; })->second.second;
   runs.push_back(run);
 }
 
-std::vector<LaunchRun> find_runs(const Trace& trace, const Sites& sites, const Timeline& timeline,
+std::vector<LaunchRun> find_runs(const Program& program, const Timeline& timeline, const RecorderCost& cost,
                                  bool with_round_trips) {
+  const Trace& trace = program.trace;
+  const Sites& sites = program.sites;
   std::vector<LaunchRun> runs;
   Table<Thread, OpenRun> open(trace.threads.size());
   for (const CallId id : ids(trace.calls)) {
@@ -81,6 +83,7 @@ std::vector<LaunchRun> find_runs(const Trace& trace, const Sites& sites, const T
       run.span = {run.kernels++ == 0 ? call.enter : run.span.start, call.exit};
       run.first = std::min(run.first, run.last = id);
       run.launching += length;
+      current.recording += cost.in_launching(id);
       if (const std::optional<Span> gpu = timeline.on_gpu(id)) {
         current.durations.push_back(gpu->length());
         current.queued += gpu->start - call.exit > kLongestPause ? 1 : 0;
@@ -95,14 +98,15 @@ std::vector<LaunchRun> find_runs(const Trace& trace, const Sites& sites, const T
 
 }  // namespace
 
-std::vector<LaunchRun> find_launch_bound_runs(const Trace& trace, const Sites& sites, const Timeline& timeline) {
+std::vector<LaunchRun> find_launch_bound_runs(const Program& program, const Timeline& timeline, const RecorderCost& cost) {
+  const Trace& trace = program.trace;
   if (trace.notice(NoticeKind::launch_blocking) != nullptr) return {};
-  std::vector<LaunchRun> runs = find_runs(trace, sites, timeline, false);
+  std::vector<LaunchRun> runs = find_runs(program, timeline, cost, false);
   std::size_t round_trips = 0;
-  for (const CallId id : ids(trace.calls)) round_trips += is_round_trip(trace, sites, id) ? 1 : 0;
+  for (const CallId id : ids(trace.calls)) round_trips += is_round_trip(trace, program.sites, id) ? 1 : 0;
   if (round_trips == 0) return runs;
   const auto unbroken = std::ssize(runs);
-  for (const LaunchRun& loop : find_runs(trace, sites, timeline, true)) {
+  for (const LaunchRun& loop : find_runs(program, timeline, cost, true)) {
     const auto is_inside = [&](const LaunchRun& run) { return loop.first <= run.first && run.last <= loop.last; };
     if (std::none_of(runs.begin(), runs.begin() + unbroken, is_inside)) runs.push_back(loop);
   }

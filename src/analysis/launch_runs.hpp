@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analysis/order/timeline.hpp"
+#include "analysis/recorder_cost.hpp"
 
 namespace kerntime {
 
@@ -18,6 +18,6 @@ struct LaunchRun {
 };
 
 // Empty without GPU times.
-std::vector<LaunchRun> find_launch_bound_runs(const Trace& trace, const Sites& sites, const Timeline& timeline);
+std::vector<LaunchRun> find_launch_bound_runs(const Program& program, const Timeline& timeline, const RecorderCost& cost);
 
 }  // namespace kerntime

@@ -185,6 +185,7 @@ Origin StackWalker::origin_of(const Call& call, const Call* last_work) const {
   walk.stand_in ? name_by_frames(call, walk, origin) : name_by_line(call, last_work, walk, origin);
   if (walk.has(trait::checks_overflow)) origin.request = Request::overflow_check;
   origin.direct &= !origin.frames.empty();
+  origin.library_clock = call.kind == CallKind::clock_read && !origin.direct;
   return origin;
 }
 

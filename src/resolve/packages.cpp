@@ -24,7 +24,7 @@ Framework framework_in(Traits traits) {
   return (traits & trait::numba) != 0 ? Framework::numba : Framework::cuda;
 }
 
-Packages::Packages(const Trace& trace) : has_names_(trace.modules.size()), has_rank_(trace.rank.has_value()) {
+Packages::Packages(const Trace& trace) : has_names_(trace.modules.size()), is_in_a_job_(trace.rank || std::ranges::count(trace.calls, CallKind::share, &Call::kind) != 0) {
   const auto note_framework = [&](Traits traits) {
     if (framework_ == Framework::cuda) framework_ = framework_in(traits);
   };
@@ -36,7 +36,7 @@ Packages::Packages(const Trace& trace) : has_names_(trace.modules.size()), has_r
     used_ |= of_package;  // Python loads a package's library only when it is imported
     note_framework(modules_.back());
   }
-  if (has_rank_ || (loaded_ & trait::loads_spares) == 0) used_ |= loaded_;
+  if (trace.rank || (loaded_ & trait::loads_spares) == 0) used_ |= loaded_;
   for (const Frame& frame : trace.frames) {
     if (frame.function && frame.module) has_names_[frame.module] = true;
   }
@@ -87,7 +87,7 @@ bool Packages::communicates() const {
 bool Packages::may_communicate(bool has_siblings) const {
   const bool is_equipped =
       (loaded_ & trait::loads_spares) != 0 ? has_siblings : (loaded_ & trait::may_communicate) != 0;
-  return has_rank_ || is_equipped || communicates();
+  return is_in_a_job_ || is_equipped || communicates();
 }
 
 bool Packages::hands_over() const {

@@ -67,7 +67,7 @@ class Packages {
   Table<Shape, std::uint64_t> kernels_;
   std::uint64_t loaded_ = 0, used_ = 0;
   Framework framework_ = Framework::cuda;
-  bool has_rank_;
+  bool is_in_a_job_;  // it has a rank, or shares CUDA memory or events
 };
 
 }  // namespace kerntime

@@ -7,13 +7,14 @@ namespace kerntime {
 Visibility::Visibility(const Trace& trace)
     : recorded_by_(!trace.imported                    ? RecordedBy::kerntime
                    : trace.is_from(Profiler::pytorch) ? RecordedBy::pytorch_profiler
-                                                      : RecordedBy::nsight_systems) {
+                                                      : RecordedBy::nsight_systems), flaw_(trace.imported ? trace.imported->flaw : Flaw::none) {
   const auto set = [&](Sight sight, bool seen) { seen_ |= (seen ? 1U : 0U) << static_cast<unsigned>(sight); };
   const auto lacks = [&](NoticeKind kind) { return trace.notice(kind) == nullptr; };
   const bool by_probe = recorded_by_ == RecordedBy::kerntime;
 
   set(Sight::program_start, by_probe && !trace.starts_late());
-  set(Sight::work_of_calls, !trace.is_flawed());
+  set(Sight::work_of_calls, flaw_ == Flaw::none);
+  set(Sight::work_without_records, by_probe);
   set(Sight::gpu_times, trace.covers(Aspect::gpu_work));
   set(Sight::all_gpu_work, sees(Sight::gpu_times) && lacks(NoticeKind::gpu_records_dropped));
 
@@ -26,7 +27,11 @@ Visibility::Visibility(const Trace& trace)
 
   set(Sight::call_results, recorded_by_ != RecordedBy::pytorch_profiler);
   for (const Sight sight : {Sight::event_reads, Sight::addresses, Sight::lines}) set(sight, by_probe);
+  const auto has_frames = [&](Language language) { return std::ranges::count(trace.frames, language, &Frame::language) != 0; };
+  set(Sight::native_frames, has_frames(Language::native));
+  set(Sight::script, by_probe && has_frames(Language::python));
 
+  for (const Module& module : trace.modules) cycle_reader_ = cycle_reader_ ? cycle_reader_ : module.cycle_reader;
   set(Sight::clock_reads, trace.covers(Aspect::clock_reads));
   set(Sight::clock_values, by_probe && sees(Sight::clock_reads));
   set(Sight::host_accesses, trace.covers(Aspect::host_accesses));

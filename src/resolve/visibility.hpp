@@ -13,6 +13,8 @@ enum class Sight : std::uint8_t {
   work_of_calls,  // which call submitted each piece of GPU work. Without it nothing can be judged
   gpu_times,      // when work ran on the GPU, for a part of the run at least
   all_gpu_work,   // and no record of it was dropped
+  // Work that was submitted and has no GPU record ran all the same. A profiler's stretch may end before it does.
+  work_without_records,
   // Of order.
   known_entries,  // no entry point of the driver's was called by a route that the recorder did not follow
   every_wait,     // those inside the driver too, and what each query answered
@@ -23,6 +25,8 @@ enum class Sight : std::uint8_t {
   event_reads,   // which events each call of cudaEventElapsedTime compared
   addresses,     // what copies touch, and the host and device addresses in kernels' arguments
   lines,         // the line of each frame that has a file, and not just its function
+  native_frames,  // the native functions under which calls are made
+  script,  // that Python drives the process, and the lines under which it calls
   // Of the host.
   clock_reads,    // those of the user's code
   clock_values,   // what each of them returned
@@ -41,8 +45,16 @@ class Visibility {
   // For the words of a report, and for the model of the recorder's cost. No verdict depends on it.
   [[nodiscard]] RecordedBy recorded_by() const { return recorded_by_; }
 
+  // What keeps it from showing the work of calls.
+  [[nodiscard]] Flaw flaw() const { return flaw_; }
+
+  // A function of the program's that reads the cycle counter, if there is one. Its timers are not among the clock reads.
+  [[nodiscard]] TextId cycle_reader() const { return cycle_reader_; }
+
  private:
   RecordedBy recorded_by_;
+  Flaw flaw_;
+  TextId cycle_reader_;
   std::uint32_t seen_ = 0;
 };
 

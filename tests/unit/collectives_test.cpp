@@ -48,6 +48,12 @@ Arrival arrival_of(std::vector<Trace> ranks) { return results_of(std::move(ranks
 
 Time rank_2_is_slow(int rank, int /*step*/) { return rank == 2 ? 13ms : 10ms; }
 
+bool is_collective(std::string_view name) {
+  Trace trace;
+  add_kernel(trace, name, 0ms, 1ms);
+  return Packages(trace).is_collective(ShapeId(0));
+}
+
 TEST(Collectives, AreKnownByTheirOwnNamesAndNotByAParameters) {
   for (const char* name : {"ncclKernel_SendRecv_RING_SIMPLE_Sum_int8_t(ncclDevComm*)", "ncclDevKernel_Generic",
                            "void rccl_main_kernel<false>(ncclDevComm*)", "mscclKernel_Sum_half_LL"}) {
@@ -63,7 +69,7 @@ TEST(Collectives, OverlapCountsOnceAndIsNotExposed) {
   add_kernel(trace, "gemm", 0ms, 10ms);
   add_kernel(trace, kAllReduce, 6ms, 12ms);
   add_kernel(trace, kAllReduce, 11ms, 13ms);
-  const CollectiveUse use = find_collectives(trace).use.value();
+  const CollectiveUse use = find_collectives(kerntime::Program(trace)).use.value();
   EXPECT_EQ(std::tuple(use.count, use.compute, use.time, use.exposed), std::tuple(2U, 10ms, 7ms, 3ms));
 }
 

@@ -274,7 +274,7 @@ Reference::Calls waits_that_may_go(const Trace& trace, std::size_t widest = kWid
   Reference::Calls waits;
   const Facts facts(trace);
   for (const WaitLine& line :
-       by_line(judge_waits(trace, facts.sites, facts.timeline, facts.timers, widest), facts.sites)) {
+       by_line(judge_waits(facts, facts.timeline, facts.timers, widest), facts.sites)) {
     for (const JudgedWait& run : line.runs) {
       waits[run.wait.index()] = run.purpose == Purpose::redundant || line.advice == Advice::remove;
     }

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "analysis/fixes/gpu_queues.hpp"
-#include "analysis/fixes/typical_launch.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime {
@@ -16,10 +15,6 @@ using namespace std::chrono_literals;
 
 // What a recording cannot show of the run without it. bench/gains.py checks the predictions that rest on these.
 constexpr Time kBetweenQueuedWork = 900ns, kQueuingACopy = 3us;
-
-// The probe's part of the time between two calls, in which it logs one and finds the stack of the next. The rest is the
-// program's, even in a loop that only launches: the CUDA runtime takes longer to reach the driver than the probe does.
-Time probe_before_a_call(bool from_python) { return from_python ? 300ns : 100ns; }
 
 // Recording lengthens a kernel a little, but a graph cannot start the very shortest any faster for that.
 Time length_in_a_graph(Time recorded) { return std::clamp(Time(800ns), recorded - 100ns, recorded); }
@@ -68,7 +63,6 @@ void WhatIf::take_apart() {
   const Trace& trace = facts_.trace;
   const Timeline& timeline = facts_.timeline;
   const auto net = [&](Span span) { return span.length() - timeline.probe_cost().within(span); };
-  const TypicalLaunch typical_launch(trace, timeline);
 
   steps_.resize(trace.calls.size());
   GpuQueues queues(trace);
@@ -77,10 +71,10 @@ void WhatIf::take_apart() {
   Time previous = trace.calls[first_].enter;
   for (CallId id = first_; id; id = timeline.next(id)) {
     const Call& call = trace.calls[id];
-    const auto [typical, recording] = typical_launch.near(id);
+    const auto [typical, recording] = facts_.recorder_cost.typical_launch(id);
     Step& step = steps_[id] = {.before = net({previous, call.enter}), .cost = net(span_of(call))};
     previous = call.exit;
-    if (!trace.imported) step.before -= std::min(step.before, probe_before_a_call(facts_.sites.is_in_python(id)));
+    step.before -= std::min(step.before, facts_.recorder_cost.before(id));
     if (is_submission(trace, call)) {
       const Time ready = queues.ready_for(call);
       const std::optional<Span> gpu = timeline.on_gpu(id);

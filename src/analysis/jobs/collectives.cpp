@@ -1,16 +1,7 @@
 #include "analysis/jobs/collectives.hpp"
 
-#include "base/names.hpp"
-
 namespace kerntime {
 namespace {
-
-// A sender or a root may be done before the others come. Where one kernel serves every operation, as RCCL's does, its
-// name says nothing, and only the times can.
-bool is_meeting(std::string_view kernel) {
-  const std::string name = base_name(kernel);
-  return contains_any(name, {"AllReduce", "ReduceScatter"}) || !contains_any(name, {"SendRecv", "Broadcast", "Reduce"});
-}
 
 struct DeviceTime {
   Spans collective, compute;
@@ -19,20 +10,15 @@ struct DeviceTime {
 
 }  // namespace
 
-bool is_collective(std::string_view kernel) {
-  return contains(kernel, "ccl") && starts_with_any(bare_name(kernel), {"nccl", "rccl", "msccl"});
-}
-
-Collectives find_collectives(const Trace& trace) {
+Collectives find_collectives(const Program& program) {
+  const Trace& trace = program.trace;
+  const Packages& packages = program.sites.packages();
   Collectives found;
-  Table<Shape, bool> collective(trace.shapes.size());
   Table<Shape, std::vector<Span>*> meetings(trace.shapes.size());
   bool any = false;
   for (const ShapeId id : ids(trace.shapes)) {
-    const std::string_view kernel = trace.text(trace.shapes[id].kernel);
-    if (!is_collective(kernel)) continue;
-    collective[id] = any = true;
-    if (is_meeting(kernel)) meetings[id] = &found.meetings[std::string(kernel)];
+    any |= packages.is_collective(id);
+    if (packages.is_meeting(id)) meetings[id] = &found.meetings[std::string(trace.text(trace.shapes[id].kernel))];
   }
   if (!any) return found;
 
@@ -42,7 +28,7 @@ Collectives find_collectives(const Trace& trace) {
     if (activity.kind != ActivityKind::kernel) continue;
     const Span span{activity.start, activity.end};
     DeviceTime& device = devices[activity.device];
-    if (!collective[activity.shape]) {
+    if (!packages.is_collective(activity.shape)) {
       device.compute.add(span);
       continue;
     }

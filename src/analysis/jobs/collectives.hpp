@@ -5,11 +5,9 @@
 
 #include "analysis/results.hpp"
 #include "analysis/spans.hpp"
+#include "resolve/program.hpp"
 
 namespace kerntime {
-
-// Whether it is one of NCCL's or RCCL's.
-bool is_collective(std::string_view kernel);
 
 struct Collectives {
   std::optional<CollectiveUse> use;  // if there are any
@@ -18,6 +16,6 @@ struct Collectives {
   std::size_t devices = 0;  // on which they ran
 };
 
-Collectives find_collectives(const Trace& trace);
+Collectives find_collectives(const Program& program);
 
 }  // namespace kerntime

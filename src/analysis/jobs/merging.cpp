@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/jobs/other_processes.hpp"
 #include "analysis/jobs/ranks.hpp"
 #include "analysis/rules/rule.hpp"
 #include "analysis/summaries/wait_reason.hpp"
@@ -37,9 +36,9 @@ bool same_line(const Place& a, const Place& b) {
          a.stack[a.key_frame].file == b.stack[b.key_frame].file;
 }
 
-Track track_of(const Trace& trace, std::size_t process) {
-  if (trace.rank) return *trace.rank;
-  return communicates(trace) ? -2 - static_cast<Track>(process) : -1;
+Track track_of(const Program& program, std::size_t process) {
+  if (program.trace.rank) return *program.trace.rank;
+  return program.sites.packages().communicates() ? -2 - static_cast<Track>(process) : -1;
 }
 
 void JobTime::add(Track track, std::optional<Time> time) {

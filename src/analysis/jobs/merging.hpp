@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/results.hpp"
+#include "resolve/program.hpp"
 
 namespace kerntime {
 
@@ -13,7 +14,7 @@ bool same_line(const Place& a, const Place& b);
 using Track = std::int64_t;
 
 // A rank is a track, and so is a process that communicates with no rank known. All the rest share one.
-Track track_of(const Trace& trace, std::size_t process);
+Track track_of(const Program& program, std::size_t process);
 
 class JobTime {
  public:

@@ -69,7 +69,7 @@ void Timeline::find_start_up(const Trace& trace, const Sites& sites) {
     if (sites.origin(id).preparing) {
       all.add({call.enter, next(id) && sites.origin(next(id)).preparing ? trace.calls[next(id)].enter : call.exit});
     }
-    if (!sites.origin(id).direct && starts_a_library(sites.origin(id).api)) {
+    if (sites.origin(id).starts_library) {
       const bool goes_on = next(id) && sites.site(next(id)) == sites.site(id);
       all.add({call.enter, goes_on ? trace.calls[next(id)].enter : call.exit});
     }

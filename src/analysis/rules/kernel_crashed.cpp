@@ -2,7 +2,6 @@
 
 #include "analysis/rules/shared.hpp"
 #include "base/cuda_errors.hpp"
-#include "resolve/libraries.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime::rules {
@@ -30,7 +29,7 @@ std::vector<CallId> suspects_of(const Facts& facts, CallId report) {
   std::erase_if(likely, [&](CallId id) {
     const Call& call = trace.calls[id];
     return call.kind == CallKind::launch &&
-           (facts.timeline.on_gpu(id) || (asserted && is_from_math_library(trace, call)));
+           (facts.timeline.on_gpu(id) || (asserted && facts.sites.origin(id).by_math_library));
   });
   return likely.empty() ? suspects : likely;
 }

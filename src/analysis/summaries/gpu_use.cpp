@@ -62,11 +62,10 @@ class IdleCauses {
 
 std::optional<GpuUse> summarize_gpu_use(const Facts& facts) {
   const Trace& trace = facts.trace;
-  if (facts.timeline.gpu_busy().total() == Time(0) || !trace.covers(Aspect::gpu_work) ||
-      trace.notice(NoticeKind::gpu_records_dropped) != nullptr) {
+  if (facts.timeline.gpu_busy().total() == Time(0) || !facts.sees(Sight::all_gpu_work)) {
     return std::nullopt;
   }
-  if (trace.is_flawed()) return std::nullopt;
+  if (!facts.sees(Sight::work_of_calls)) return std::nullopt;
   const IdleCauses causes(facts);
   std::vector<std::optional<Time>> ends(trace.devices.size() + 1);  // the last is for work on no known GPU
   GpuUse use;

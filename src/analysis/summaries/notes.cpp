@@ -4,9 +4,9 @@
 #include "analysis/notes.hpp"
 #include "analysis/order/self_check.hpp"
 #include "analysis/summaries/summaries.hpp"
-#include "analysis/waits/host_exposure.hpp"
 #include "base/cuda_errors.hpp"
 #include "base/names.hpp"
+#include "resolve/pairing/clock_reads.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime {
@@ -16,7 +16,7 @@ namespace {
 std::int64_t add_counts(const Facts& facts, Summary& summary) {
   const Trace& trace = facts.trace;
   ++summary.processes;
-  if (!trace.is_flawed()) summary.order_contradictions += count_order_contradictions(facts);
+  if (facts.sees(Sight::work_of_calls)) summary.order_contradictions += count_order_contradictions(facts);
   for (const Activity& activity : trace.activities) {
     summary.gpu_records += activity.on_gpu() ? 1 : 0;
     if (trace.is_left_over(activity)) continue;
@@ -31,7 +31,7 @@ std::int64_t add_counts(const Facts& facts, Summary& summary) {
     summary.syncs += is_explicit_wait(call) ? 1 : 0;
     if (!is_work(trace, call) || facts.timeline.on_gpu(id)) continue;
     unrecorded += call.kind == CallKind::launch ? 1 : 0;
-    if (trace.imported) continue;  // it covers a stretch of the run, and only what ran in that stretch counts
+    if (!facts.sees(Sight::work_without_records)) continue;
     summary.kernels += call.kind == CallKind::launch ? 1 : 0;
     summary.copies += call.kind == CallKind::copy && !facts.timeline.has_gpu_times(span_of(call)) ? 1 : 0;
   }
@@ -70,7 +70,7 @@ void note_calls(const Facts& facts, Results& results) {
       add_note(results, {NoteKind::kernel_crashed, {facts.sites.name(id, {})}, {call.result}});
     if (call.kind == CallKind::external_order) add_note(results, {NoteKind::external_order, {facts.sites.what(id)}});
     if (call.has(CallFlag::for_good)) add_note(results, {NoteKind::unguarded_memory});
-    if (trace.imported || !is_cuda_call(call) || !facts.sites.is_placed(id) || call.kind == CallKind::unload_code)
+    if (!facts.sees(Sight::lines) || !is_cuda_call(call) || !facts.sites.is_placed(id) || call.kind == CallKind::unload_code)
       continue;
     const Frame& frame = trace.frames[facts.sites.origin(id).frames.front()];
     if (!frame.file && frame.module) without_lines.insert(frame.module);
@@ -90,12 +90,12 @@ void note_window(const Facts& facts, Results& results) {
 
 void note_script(const Facts& facts, Results& results) {
   const Trace& trace = facts.trace;
-  if (!trace.scripted) return;
+  if (!facts.sees(Sight::script)) return;
   bool is_placed = false;
   std::set<TextId> without_source;
   for (const CallId id : ids(trace.calls)) {
     is_placed |= facts.sites.is_placed(id);
-    if (trace.calls[id].kind != CallKind::clock_read || !facts.sites.is_in_python(id)) continue;
+    if (trace.calls[id].kind != CallKind::clock_read || !facts.sites.origin(id).through_framework) continue;
     const Frame& frame = trace.frames[facts.sites.origin(id).frames.front()];
     if (facts.sites.source(frame.file, frame.line).empty()) without_source.insert(frame.file);
   }
@@ -103,15 +103,50 @@ void note_script(const Facts& facts, Results& results) {
   for (const TextId file : without_source) add_note(results, {NoteKind::no_source, {std::string(trace.text(file))}});
 }
 
-bool has_host_visible_memory(const Trace& trace) {
+bool has_host_visible_memory(const Facts& facts) {
+  const Trace& trace = facts.trace;
   const auto is_visible = [](const Allocation& allocation) { return is_host_visible(allocation.memory); };
-  const auto visible = std::ranges::count_if(trace.allocations, is_visible);
-  if (visible == 0) return false;
-  const auto frameworks = std::ranges::count_if(trace.calls, [&](const Call& call) {
-    return call.kind == CallKind::allocate && call.subject && is_visible(trace.allocations[call.about<Allocation>()]) &&
-           is_a_frameworks_own(trace, call);
-  });
-  return visible > frameworks;
+  auto visible = std::ranges::count_if(trace.allocations, is_visible);
+  for (const CallId id : ids(trace.calls)) {
+    const Call& call = trace.calls[id];
+    if (call.kind == CallKind::allocate && call.subject && facts.sites.origin(id).private_buffer)
+      visible -= is_visible(trace.allocations[call.about<Allocation>()]) ? 1 : 0;
+  }
+  return visible > 0;
+}
+
+// How to record more depends on the recorder.
+void note_what_is_unseen(const Facts& facts, Results& results) {
+  const Trace& trace = facts.trace;
+  const auto is_unnamed_wait = [](const Call& call) { return is_explicit_wait(call) && call.has(CallFlag::guessed); };
+  switch (facts.visibility.recorded_by()) {
+    case RecordedBy::kerntime:
+      if (!facts.sees(Sight::clock_reads) && trace.notice(NoticeKind::unknown_python) == nullptr)
+        add_note(results, {NoteKind::interpreter, {std::string(file_name(trace.executable))}});
+      break;
+    case RecordedBy::pytorch_profiler:
+      add_note(results, {NoteKind::pytorch_trace});
+      if (!facts.sees(Sight::clock_reads)) add_note(results, {NoteKind::no_python_stacks});
+      if (std::ranges::any_of(trace.calls, is_unnamed_wait)) add_note(results, {NoteKind::unnamed_waits});
+      break;
+    case RecordedBy::nsight_systems:
+      add_note(results, {NoteKind::nsight_trace});
+      if (!facts.sees(Sight::native_frames)) add_note(results, {NoteKind::no_call_chains});
+  }
+  if (std::ranges::count(trace.activities, ActivityKind::whole_graph, &Activity::kind) != 0)
+    add_note(results, {NoteKind::whole_graphs});
+  if (const TextId reader = facts.visibility.cycle_reader())
+    add_note(results, {NoteKind::cycle_counter, {short_name(trace.text(reader))}});
+}
+
+void note_unpaired_reads(const Facts& facts, Results& results) {
+  if (facts.sees(Sight::clock_values)) return;
+  std::set<CallId> paired;
+  for (const Timer& timer : facts.timers) paired.insert({timer.start, timer.stop});
+  for (const CallId id : ids(facts.trace.calls)) {
+    if (is_own_read(facts.trace, facts.sites, id) && !paired.contains(id))
+      return add_note(results, {NoteKind::unpaired_reads, {facts.sites.where(id, {})}});
+  }
 }
 
 void note_host_memory(const Facts& facts, Results& results) {
@@ -119,7 +154,7 @@ void note_host_memory(const Facts& facts, Results& results) {
     return std::ranges::any_of(line.runs, is_unjudged, &JudgedWait::purpose);
   });
   if (lines != 0) add_note(results, {NoteKind::unjudged_waits, {}, {lines}});
-  if (!facts.trace.covers(Aspect::host_accesses) && !facts.trace.imported && has_host_visible_memory(facts.trace))
+  if (!facts.sees(Sight::host_accesses) && facts.sees(Sight::addresses) && has_host_visible_memory(facts))
     add_note(results, {NoteKind::unwatched_memory});
 }
 
@@ -128,18 +163,16 @@ void note_host_memory(const Facts& facts, Results& results) {
 void add_counts_and_notes(const Facts& facts, Results& results) {
   const Trace& trace = facts.trace;
   const std::int64_t unrecorded = add_counts(facts, results.summary);
-  if (trace.is_flawed()) return add_import_notes(facts, results);
+  if (const Flaw flaw = facts.visibility.flaw(); flaw != Flaw::none)
+    return add_note(results, {flaw == Flaw::merged ? NoteKind::merged_trace : NoteKind::partial_tables});
   for (const Notice& notice : trace.notices) add_note(results, note_on(trace, notice));
   if (unrecorded != 0 && trace.notice(NoticeKind::gpu_records_absent) == nullptr &&
       trace.notice(NoticeKind::gpu_records_yielded) == nullptr) {
     add_note(results,
-             {trace.imported ? NoteKind::launches_without_kernel : NoteKind::kernels_without_time, {}, {unrecorded}});
+             {facts.sees(Sight::work_without_records) ? NoteKind::kernels_without_time : NoteKind::launches_without_kernel, {}, {unrecorded}});
   }
-  if (trace.imported) {
-    add_import_notes(facts, results);
-  } else if (!trace.covers(Aspect::clock_reads) && trace.notice(NoticeKind::unknown_python) == nullptr) {
-    add_note(results, {NoteKind::interpreter, {std::string(file_name(trace.executable))}});
-  }
+  note_what_is_unseen(facts, results);
+  note_unpaired_reads(facts, results);
   note_window(facts, results);
   note_script(facts, results);
   note_calls(facts, results);

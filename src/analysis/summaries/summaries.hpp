@@ -17,8 +17,4 @@ std::optional<GpuUse> summarize_gpu_use(const Facts& facts);
 // Adds the process's counts to the results, and notes on what could not be judged.
 void add_counts_and_notes(const Facts& facts, Results& results);
 
-// For another profiler's trace: notes on what it cannot show, and on what was wrong with its file.
-void add_import_notes(const Facts& facts, Results& results);
-void add_source_notes(const Recording& recording, Results& results);
-
 }  // namespace kerntime

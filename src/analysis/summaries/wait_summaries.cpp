@@ -49,7 +49,7 @@ std::pair<WaitVerdict, const JudgedWait&> judge_written(const WaitLine& line) {
 
 // Also where no line of the user's is on the call's stack.
 bool uses_framework(const Facts& facts, CallId id) {
-  return facts.sites.is_placed(id) ? facts.sites.origin(id).through_framework : facts.trace.scripted.has_value();
+  return facts.sites.is_placed(id) ? facts.sites.origin(id).through_framework : facts.sees(Sight::script);
 }
 
 ImpliedWait judge_implied(const Facts& facts, CallId wait, const StallLine* stalls) {

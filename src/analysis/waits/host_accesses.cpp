@@ -31,13 +31,8 @@ Use use_by_host(const Trace& trace, CallId access) {
 }
 
 bool is_judgeable(const Facts& facts, CallId access) {
-  const Trace& trace = facts.trace;
-  if (trace.calls[access].has(CallFlag::unwatched) || !facts.sites.is_placed(access)) return false;
-  for (StackId stack = trace.calls[access].stack; stack; stack = trace.stacks[stack].caller) {
-    const ModuleId module = trace.frames[trace.stacks[stack].frame].module;
-    if (module && file_name(trace.text(trace.modules[module].path)).starts_with("libcuda.")) return false;
-  }
-  return true;
+  return !facts.trace.calls[access].has(CallFlag::unwatched) && facts.sites.is_placed(access) &&
+         !facts.sites.origin(access).in_driver;
 }
 
 bool is_polling(const Facts& facts, CallId access, CallId work) {

@@ -2,51 +2,22 @@
 
 #include <algorithm>
 
-#include "analysis/jobs/other_processes.hpp"
-#include "base/names.hpp"
-#include "resolve/libraries.hpp"
 #include "resolve/semantics.hpp"
-#include "source/python_names.hpp"
 
 namespace kerntime {
-namespace {
 
-// A Python function or an operator that may rely on a wait, and leaves no call in the trace.
-std::optional<Reason> reliance_in(const Trace& trace, const Frame& frame) {
-  if (frame.language == Language::native) return std::nullopt;
-  const std::string_view function = trace.text(frame.function);
-  if (is_any_of(function, {"barrier", "c10d::barrier"}) ||
-      (function == "put" && contains(trace.text(frame.file), "multiprocessing/"))) {
-    return Reason{Purpose::other_processes};
-  }
-  if (function == "elapsed_time" && trace.imported) return Reason{Purpose::unseen_event_read};
-  const bool is_clock = starts_with_any(function, {"utcnow", "clock_gettime", "process_time", "thread_time"});
-  return is_clock && frame.language == Language::builtin ? std::optional(Reason{Purpose::unseen_clock}) : std::nullopt;
-}
-
-// The structs of these libraries have stray addresses in their padding, and they refuse data that is on the host.
-bool hands_over_host_pointer(const Trace& trace, const Call& call) {
-  return call.has(CallFlag::host_pointer) && !is_from_math_library(trace, call) && !is_from_torch(trace, call);
-}
-
-}  // namespace
-
-// PyTorch keeps a few pinned bytes through which it reads a value or a count, and cuDNN has some too.
-bool is_a_frameworks_own(const Trace& trace, const Call& allocation) {
-  for (StackId at = trace.scripted ? allocation.stack : StackId(); at; at = trace.stacks[at].caller) {
-    const std::string_view name = torch_operator(trace.text(trace.frames[trace.stacks[at].frame].function));
-    if (is_any_of(name, {"item", "_local_scalar_dense", "nonzero"}) || contains(name, "cudnn")) return true;
-  }
-  return false;
-}
-
-HostExposure::HostExposure(const Trace& trace)
-    : trace_(trace),
-      watched_(trace.allocations.size(), trace.covers(Aspect::host_accesses)),
-      watched_work_(trace.streams.size()),
-      exposed_(trace.streams.size()),
-      lives_(trace.threads.size()) {
-  if (communicates(trace) || shares_memory_with_a_device(trace)) everywhere_ = {Purpose::other_processes};
+HostExposure::HostExposure(const Program& program)
+    : program_(program),
+      watched_(trace_.allocations.size(), program.sees(Sight::host_accesses)),
+      watched_work_(trace_.streams.size()),
+      exposed_(trace_.streams.size()),
+      lives_(trace_.threads.size()) {
+  const Trace& trace = program.trace;
+  const Packages& packages = program.sites.packages();
+  // Of several doubts about every wait, the last stands.
+  if (packages.reads_unlogged_clock()) everywhere_ = {Purpose::unseen_clock};
+  if (packages.reads_events() && !program.sees(Sight::event_reads)) everywhere_ = {Purpose::unseen_event_read};
+  if (packages.hands_over()) everywhere_ = {Purpose::other_processes};
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
     if (call.kind == CallKind::share) everywhere_ = {Purpose::other_processes, id};
@@ -60,13 +31,16 @@ HostExposure::HostExposure(const Trace& trace)
   for (const ThreadId thread : ids(lives_)) {
     if (!lives_[thread].born) add_alive(thread);
   }
-  if (trace.notice(NoticeKind::missed_entry) != nullptr || trace.notice(NoticeKind::unwrapped_entry) != nullptr)
-    everywhere_ = {Purpose::unknown_order};
-  for (const Frame& frame : trace.frames) everywhere_ = everywhere_ ? everywhere_ : reliance_in(trace, frame);
+  if (!program.sees(Sight::known_entries)) everywhere_ = {Purpose::unknown_order};
+  if (program.sees(Sight::program_start)) return;
   for (const Activity& activity : trace.activities) {
-    if (trace.imported && activity.on_gpu() && !activity.call)
+    if (activity.on_gpu() && !activity.call && !trace.is_left_over(activity))
       unseen_work_until_ = std::max(unseen_work_until_, activity.end);
   }
+}
+
+bool HostExposure::hands_over_host_pointer(CallId id) const {
+  return trace_.calls[id].has(CallFlag::host_pointer) && !program_.sites.origin(id).stray_addresses;
 }
 
 void HostExposure::add_alive(ThreadId thread) {
@@ -76,18 +50,18 @@ void HostExposure::add_alive(ThreadId thread) {
 void HostExposure::follow(CallId id) {
   const Call& call = trace_.calls[id];
   if (call.kind == CallKind::create_thread && call.subject) add_alive(call.about<Thread>());
-  if (call.kind == CallKind::copy && hands_over_host_pointer(trace_, call)) uploaded_pointer_ = id;
+  if (call.kind == CallKind::copy && hands_over_host_pointer(id)) uploaded_pointer_ = id;
   if ((call.kind == CallKind::allocate || call.kind == CallKind::free) && call.subject &&
       is_host_visible(trace_.allocations[call.about<Allocation>()].memory) && !watched_[call.about<Allocation>()]) {
     if (call.kind == CallKind::allocate) {
-      if (!is_a_frameworks_own(trace_, call)) visible_.try_emplace(call.about<Allocation>(), id);
+      if (!program_.sites.origin(id).private_buffer) visible_.try_emplace(call.about<Allocation>(), id);
     } else {
       visible_.erase(call.about<Allocation>());
     }
   }
   if (!is_submission(trace_, call)) return;
   if (const std::optional<Reason> reason = exposure_of(call, id)) exposed_[call.stream] = {id, *reason};
-  if (!trace_.covers(Aspect::host_accesses)) return;
+  if (!program_.sees(Sight::host_accesses)) return;
   if (is_launch(call)) watched_work_[call.stream].last_launch = id;
   if (call.kind == CallKind::copy || call.kind == CallKind::memset) watched_work_[call.stream].transfers.push_back(id);
 }
@@ -139,12 +113,13 @@ std::optional<Reason> HostExposure::doubt_about(CallId wait, const Frontier& wor
     if (end <= trace_.calls[wait].enter) break;
     if (thread != trace_.calls[wait].thread) return Reason{Purpose::other_threads, lives_[thread].last_call};
   }
+  if (!everywhere_ && !work.empty() && program_.visibility.cycle_reader()) return Reason{Purpose::cycle_counter};
   return everywhere_;
 }
 
 std::optional<Reason> HostExposure::exposure_of(const Call& call, CallId id) const {
   if (call.kind == CallKind::host_function) return Reason{Purpose::host_function, id};
-  if (trace_.imported && call.kind == CallKind::record_event) return Reason{Purpose::unseen_event_read, id};
+  if (call.kind == CallKind::record_event && !program_.sees(Sight::event_reads)) return Reason{Purpose::unseen_event_read, id};
   if (call.has(CallFlag::guessed)) return Reason{Purpose::unseen_target, id};
   if (call.kind == CallKind::copy || call.kind == CallKind::memset) {
     const Transfer& transfer = trace_.transfers[call.about<Transfer>()];
@@ -160,7 +135,7 @@ std::optional<Reason> HostExposure::exposure_of(const Call& call, CallId id) con
   if (!visible_.empty()) return Reason{Purpose::host_memory, visible_.begin()->second};
   const bool strays =
       std::ranges::any_of(trace_.arguments_of(call), [](const Argument& argument) { return !argument.allocation; });
-  return strays || uploaded_pointer_ || hands_over_host_pointer(trace_, call)
+  return strays || uploaded_pointer_ || hands_over_host_pointer(id)
              ? std::optional(Reason{Purpose::host_memory, {}})
              : std::nullopt;
 }

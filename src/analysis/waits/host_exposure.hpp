@@ -10,12 +10,9 @@
 
 namespace kerntime {
 
-// Whether the memory is never the program's to read, or to give to a kernel.
-bool is_a_frameworks_own(const Trace& trace, const Call& allocation);
-
 class HostExposure {
  public:
-  explicit HostExposure(const Trace& trace);
+  explicit HostExposure(const Program& program);
 
   // Call it on every call, in order.
   void follow(CallId id);
@@ -40,13 +37,15 @@ class HostExposure {
   };
 
   void add_alive(ThreadId thread);
+  [[nodiscard]] bool hands_over_host_pointer(CallId id) const;
   [[nodiscard]] std::optional<Reason> exposure_of(const Call& call, CallId id) const;
 
   [[nodiscard]] bool is_watched(const Location& location) const {
     return location.allocation && watched_[location.allocation];
   }
 
-  const Trace& trace_;
+  const Program& program_;
+  const Trace& trace_ = program_.trace;
   Table<Allocation, bool> watched_;
   Table<Stream, Watched> watched_work_;
   std::map<AllocationId, CallId> visible_;  // live, host-visible and not watched

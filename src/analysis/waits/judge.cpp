@@ -4,7 +4,6 @@
 #include "analysis/waits/host_exposure.hpp"
 #include "analysis/waits/unseen_work.hpp"
 #include "analysis/waits/waits.hpp"
-#include "resolve/libraries.hpp"
 #include "resolve/pairing/clock_reads.hpp"
 #include "resolve/semantics.hpp"
 
@@ -19,16 +18,15 @@ constexpr Time kLongestIdleWait = std::chrono::microseconds(200);
 
 class Judge {
  public:
-  Judge(const Trace& trace, const Sites& sites, const Timeline& timeline, const std::vector<Timer>& timers,
+  Judge(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers,
         std::size_t widest)
-      : trace_(trace),
-        sites_(sites),
+      : program_(program),
         timeline_(timeline),
-        streams_(trace, Ordering::certain, widest),
-        possible_(trace, Ordering::possible, widest),
-        exposure_(trace),
-        unseen_(trace),
-        timer_edge_(trace.calls.size()) {
+        streams_(trace_, Ordering::certain, widest),
+        possible_(trace_, Ordering::possible, widest),
+        exposure_(program),
+        unseen_(trace_),
+        timer_edge_(trace_.calls.size()) {
     for (const Timer& timer : timers) {
       if (timer.start) timer_edge_[timer.start.index()] = true;
       if (!timer.by_events()) timer_edge_[timer.stop.index()] = true;
@@ -118,16 +116,15 @@ class Judge {
       return because(timer_edge_[id.index()] ? Purpose::timer : Purpose::clock_read);
     }
     if (timer_edge_[id.index()] && straight_after) return because(Purpose::timer);
-    if (trace_.imported && straight_after) {
+    if (straight_after && !program_.sees(Sight::event_reads)) {
       if (call.kind == CallKind::record_event) return because(Purpose::unseen_event_read);
       if (call.kind == CallKind::elapsed_time) return because(Purpose::event_read);
-      if (call.kind == CallKind::clock_read) return because(Purpose::library_clock);
     }
-    if (trace_.scripted && straight_after && call.kind == CallKind::clock_read) return because(Purpose::library_clock);
+    if (straight_after && call.kind == CallKind::clock_read && sites_.origin(id).library_clock) return because(Purpose::library_clock);
     if (!busy) return std::nullopt;
     if (follows != nullptr && !is_within(wait.work, *follows, {call.stream, id})) return because(Purpose::other_stream);
     // NVIDIA's libraries start early whatever is ahead of them, so their kernels cannot rely on a wait.
-    if (call.kind == CallKind::launch && call.has(CallFlag::early_start) && !is_from_math_library(trace_, call))
+    if (call.kind == CallKind::launch && call.has(CallFlag::early_start) && !sites_.origin(id).by_math_library)
       return because(Purpose::early_start);
     if (call.has(CallFlag::after_library_clock) && straight_after) return because(Purpose::library_clock);
     switch (call.kind) {
@@ -162,8 +159,8 @@ class Judge {
     return {};
   }
 
-  // In another profiler's trace. Two waits in a row are how one timer ends and the next begins, and a wait after many
-  // launches is how a step is timed.
+  // Where clock reads are not seen, two waits in a row may be how one timer ends and the next begins, and a wait after
+  // many launches how a step is timed.
   [[nodiscard]] Purpose purpose_if_covered(const Pending& wait, CallId cover) const {
     constexpr std::size_t kLaunchesInAStep = 20;
     const Call& call = trace_.calls[cover];
@@ -172,7 +169,7 @@ class Judge {
     const bool in_a_row =
         wait.work_before == 0 || (!wait.work_since && sites_.site(cover) == sites_.site(verdicts_[wait.verdict].wait));
     const bool like_a_timer = in_a_row || wait.work_before >= kLaunchesInAStep;
-    return like_a_timer && !trace_.covers(Aspect::clock_reads) ? Purpose::unseen_clock : Purpose::redundant;
+    return like_a_timer && !program_.sees(Sight::clock_reads) ? Purpose::unseen_clock : Purpose::redundant;
   }
 
   [[nodiscard]] bool blocked_for_nothing_seen(CallId wait) const {
@@ -192,7 +189,7 @@ class Judge {
       if (blocked && has_work(wait)) return wait.doubt.value_or(Reason{Purpose::blocked, id});
       if (wait.thread != call.thread || !is_within(wait.work, certain_work)) return std::nullopt;
       if (const CallId read = read_during(id)) return Reason{Purpose::clock_read, read};
-      return wait.doubt.value_or(Reason{trace_.imported ? purpose_if_covered(wait, id) : Purpose::redundant, id});
+      return wait.doubt.value_or(Reason{purpose_if_covered(wait, id), id});
     });
     std::optional<Frontier> work = possible_.spelled_out(possible_.finished_by(id), kMostStreams);
     const std::optional<Reason> unseen = unseen_.drained_by(call, work.value_or(Frontier()), streams_);
@@ -205,8 +202,8 @@ class Judge {
     } else if (!work || (unseen && unseen->purpose == Purpose::before_window)) {
       purpose = work ? Purpose::before_window : Purpose::unknown_order;
     } else if (!any_work_ && work->empty() && !unseen) {
-      // A way to start CUDA, unless recording began later than the program did.
-      purpose = trace_.imported ? Purpose::unseen_work : Purpose::idle;
+      // A way to start CUDA, unless recording began later than the program did. Before a window, `unseen` would say so.
+      purpose = program_.sees(Sight::program_start) || trace_.starts_late() ? Purpose::idle : Purpose::unseen_work;
     } else {
       std::optional<Reason> doubt = exposure_.doubt_about(id, *work, streams_);
       if (!doubt) doubt = unseen ? unseen : blocked ? std::optional(Reason{Purpose::blocked, id}) : std::nullopt;
@@ -217,8 +214,9 @@ class Judge {
     settle(std::move(certain_work));
   }
 
-  const Trace& trace_;
-  const Sites& sites_;
+  const Program& program_;
+  const Trace& trace_ = program_.trace;
+  const Sites& sites_ = program_.sites;
   const Timeline& timeline_;
   StreamOrder streams_, possible_;
   HostExposure exposure_;
@@ -233,9 +231,9 @@ class Judge {
 
 }  // namespace
 
-std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, const Timeline& timeline,
+std::vector<JudgedWait> judge_waits(const Program& program, const Timeline& timeline,
                                     const std::vector<Timer>& timers, std::size_t widest) {
-  return Judge(trace, sites, timeline, timers, widest).judge();
+  return Judge(program, timeline, timers, widest).judge();
 }
 
 }  // namespace kerntime

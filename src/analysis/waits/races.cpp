@@ -170,7 +170,7 @@ class RaceFinder {
 
 std::vector<Race> find_races(const Facts& facts) {
   const bool possible = facts.trace.streams.size() > 1 || facts.trace.covers(Aspect::host_accesses);
-  return possible && facts.order_is_known() ? RaceFinder(facts).find() : std::vector<Race>();
+  return possible && facts.sees(Sight::whole_order) ? RaceFinder(facts).find() : std::vector<Race>();
 }
 
 }  // namespace kerntime

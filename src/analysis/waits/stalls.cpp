@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "resolve/pairing/clock_reads.hpp"
 #include "resolve/semantics.hpp"
@@ -15,7 +16,8 @@ constexpr Time kShortestStall = 2 * kClockTolerance;
 bool could_hide_a_wait(const Trace& trace, const Sites& sites, CallId id) {
   const Call& call = trace.calls[id];
   if (call.exit - call.enter < kShortestStall || !sites.is_placed(id) || sites.origin(id).deliberate) return false;
-  if (call.kind == CallKind::allocate && sites.is_in_python(id)) return false;  // a framework's cache grows only once
+  // A framework's cache grows only once.
+  if (call.kind == CallKind::allocate && sites.origin(id).through_framework) return false;
   if (is_wait(trace, call)) return !sites.origin(id).direct || call.kind == CallKind::memset;
   const bool plain_copy = call.kind == CallKind::copy && !call.has(CallFlag::async) && sites.origin(id).direct;
   return blocking_of(trace, call) == Blocking::maybe && !plain_copy && call.kind != CallKind::end_context &&
@@ -73,37 +75,50 @@ CallId timer_from(const Trace& trace, const Sites& sites, const Timeline& timeli
 }
 
 // A library routine makes its last call once a run. A Python package may loop, as model.cuda() does over the weights,
-// so its run lasts until the thread has called CUDA from elsewhere.
-void count_runs(const Trace& trace, const Sites& sites, const std::unordered_map<SiteId, std::size_t>& index,
+// so its run lasts until the thread has called CUDA from another line. Runs with no stall do not count: a library may
+// wait many times in its first run and never again.
+void count_runs(const Program& program, const std::unordered_map<SiteId, std::size_t>& index,
                 std::vector<StallLine>& lines) {
-  std::unordered_map<StackId, std::size_t> calls;
-  std::unordered_map<PathId, CallId> last;
-  Table<Thread, std::vector<CallId>> package_run(trace.threads.size());  // its first call at each site
-  for (const CallId id : ids(trace.calls)) {
-    std::vector<CallId>& run = package_run[trace.calls[id].thread];
-    if (!run.empty() && sites.is_placed(id) && sites.origin(id).frames != sites.origin(run.front()).frames) run.clear();
-    if (!index.contains(sites.site(id))) continue;
-    if (sites.origin(id).in_package) {
-      if (std::ranges::any_of(run, [&](CallId seen) { return sites.site(seen) == sites.site(id); })) continue;
-      run.push_back(id);
-      ++lines[index.at(sites.site(id))].runs;
-      continue;
-    }
-    ++calls[trace.calls[id].stack];
-    last[sites.path(id)] = id;
-    if (sites.origin(id).direct && blocking_of(trace, trace.calls[id]) != Blocking::never) {
-      ++lines[index.at(sites.site(id))].runs;
-    }
+  const Trace& trace = program.trace;
+  const Sites& sites = program.sites;
+  Table<Call, bool> stalled(trace.calls.size());
+  for (const StallLine& line : lines) {
+    for (const Stall& stall : line.stalls) stalled[stall.call] = true;
   }
-  for (const auto& [path, id] : last) {
-    if (!sites.origin(id).direct) lines[index.at(sites.site(id))].runs += calls[trace.calls[id].stack];
+  struct Routine {
+    StackId last;
+    bool has_stalled = false;
+  };
+  std::unordered_map<PathId, Routine> routines;
+  for (const CallId id : ids(trace.calls)) {
+    if (index.contains(sites.site(id))) routines[sites.path(id)].last = trace.calls[id].stack;
+  }
+
+  Table<Thread, std::vector<CallId>> package_run(trace.threads.size());  // its first stall at each site
+  for (const CallId id : ids(trace.calls)) {
+    const Origin& origin = sites.origin(id);
+    std::vector<CallId>& run = package_run[trace.calls[id].thread];
+    if (!run.empty() && sites.is_placed(id) && origin.frames != sites.origin(run.front()).frames) run.clear();
+    const auto line = index.find(sites.site(id));
+    if (line == index.end()) continue;
+    bool counts = stalled[id];
+    if (origin.in_package && program.sees(Sight::lines)) {
+      counts &= std::ranges::none_of(run, [&](CallId seen) { return sites.site(seen) == sites.site(id); });
+      if (counts) run.push_back(id);
+    } else if (!origin.direct) {
+      Routine& routine = routines[sites.path(id)];
+      routine.has_stalled |= stalled[id];
+      counts = trace.calls[id].stack == routine.last && std::exchange(routine.has_stalled, false);
+    }
+    lines[line->second].runs += counts ? 1 : 0;
   }
 }
 
 }  // namespace
 
-std::vector<StallLine> find_stalls(const Trace& trace, const Sites& sites, const Timeline& timeline,
-                                   const std::vector<Timer>& timers) {
+std::vector<StallLine> find_stalls(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers) {
+  const Trace& trace = program.trace;
+  const Sites& sites = program.sites;
   std::vector<CallId> suspects;
   for (const CallId id : ids(trace.calls)) {
     if (could_hide_a_wait(trace, sites, id)) suspects.push_back(id);
@@ -136,7 +151,7 @@ std::vector<StallLine> find_stalls(const Trace& trace, const Sites& sites, const
       ++line.unexcused;
     }
   }
-  count_runs(trace, sites, index, lines);
+  count_runs(program, index, lines);
   return lines;
 }
 

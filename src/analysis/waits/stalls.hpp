@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/timers/timers.hpp"
+#include "resolve/program.hpp"
 
 namespace kerntime {
 
@@ -16,7 +17,7 @@ struct Stall {
 // All the stalls of one site.
 struct StallLine {
   std::vector<Stall> stalls;
-  std::size_t runs = 0;       // of the line, which in a library may stall several times a run
+  std::size_t runs = 0;       // of the line that stalled. In a library, one run may stall several times
   std::size_t unexcused = 0;  // stalls that neither a timer nor a wait straight after them makes harmless
   CallId timer;               // a clock read or event that follows one of them at once
 
@@ -25,7 +26,7 @@ struct StallLine {
 };
 
 // In the order in which the lines first stalled. Empty without GPU times.
-std::vector<StallLine> find_stalls(const Trace& trace, const Sites& sites, const Timeline& timeline,
+std::vector<StallLine> find_stalls(const Program& program, const Timeline& timeline,
                                    const std::vector<Timer>& timers);
 
 // The wall time lost because `wait` held the host until `work` had ended: the GPU then sat idle, which the host could

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "analysis/timers/timers.hpp"
+#include "resolve/program.hpp"
 
 namespace kerntime {
 
@@ -34,6 +35,7 @@ enum class Purpose : std::uint8_t {
   // It cannot be judged.
   clock_read,
   library_clock,
+  cycle_counter,
   host_memory,
   unwatched,
   host_copy,
@@ -45,7 +47,7 @@ enum class Purpose : std::uint8_t {
   freed_memory,
   blocked,
   before_window,
-  // Nor can these, in another profiler's trace.
+  // Nor can these, where the trace does not show enough.
   unseen_target,
   unseen_work,
   unseen_clock,
@@ -67,7 +69,7 @@ struct JudgedWait {
 };
 
 // In the order of the waits.
-std::vector<JudgedWait> judge_waits(const Trace& trace, const Sites& sites, const Timeline& timeline,
+std::vector<JudgedWait> judge_waits(const Program& program, const Timeline& timeline,
                                     const std::vector<Timer>& timers, std::size_t widest = kWidestFrontier);
 
 // Names the later wait that makes a redundant one so. Empty if that is the next run of the same line.

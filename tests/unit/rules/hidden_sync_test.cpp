@@ -89,6 +89,40 @@ TEST(HiddenSync, OneLibraryCallThatWaitsManyTimesIsOneRun) {
   EXPECT_EQ(found(p, kHidden), kNothing);
 }
 
+TEST(HiddenSync, IsSilentForALibraryThatWaitsOnlyInItsFirstRun) {
+  for (const int searching_runs : {1, 3}) {
+    Program p;
+    Step call;
+    for (int run = 0; run < 20; ++run) {
+      call = p.library("some::convolve()", [&] {
+        for (int variant = 0; variant < 5 && run < searching_runs; ++variant) {
+          p.launch();
+          p.wait_for(p.legacy());
+        }
+        p.launch();
+      });
+    }
+    EXPECT_EQ(found(p, kHidden), searching_runs == 3 ? certain_at(call) : kNothing);
+  }
+}
+
+TEST(HiddenSync, IsSilentForALibrarysPlainCopyAndForCudnnsSearch) {
+  for (const auto& [function, is_hidden] : {std::pair{"cublasSetVector", false},
+                                            {"cublasGetMatrix_64", false},
+                                            {"cudnnFindConvolutionForwardAlgorithm", false},
+                                            {"cublasSetVectorAsync", true},
+                                            {"cublasSdot_v2", true}}) {
+    Program p;
+    const Location data = p.allocate();
+    Step call;
+    for (int round = 0; round < 5; ++round) {
+      p.launch();
+      call = p.library(function, [&] { p.copy({data, kPageable}); });
+    }
+    EXPECT_EQ(found(p, kHidden), is_hidden ? certain_at(call) : kNothing) << function;
+  }
+}
+
 TEST(HiddenSync, IsSilentForASlowFreeWhileAnotherGpusKernelHappensToEnd) {
   Program p;
   for (int round = 0; round < 5; ++round) {
