@@ -1,12 +1,10 @@
 // Which frames of a stack are the user's, and what the user called.
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
 #include "resolve/packages.hpp"
-#include "resolve/source_lines.hpp"
 
 namespace kerntime {
 
@@ -44,30 +42,8 @@ struct Origin {
   bool in_driver = false;       // the driver's own code did
   // These are as in wire/packages.hpp.
   bool by_math_library = false, stray_addresses = false, private_buffer = false;
-};
-
-class StackWalker {
- public:
-  StackWalker(const Trace& trace, const Packages& packages, const SourceLines& source);
-
-  // For the first call with its stack. `last_work` is its thread's last launch or copy, if there is one.
-  [[nodiscard]] Origin origin_of(const Call& call, const Call* last_work) const;
-
- private:
-  struct Walk;
-
-  [[nodiscard]] Walk walk(const Call& call) const;
-  [[nodiscard]] std::size_t runtime_depth(std::span<const FrameId> stack, std::string& api) const;
-  [[nodiscard]] bool is_kernel_stub(FrameId frame, FrameId inner) const;
-  [[nodiscard]] std::string_view function(FrameId frame) const { return trace_.text(trace_.frames[frame].function); }
-  void name_native(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const;
-  void name_by_line(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const;
-  void name_by_frames(const Call& call, const Walk& walk, Origin& origin) const;
-
-  const Trace& trace_;
-  const Packages& packages_;
-  const SourceLines& source_;
-  std::set<std::string> kernels_;
+  // Of a host access: its line is the condition of a loop, and of one with no body.
+  bool in_loop_condition = false, spins = false;
 };
 
 }  // namespace kerntime

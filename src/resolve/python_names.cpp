@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "resolve/semantics.hpp"
-#include "source/source_text.hpp"
 #include "wire/packages.hpp"
 
 namespace kerntime {
@@ -56,7 +55,7 @@ bool is_call_of(std::string_view callee, std::string_view name) {
   return name.starts_with('.') || callee.size() == name.size() || callee[callee.size() - name.size() - 1] == '.';
 }
 
-std::string_view first_called(std::string_view names, std::span<const std::string> callees) {
+std::string_view first_called(std::string_view names, Callees callees) {
   while (!names.empty()) {
     const std::string_view name = names.substr(0, names.find(' '));
     if (std::ranges::any_of(callees, [&](const std::string& callee) { return is_call_of(callee, name); })) return name;
@@ -75,7 +74,7 @@ std::string_view without_overload(std::string_view name) {
 }
 
 std::pair<std::string, Request> look_up_name(std::span<const std::string_view> operators,
-                                             std::span<const std::string> callees) {
+                                             Callees callees) {
   const std::string_view outermost = operators.empty() ? "-" : operators.back();
   for (const PythonName& row : kPythonNames) {
     if (!matches_any(row.operators, outermost) || (row.counts_first && std::ranges::count(operators, "nonzero") == 0))
@@ -89,29 +88,19 @@ std::pair<std::string, Request> look_up_name(std::span<const std::string_view> o
 
 }  // namespace
 
-PythonLine line_at(const SourceLines& source, const Frame& frame) {
-  const std::string_view text = source.at(frame.file, frame.line);
-  const source::Tokens tokens = source::tokenize(text.substr(0, text.find('#')));
-  PythonLine line{.is_condition = !tokens.empty() && is_any_of(tokens.front(), {"if", "elif", "while", "assert"})};
-  for (std::size_t at = 1; at < tokens.size(); ++at) {
-    if (tokens[at] == "(" && tokens[at - 1].size() > 1) line.callees.push_back(tokens[at - 1]);
-  }
-  return line;
-}
-
 std::pair<std::string, Request> name_in_python(const Call& call, const PythonCall& asked) {
   if (call.kind == CallKind::clock_read) {
-    const std::string_view clock = first_called(kClocks, asked.line.callees);
+    const std::string_view clock = first_called(kClocks, asked.callees());
     return {clock.empty() ? "the call" : fmt::format("{}()", clock), Request::other};
   }
   if (call.kind == CallKind::elapsed_time) return {"elapsed_time()", Request::other};
   if (call.kind == CallKind::record_event && asked.operators.empty()) return {"event.record()", Request::other};
   if (asked.prints) return {"print(tensor)", Request::value};
-  if (!asked.operators.empty()) return look_up_name(asked.operators, asked.line.callees);
+  if (!asked.operators.empty()) return look_up_name(asked.operators, asked.callees());
   if (is_launch(call)) return {};
   if (!is_proof(call)) {
-    if (auto named = look_up_name({}, asked.line.callees); !named.first.empty()) return named;
-    if (asked.line.is_condition) return {"`if array:`", Request::branch};
+    if (auto named = look_up_name({}, asked.callees()); !named.first.empty()) return named;
+    if (asked.line != nullptr && asked.line->is_condition) return {"`if array:`", Request::branch};
   }
   // A package's function that has one of the table's names is that transfer.
   const std::array as_method{fmt::format(".{}", asked.function)};
@@ -133,15 +122,15 @@ std::string_view name_of_profiled_wait(const Call& call) {
   return call.kind == CallKind::wait_stream ? "Stream.synchronize" : "Event.synchronize";
 }
 
-bool asks_for(const Call& call, const PythonLine& line) {
+bool asks_for(const Call& call, Callees callees) {
   const std::string_view methods = is_explicit_wait(call) ? "*.*ynchronize *.*ynchronize_v2 *.sync"
                                                           : "*.*elapsed* *.*Elapsed* *.time_till *.time_since";
-  return std::ranges::any_of(line.callees, [&](const std::string& callee) { return matches_any(methods, callee); });
+  return std::ranges::any_of(callees, [&](const std::string& callee) { return matches_any(methods, callee); });
 }
 
-bool may_call_an_alias(const PythonLine& line) {
-  return look_up_name({}, line.callees).first.empty() &&
-         std::ranges::any_of(line.callees, [](const std::string& callee) { return !contains(callee, "."); });
+bool may_call_an_alias(Callees callees) {
+  return look_up_name({}, callees).first.empty() &&
+         std::ranges::any_of(callees, [](const std::string& callee) { return !contains(callee, "."); });
 }
 
 }  // namespace kerntime

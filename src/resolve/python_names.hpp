@@ -4,24 +4,21 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "resolve/origin.hpp"
+#include "source/queries.hpp"
 
 namespace kerntime {
 
-struct PythonLine {
-  std::vector<std::string> callees;  // "x.item", "float"
-  bool is_condition = false;
-};
-
-PythonLine line_at(const SourceLines& source, const Frame& frame);
+using Callees = std::span<const std::string>;
 
 struct PythonCall {
   std::span<const std::string_view> operators;  // innermost first
   bool prints = false;
-  PythonLine line;            // the user's, unless a package's function lies between
+  const source::Line* line = nullptr;            // the user's, unless a package's function lies between
   std::string_view function;  // the package's function that the line called
+
+  [[nodiscard]] Callees callees() const { return line != nullptr ? line->callees : Callees(); }
 };
 
 // ".item()", "boolean mask" or "aten::mm". Empty for a launch with no operator, since its kernel has a name.
@@ -32,9 +29,9 @@ std::string_view name_of_wait(const Call& call, Framework framework);
 std::string_view name_of_profiled_wait(const Call& call);
 
 // Whether the line calls some package's function for this wait, or for this reading of events.
-bool asks_for(const Call& call, const PythonLine& line);
+bool asks_for(const Call& call, Callees callees);
 
 // Whether it calls a plain name, which may be bound to anything.
-bool may_call_an_alias(const PythonLine& line);
+bool may_call_an_alias(Callees callees);
 
 }  // namespace kerntime

@@ -5,6 +5,7 @@
 #include "base/names.hpp"
 #include "base/words.hpp"
 #include "resolve/semantics.hpp"
+#include "resolve/stack_walker.hpp"
 #include "source/python_lines.hpp"
 
 namespace kerntime {

@@ -7,6 +7,7 @@
 
 #include "resolve/origin.hpp"
 #include "resolve/place.hpp"
+#include "resolve/source_lines.hpp"
 
 namespace kerntime {
 

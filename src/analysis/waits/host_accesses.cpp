@@ -1,7 +1,6 @@
 #include "analysis/waits/host_accesses.hpp"
 
 #include "base/names.hpp"
-#include "source/source_text.hpp"
 
 namespace kerntime {
 
@@ -38,17 +37,15 @@ bool is_judgeable(const Facts& facts, CallId access) {
 bool is_polling(const Facts& facts, CallId access, CallId work) {
   const Call& call = facts.trace.calls[access];
   if (call.has(CallFlag::writes) || call.has(CallFlag::whole_range)) return false;
-  const Frame& frame = facts.trace.frames[facts.sites.origin(access).frames.front()];
-  const source::Tokens line = source::tokenize(facts.sites.source(frame.file, frame.line));
-  const bool in_condition = line.size() > 1 && line.front() == "while";
-  if (in_condition && is_any_of(line.back(), {";", "}", ")"})) return true;
+  const Origin& origin = facts.sites.origin(access);
+  if (origin.spins) return true;
 
   // Or the thread did nothing more for a long time, and came back just as the work ended. A loop may sleep past that.
   const std::optional<Span> gpu = facts.timeline.on_gpu(work);
   const CallId next = facts.timeline.next(access);
   if (!gpu || !next || gpu->end - call.enter < 500us) return false;
   const Time resumed = facts.trace.calls[next].enter;
-  return resumed > gpu->end - (gpu->end - call.enter) / 10 && (in_condition || resumed < gpu->end + 200us);
+  return resumed > gpu->end - (gpu->end - call.enter) / 10 && (origin.in_loop_condition || resumed < gpu->end + 200us);
 }
 
 // The host may rightly work on the rest of an array whose first part a kernel has. So only its start counts, and a

@@ -1,6 +1,6 @@
 // One walk over a stack sorts its frames into the user's and what lies beneath them. The call is then named from the
 // best evidence that the place has: the native function that it called, its line of Python, or a profiler's frames.
-#include "resolve/origin.hpp"
+#include "resolve/stack_walker.hpp"
 
 #include <fmt/format.h>
 
@@ -189,6 +189,12 @@ Origin StackWalker::origin_of(const Call& call, const Call* last_work) const {
   return origin;
 }
 
+const source::Line& StackWalker::line_of(FrameId frame) const {
+  const Frame& at = trace_.frames[frame];
+  const auto grammar = at.language == Language::python ? source::Grammar::python : source::Grammar::cpp;
+  return lines_.try_emplace({at.file, at.line}, grammar, source_.at(at.file, at.line)).first->second;
+}
+
 void StackWalker::name_native(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const {
   const bool is_stripped = walk.innermost_native && packages_.is_stripped(trace_.frames[walk.innermost_native].module);
   const std::string_view entry = trace_.text(call.name);
@@ -205,6 +211,10 @@ void StackWalker::name_native(const Call& call, const Call* last_work, const Wal
   if (called && !function(called).empty()) origin.api = called_name(function(called));
   origin.starts_library = called && packages_.has(called, trait::starts_up);
   if (called && packages_.has(called, trait::thrust)) origin.request = Request::thrust;
+  if (call.kind == CallKind::host_access) {
+    origin.in_loop_condition = line_of(origin.frames.front()).is_loop;
+    origin.spins = line_of(origin.frames.front()).is_empty_loop;
+  }
 
   // With no line tables, Thrust's inlined wait looks like the user's. The kernel before it gives it away.
   if (origin.direct && call.kind == CallKind::wait_stream && !trace_.frames[origin.frames.front()].file &&
@@ -217,7 +227,7 @@ void StackWalker::name_native(const Call& call, const Call* last_work, const Wal
 
 void StackWalker::name_by_line(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const {
   PythonCall asked{.operators = walk.operators, .prints = walk.has(trait::prints)};
-  if (!walk.python.empty() && origin.within.empty()) asked.line = line_at(source_, trace_.frames[walk.python.front()]);
+  if (!walk.python.empty() && origin.within.empty()) asked.line = &line_of(walk.python.front());
   const auto called = std::find_if_not(walk.functions.rbegin(), walk.functions.rend(),
                                        [&](FrameId frame) { return packages_.has(frame, trait::decorator); });
   const Traits of_called = called != walk.functions.rend() ? packages_.traits(*called) : 0;
@@ -235,7 +245,7 @@ void StackWalker::name_by_line(const Call& call, const Call* last_work, const Wa
     if (walk.functions.empty()) {
       // A compiled function, such as CuPy's, has no frame. One that waits by itself has submitted work just before.
       const bool follows_own_work = last_work != nullptr && this->walk(*last_work).python == walk.python;
-      origin.direct = asks_for(call, asked.line) || (!follows_own_work && may_call_an_alias(asked.line));
+      origin.direct = asks_for(call, asked.callees()) || (!follows_own_work && may_call_an_alias(asked.callees()));
     } else {
       origin.direct = (of_called & trait::framework) != 0 &&
                       (of_called & (is_explicit_wait(call) ? trait::synchronizes : trait::reads_events)) != 0;
