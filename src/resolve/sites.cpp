@@ -33,7 +33,8 @@ Sites::Sites(const Trace& trace) : trace_(trace), source_(trace), packages_(trac
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
     if (call.stack && !entry_of_[call.stack] && !call.has(CallFlag::in_graph)) {
-      add_entry(id, walker.origin_of(call, last_work[call.thread]), last_launch[call.thread]);
+      const CallId launch = last_launch[call.thread];
+      add_entry(id, walker.origin_of(call, launch ? &trace.calls[launch] : nullptr, last_work[call.thread]), launch);
     }
     if (is_launch(call)) last_launch[call.thread] = id;
     if (is_launch(call) || call.kind == CallKind::copy) last_work[call.thread] = &call;

@@ -151,7 +151,7 @@ StackWalker::Walk StackWalker::walk(const Call& call) const {
   return walk;
 }
 
-Origin StackWalker::origin_of(const Call& call, const Call* last_work) const {
+Origin StackWalker::origin_of(const Call& call, const Call* last_launch, const Call* last_work) const {
   const Walk walk = this->walk(call);
   Origin origin{.frames = walk.native};
   origin.frames.insert(origin.frames.end(), walk.python.begin(), walk.python.end());
@@ -166,10 +166,22 @@ Origin StackWalker::origin_of(const Call& call, const Call* last_work) const {
   origin.stray_addresses = packages_.has(walk.caller, trait::stray_addresses);
   origin.private_buffer = walk.has(trait::private_buffers);
   if (!walk.native.empty() || (!walk.has_python && !walk.stand_in)) {
-    name_native(call, last_work, walk, origin);
-    return origin;
+    name_native(call, walk, origin);
+  } else {
+    name_through_packages(call, last_work, walk, origin);
   }
 
+  // With no line tables, Thrust's inlined wait looks like the user's. The kernel before it gives it away.
+  if (origin.direct && call.kind == CallKind::wait_stream && !trace_.frames[origin.frames.front()].file &&
+      last_launch != nullptr && packages_.has(trace_.shape_of(*last_launch), trait::thrust)) {
+    origin.direct = false;
+    origin.api = "Thrust call";
+    origin.request = Request::thrust;
+  }
+  return origin;
+}
+
+void StackWalker::name_through_packages(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const {
   const auto is_timeit = [&](FrameId frame) { return packages_.has(frame, trait::timeit); };
   const auto package = std::ranges::find_if_not(
       walk.functions, [&](FrameId frame) { return packages_.has(frame, trait::plumbing | trait::timeit); });
@@ -186,7 +198,6 @@ Origin StackWalker::origin_of(const Call& call, const Call* last_work) const {
   if (walk.has(trait::checks_overflow)) origin.request = Request::overflow_check;
   origin.direct &= !origin.frames.empty();
   origin.library_clock = call.kind == CallKind::clock_read && !origin.direct;
-  return origin;
 }
 
 const source::Line& StackWalker::line_of(FrameId frame) const {
@@ -195,7 +206,7 @@ const source::Line& StackWalker::line_of(FrameId frame) const {
   return lines_.try_emplace({at.file, at.line}, grammar, source_.at(at.file, at.line)).first->second;
 }
 
-void StackWalker::name_native(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const {
+void StackWalker::name_native(const Call& call, const Walk& walk, Origin& origin) const {
   const bool is_stripped = walk.innermost_native && packages_.is_stripped(trace_.frames[walk.innermost_native].module);
   const std::string_view entry = trace_.text(call.name);
   origin.api = !walk.runtime_api.empty()              ? walk.runtime_api
@@ -214,14 +225,6 @@ void StackWalker::name_native(const Call& call, const Call* last_work, const Wal
   if (call.kind == CallKind::host_access) {
     origin.in_loop_condition = line_of(origin.frames.front()).is_loop;
     origin.spins = line_of(origin.frames.front()).is_empty_loop;
-  }
-
-  // With no line tables, Thrust's inlined wait looks like the user's. The kernel before it gives it away.
-  if (origin.direct && call.kind == CallKind::wait_stream && !trace_.frames[origin.frames.front()].file &&
-      last_work != nullptr && packages_.has(trace_.shape_of(*last_work), trait::thrust)) {
-    origin.direct = false;
-    origin.api = "Thrust call";
-    origin.request = Request::thrust;
   }
 }
 

@@ -14,8 +14,8 @@ class StackWalker {
  public:
   StackWalker(const Trace& trace, const Packages& packages, const SourceLines& source);
 
-  // For the first call with its stack. `last_work` is its thread's last launch or copy, if there is one.
-  [[nodiscard]] Origin origin_of(const Call& call, const Call* last_work) const;
+  // For the first call with its stack. The others are its thread's last launch, and last launch or copy, if any.
+  [[nodiscard]] Origin origin_of(const Call& call, const Call* last_launch, const Call* last_work) const;
 
  private:
   struct Walk;
@@ -25,7 +25,8 @@ class StackWalker {
   [[nodiscard]] bool is_kernel_stub(FrameId frame, FrameId inner) const;
   [[nodiscard]] std::string_view function(FrameId frame) const { return trace_.text(trace_.frames[frame].function); }
   [[nodiscard]] const source::Line& line_of(FrameId frame) const;
-  void name_native(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const;
+  void name_native(const Call& call, const Walk& walk, Origin& origin) const;
+  void name_through_packages(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const;
   void name_by_line(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const;
   void name_by_frames(const Call& call, const Walk& walk, Origin& origin) const;
 
