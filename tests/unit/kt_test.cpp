@@ -26,17 +26,17 @@ void each_field(T& row, Visit& visit) {
   if constexpr (kIsAny<T, Text, Thread, Range>) {
     auto& [a] = row;
     all(a);
-  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap>) {
+  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap, Prelude>) {
     auto& [a, b] = row;
     all(a, b);
-  } else if constexpr (kIsAny<T, Module, SourceLine, Stream, Allocation, Location, Transfer, Argument, Launch, Coverage,
+  } else if constexpr (kIsAny<T, SourceLine, Stream, Allocation, Location, Transfer, Argument, Launch, Coverage,
                               Graph, Dimensions>) {
     auto& [a, b, c] = row;
     all(a, b, c);
-  } else if constexpr (kIsAny<T, Shape, Reading, Notice>) {
+  } else if constexpr (kIsAny<T, Shape, Module, Notice>) {
     auto& [a, b, c, d] = row;
     all(a, b, c, d);
-  } else if constexpr (kIsAny<T, Activity>) {
+  } else if constexpr (kIsAny<T, Activity, Reading>) {
     auto& [a, b, c, d, e, f] = row;
     all(a, b, c, d, e, f);
   } else if constexpr (kIsAny<T, Device>) {
@@ -52,8 +52,8 @@ void each_field(T& row, Visit& visit) {
     auto& [a, b, c, d, e, f, g, h, i, j, k] = row;
     all(a, b, c, d, e, f, g, h, i, j, k);
   } else if constexpr (kIsAny<T, Trace>) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, imported, scripted] = row;
-    all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z);
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, imported, scripted] = row;
+    all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa);
   } else if constexpr (requires { row.emplace_back(); }) {
     for (auto& element : row) each_field(element, visit);
   } else {
