@@ -51,7 +51,8 @@ void close(OpenRun& open, const Timeline& timeline, std::vector<LaunchRun>& runs
   run.gpu_busy = timeline.gpu_busy().within(run.span);
   // The GPU also looks idle while it serves another process, so the kernels themselves must be short.
   const Time typical_total = median(durations).value_or(Time(0)) * static_cast<Time::rep>(run.kernels);
-  if (std::max(run.gpu_busy, typical_total) >= (run.launching - recording) * kBusiestGpu || in_cuda < length / 2) return;
+  if (std::max(run.gpu_busy, typical_total) >= (run.launching - recording) * kBusiestGpu || in_cuda < length / 2)
+    return;
   if (run.round_trips != 0 && !is_bound_despite_round_trips(run, length)) return;
   run.lost = length - recording - run.gpu_busy;
   run.usual = std::ranges::max_element(sites, {}, [](const auto& site) { return site.second.first; })->second.second;
@@ -98,7 +99,8 @@ std::vector<LaunchRun> find_runs(const Program& program, const Timeline& timelin
 
 }  // namespace
 
-std::vector<LaunchRun> find_launch_bound_runs(const Program& program, const Timeline& timeline, const RecorderCost& cost) {
+std::vector<LaunchRun> find_launch_bound_runs(const Program& program, const Timeline& timeline,
+                                              const RecorderCost& cost) {
   const Trace& trace = program.trace;
   if (trace.notice(NoticeKind::launch_blocking) != nullptr) return {};
   std::vector<LaunchRun> runs = find_runs(program, timeline, cost, false);

@@ -18,6 +18,7 @@ struct LaunchRun {
 };
 
 // Empty without GPU times.
-std::vector<LaunchRun> find_launch_bound_runs(const Program& program, const Timeline& timeline, const RecorderCost& cost);
+std::vector<LaunchRun> find_launch_bound_runs(const Program& program, const Timeline& timeline,
+                                              const RecorderCost& cost);
 
 }  // namespace kerntime

@@ -45,7 +45,7 @@ enum class NoteKind : std::uint8_t {
   module_changed,  // its path
   unknown_python,  // its version
   interpreter,     // its name
-  cycle_counter,  // the function that reads it
+  cycle_counter,   // the function that reads it
   no_script_lines,
   no_source,  // the file
   unguarded_memory,

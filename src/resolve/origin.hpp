@@ -37,7 +37,7 @@ struct Origin {
   bool through_framework = false;
   bool preparing = false;       // a package is compiling, or trying variants of a kernel
   bool starts_library = false;  // the user's call starts one of NVIDIA's libraries
-  bool library_clock = false;  // a package or an extension read the clock, perhaps for a timer of its own
+  bool library_clock = false;   // a package or an extension read the clock, perhaps for a timer of its own
   bool by_profiler = false;     // a profiler's own code made it
   bool in_driver = false;       // the driver's own code did
   // These are as in wire/packages.hpp.

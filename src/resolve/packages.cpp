@@ -24,7 +24,9 @@ Framework framework_in(Traits traits) {
   return (traits & trait::numba) != 0 ? Framework::numba : Framework::cuda;
 }
 
-Packages::Packages(const Trace& trace) : has_names_(trace.modules.size()), is_in_a_job_(trace.rank || std::ranges::count(trace.calls, CallKind::share, &Call::kind) != 0) {
+Packages::Packages(const Trace& trace)
+    : has_names_(trace.modules.size()),
+      is_in_a_job_(trace.rank || std::ranges::count(trace.calls, CallKind::share, &Call::kind) != 0) {
   const auto note_framework = [&](Traits traits) {
     if (framework_ == Framework::cuda) framework_ = framework_in(traits);
   };
@@ -80,9 +82,7 @@ bool Packages::is_collective(ShapeId kernel) const { return has(kernel, trait::c
 
 bool Packages::is_meeting(ShapeId kernel) const { return is_collective(kernel) && !has(kernel, trait::one_sided); }
 
-bool Packages::communicates() const {
-  return (used_ & (trait::communicates | trait::collective)) != 0;
-}
+bool Packages::communicates() const { return (used_ & (trait::communicates | trait::collective)) != 0; }
 
 bool Packages::may_communicate(bool has_siblings) const {
   const bool is_equipped =

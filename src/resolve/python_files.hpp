@@ -5,6 +5,8 @@
 namespace kerntime {
 
 // The code in which timeit reads the clock on its caller's behalf.
-inline bool is_timeit_template(std::string_view path) { return (traits_of(Code::python, path) & trait::timeit_loop) != 0; }
+inline bool is_timeit_template(std::string_view path) {
+  return (traits_of(Code::python, path) & trait::timeit_loop) != 0;
+}
 
 }  // namespace kerntime

@@ -46,9 +46,9 @@ constexpr std::string_view kClocks =
     "timeit MPI.Wtime";
 
 // By framework.
-constexpr std::array<std::string_view, 5> kDeviceWaits = {
-    "synchronize()", "torch.cuda.synchronize()", "cupy.cuda.Device().synchronize()", "synchronize()",
-    "numba.cuda.synchronize()"};
+constexpr std::array<std::string_view, 5> kDeviceWaits = {"synchronize()", "torch.cuda.synchronize()",
+                                                          "cupy.cuda.Device().synchronize()", "synchronize()",
+                                                          "numba.cuda.synchronize()"};
 
 bool is_call_of(std::string_view callee, std::string_view name) {
   if (!callee.ends_with(name)) return false;
@@ -68,16 +68,15 @@ std::string_view first_called(std::string_view names, Callees callees) {
 // place ends in an underscore of its own.
 std::string_view without_overload(std::string_view name) {
   for (std::size_t at = 1; at + 1 < name.size(); ++at) {
-    if (name[at] == '_' && matches_any("^* dim dim_* int out self", name.substr(at + 1))) return name.substr(0, at);
+    if (name[at] == '_' && fits_any("^* dim dim_* int out self", name.substr(at + 1))) return name.substr(0, at);
   }
   return name;
 }
 
-std::pair<std::string, Request> look_up_name(std::span<const std::string_view> operators,
-                                             Callees callees) {
+std::pair<std::string, Request> look_up_name(std::span<const std::string_view> operators, Callees callees) {
   const std::string_view outermost = operators.empty() ? "-" : operators.back();
   for (const PythonName& row : kPythonNames) {
-    if (!matches_any(row.operators, outermost) || (row.counts_first && std::ranges::count(operators, "nonzero") == 0))
+    if (!fits_any(row.operators, outermost) || (row.counts_first && std::ranges::count(operators, "nonzero") == 0))
       continue;
     const std::string_view called = row.callees.empty() ? outermost : first_called(row.callees, callees);
     if (!called.empty()) return {fmt::format(fmt::runtime(row.name), called), row.request};
@@ -125,7 +124,7 @@ std::string_view name_of_profiled_wait(const Call& call) {
 bool asks_for(const Call& call, Callees callees) {
   const std::string_view methods = is_explicit_wait(call) ? "*.*ynchronize *.*ynchronize_v2 *.sync"
                                                           : "*.*elapsed* *.*Elapsed* *.time_till *.time_since";
-  return std::ranges::any_of(callees, [&](const std::string& callee) { return matches_any(methods, callee); });
+  return std::ranges::any_of(callees, [&](const std::string& callee) { return fits_any(methods, callee); });
 }
 
 bool may_call_an_alias(Callees callees) {

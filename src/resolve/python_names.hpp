@@ -15,8 +15,8 @@ using Callees = std::span<const std::string>;
 struct PythonCall {
   std::span<const std::string_view> operators;  // innermost first
   bool prints = false;
-  const source::Line* line = nullptr;            // the user's, unless a package's function lies between
-  std::string_view function;  // the package's function that the line called
+  const source::Line* line = nullptr;  // the user's, unless a package's function lies between
+  std::string_view function;           // the package's function that the line called
 
   [[nodiscard]] Callees callees() const { return line != nullptr ? line->callees : Callees(); }
 };

@@ -21,7 +21,9 @@ class Autograd {
     Table<Stack, char> in_worker;
     for (const StackId id : ids(trace.stacks)) {
       const Stack& stack = trace.stacks[id];
-      backward_.add(packages.has(stack.frame, trait::backward) ? id : stack.caller ? backward_[stack.caller] : StackId());
+      backward_.add(packages.has(stack.frame, trait::backward) ? id
+                    : stack.caller                             ? backward_[stack.caller]
+                                                               : StackId());
       const bool starts = packages.has(stack.frame, trait::autograd_thread);
       in_worker.add(starts || (stack.caller && in_worker[stack.caller] != 0) ? 1 : 0);
     }

@@ -45,7 +45,7 @@ std::string runtime_name(const Call& call, std::string_view driver_name) {
   if (call.kind == CallKind::wait_device) return "cudaDeviceSynchronize";
   if (call.kind == CallKind::copy) return call.has(CallFlag::async) ? "cudaMemcpyAsync" : "cudaMemcpy";
   if (driver_name == "cuMemFree") return "cudaFree";
-  return matches("cu^*", driver_name) ? "cuda" + std::string(driver_name.substr(2)) : std::string(driver_name);
+  return fits_pattern("cu^*", driver_name) ? "cuda" + std::string(driver_name.substr(2)) : std::string(driver_name);
 }
 
 }  // namespace
@@ -85,9 +85,10 @@ std::size_t StackWalker::runtime_depth(std::span<const FrameId> stack, std::stri
     // cudaLaunchKernelEx does its work in a lambda.
     const bool in_header = frame.file ? file_name(trace_.text(frame.file)) == "cuda_runtime.h"
                                       : function(stack[at]).starts_with("cudaLaunchKernelEx<");
-    if (matches("cuda^*", name) && !users_line && (api.empty() || wraps(name, api))) {
+    if (fits_pattern("cuda^*", name) && !users_line && (api.empty() || wraps(name, api))) {
       api = name;
-    } else if (!in_header && !packages_.has(frame.module, trait::runtime) && !packages_.has(stack[at], trait::runtime)) {
+    } else if (!in_header && !packages_.has(frame.module, trait::runtime) &&
+               !packages_.has(stack[at], trait::runtime)) {
       if (frame.function || frame.file) break;
       continue;  // the static runtime has functions with no name
     }
@@ -181,13 +182,14 @@ Origin StackWalker::origin_of(const Call& call, const Call* last_launch, const C
   return origin;
 }
 
-void StackWalker::name_through_packages(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const {
+void StackWalker::name_through_packages(const Call& call, const Call* last_work, const Walk& walk,
+                                        Origin& origin) const {
   const auto is_timeit = [&](FrameId frame) { return packages_.has(frame, trait::timeit); };
   const auto package = std::ranges::find_if_not(
       walk.functions, [&](FrameId frame) { return packages_.has(frame, trait::plumbing | trait::timeit); });
   if (package != walk.functions.end()) {
-    origin.within = fmt::format("{} ({})", without_class(function(*package)),
-                                file_name(trace_.text(trace_.frames[*package].file)));
+    origin.within =
+        fmt::format("{} ({})", without_class(function(*package)), file_name(trace_.text(trace_.frames[*package].file)));
   }
   origin.in_package = !std::ranges::all_of(walk.functions, is_timeit);
   if (call.kind == CallKind::clock_read) {
@@ -209,7 +211,7 @@ const source::Line& StackWalker::line_of(FrameId frame) const {
 void StackWalker::name_native(const Call& call, const Walk& walk, Origin& origin) const {
   const bool is_stripped = walk.innermost_native && packages_.is_stripped(trace_.frames[walk.innermost_native].module);
   const std::string_view entry = trace_.text(call.name);
-  origin.api = !walk.runtime_api.empty()              ? walk.runtime_api
+  origin.api = !walk.runtime_api.empty()             ? walk.runtime_api
                : walk.through_runtime || is_stripped ? runtime_name(call, entry)
                                                      : std::string(entry);
   if (origin.frames.empty()) return;
@@ -269,7 +271,7 @@ void StackWalker::name_by_frames(const Call& call, const Walk& walk, Origin& ori
     origin.within = "the profiler";
   } else if (walk.operation && call.kind != CallKind::clock_read) {
     origin.api = builtin.starts_with("Tensor.") ? builtin : function(walk.operation);
-    if (matches_any("aten::* Tensor.*", origin.api)) origin.request = request_in_profile(walk.operators, builtin);
+    if (fits_any("aten::* Tensor.*", origin.api)) origin.request = request_in_profile(walk.operators, builtin);
   } else if (is_explicit_wait(call) && walk.has_python) {
     const bool is_asked = !walk.builtin || packages_.has(walk.builtin, trait::synchronizes);
     origin.deliberate |= is_asked;

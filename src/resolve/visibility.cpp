@@ -7,7 +7,8 @@ namespace kerntime {
 Visibility::Visibility(const Trace& trace)
     : recorded_by_(!trace.imported                    ? RecordedBy::kerntime
                    : trace.is_from(Profiler::pytorch) ? RecordedBy::pytorch_profiler
-                                                      : RecordedBy::nsight_systems), flaw_(trace.imported ? trace.imported->flaw : Flaw::none) {
+                                                      : RecordedBy::nsight_systems),
+      flaw_(trace.imported ? trace.imported->flaw : Flaw::none) {
   const auto set = [&](Sight sight, bool seen) { seen_ |= (seen ? 1U : 0U) << static_cast<unsigned>(sight); };
   const auto lacks = [&](NoticeKind kind) { return trace.notice(kind) == nullptr; };
   const bool by_probe = recorded_by_ == RecordedBy::kerntime;
@@ -27,7 +28,9 @@ Visibility::Visibility(const Trace& trace)
 
   set(Sight::call_results, recorded_by_ != RecordedBy::pytorch_profiler);
   for (const Sight sight : {Sight::event_reads, Sight::addresses, Sight::lines}) set(sight, by_probe);
-  const auto has_frames = [&](Language language) { return std::ranges::count(trace.frames, language, &Frame::language) != 0; };
+  const auto has_frames = [&](Language language) {
+    return std::ranges::count(trace.frames, language, &Frame::language) != 0;
+  };
   set(Sight::native_frames, has_frames(Language::native));
   set(Sight::script, by_probe && has_frames(Language::python));
 

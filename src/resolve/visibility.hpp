@@ -21,12 +21,12 @@ enum class Sight : std::uint8_t {
   stream_kinds,   // whether each stream is ordered against the legacy stream
   whole_order,    // every call that bears on order was seen and understood. Without it no finding is certain
   // Of calls.
-  call_results,  // whether a launch failed, or a kernel crashed
-  event_reads,   // which events each call of cudaEventElapsedTime compared
-  addresses,     // what copies touch, and the host and device addresses in kernels' arguments
-  lines,         // the line of each frame that has a file, and not just its function
+  call_results,   // whether a launch failed, or a kernel crashed
+  event_reads,    // which events each call of cudaEventElapsedTime compared
+  addresses,      // what copies touch, and the host and device addresses in kernels' arguments
+  lines,          // the line of each frame that has a file, and not just its function
   native_frames,  // the native functions under which calls are made
-  script,  // that Python drives the process, and the lines under which it calls
+  script,         // that Python drives the process, and the lines under which it calls
   // Of the host.
   clock_reads,    // those of the user's code
   clock_values,   // what each of them returned
@@ -48,7 +48,8 @@ class Visibility {
   // What keeps it from showing the work of calls.
   [[nodiscard]] Flaw flaw() const { return flaw_; }
 
-  // A function of the program's that reads the cycle counter, if there is one. Its timers are not among the clock reads.
+  // A function of the program's that reads the cycle counter, if there is one. Its timers are not among the clock
+  // reads.
   [[nodiscard]] TextId cycle_reader() const { return cycle_reader_; }
 
  private:

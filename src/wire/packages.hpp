@@ -191,7 +191,7 @@ inline constexpr std::string_view kPythonPackages =
     " transformer_engine transformers triton trl typer urllib3 vllm wandb xformers zmq ";
 
 // Only the last star is ever tried again, so the work is at most the product of the two lengths.
-inline bool matches(std::string_view pattern, std::string_view text) {
+inline bool fits_pattern(std::string_view pattern, std::string_view text) {
   std::size_t at = 0;
   std::size_t after_star = 0;
   for (std::size_t read = 0, swallowed = 0; read < text.size();) {
@@ -214,14 +214,14 @@ inline bool matches(std::string_view pattern, std::string_view text) {
 }
 
 // `path` stands in for `text` where a pattern has a slash.
-inline bool matches_any(std::string_view patterns, std::string_view text, std::string_view path = {}) {
+inline bool fits_any(std::string_view patterns, std::string_view text, std::string_view path = {}) {
   if (patterns.empty()) return true;
   while (!patterns.empty()) {
     std::string_view pattern(patterns.data(), std::min(patterns.find(' '), patterns.size()));
     patterns.remove_prefix(std::min(pattern.size() + 1, patterns.size()));
     const bool rules_out = pattern.starts_with('!');
     pattern.remove_prefix(rules_out ? 1 : 0);
-    if (matches(pattern, !path.empty() && contains(pattern, "/") ? path : text)) return !rules_out;
+    if (fits_pattern(pattern, !path.empty() && contains(pattern, "/") ? path : text)) return !rules_out;
   }
   return false;
 }
@@ -241,8 +241,7 @@ inline Traits traits_of(Code code, std::string_view path, std::string_view name 
   const std::string_view from_package = within_packages(path);
   Traits traits = 0;
   for (const Known& row : kKnown) {
-    if (row.code == code && matches_any(row.files, file, from_package) && matches_any(row.names, name))
-      traits |= row.traits;
+    if (row.code == code && fits_any(row.files, file, from_package) && fits_any(row.names, name)) traits |= row.traits;
   }
   return traits;
 }

@@ -29,8 +29,8 @@ void each_field(T& row, Visit& visit) {
   } else if constexpr (kIsAny<T, Stack, Context, Event, Gap, Prelude>) {
     auto& [a, b] = row;
     all(a, b);
-  } else if constexpr (kIsAny<T, SourceLine, Stream, Allocation, Location, Transfer, Argument, Launch, Coverage,
-                              Graph, Dimensions>) {
+  } else if constexpr (kIsAny<T, SourceLine, Stream, Allocation, Location, Transfer, Argument, Launch, Coverage, Graph,
+                              Dimensions>) {
     auto& [a, b, c] = row;
     all(a, b, c);
   } else if constexpr (kIsAny<T, Shape, Module, Notice>) {

@@ -273,8 +273,7 @@ std::string order_differs(const Program& program) {
 Reference::Calls waits_that_may_go(const Trace& trace, std::size_t widest = kWidestFrontier) {
   Reference::Calls waits;
   const Facts facts(trace);
-  for (const WaitLine& line :
-       by_line(judge_waits(facts, facts.timeline, facts.timers, widest), facts.sites)) {
+  for (const WaitLine& line : by_line(judge_waits(facts, facts.timeline, facts.timers, widest), facts.sites)) {
     for (const JudgedWait& run : line.runs) {
       waits[run.wait.index()] = run.purpose == Purpose::redundant || line.advice == Advice::remove;
     }

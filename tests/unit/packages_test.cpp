@@ -22,7 +22,7 @@ TEST(Patterns, MatchAsTheShellsDo) {
     const std::string text = text_of("aabB");
     std::string for_shell;
     for (const char letter : pattern) for_shell += letter == '^' ? "[[:upper:]]" : std::string(1, letter);
-    ASSERT_EQ(matches(pattern, text), fnmatch(for_shell.c_str(), text.c_str(), 0) == 0) << pattern << " " << text;
+    ASSERT_EQ(fits_pattern(pattern, text), fnmatch(for_shell.c_str(), text.c_str(), 0) == 0) << pattern << " " << text;
   }
 }
 
@@ -80,7 +80,8 @@ TEST(ScriptsWaits, AreTheUsersByWhatIsCalledAndNotByAVariablesName) {
 TEST(ScriptsWaits, InsideAConvolutionAreCudnnsSearch) {
   Script script("y = model(x)");
   const auto free_in = [&](std::string_view function) {
-    return script.origin(script.call(CallKind::free, {function}, "/v/site-packages/torch/nn/modules/conv.py", "forward"));
+    return script.origin(
+        script.call(CallKind::free, {function}, "/v/site-packages/torch/nn/modules/conv.py", "forward"));
   };
   EXPECT_TRUE(free_in("at::_ops::cudnn_convolution::call(at::Tensor const&)").deliberate);
   EXPECT_TRUE(free_in("at::_ops::convolution_backward::call(at::Tensor const&)").deliberate);
@@ -95,7 +96,8 @@ TEST(ScriptsCalls, AreNamedByTheirOperatorAndTheirLine) {
         {"best = x.topk(3)", "topk", "aten::topk", Request::value},
         {"while x:", "is_nonzero", "`if tensor:`", Request::branch}}) {
     Script script(line);
-    const Origin origin = script.origin(script.call(CallKind::copy, {"at::_ops::" + std::string(operation) + "::call()"}));
+    const Origin origin =
+        script.origin(script.call(CallKind::copy, {"at::_ops::" + std::string(operation) + "::call()"}));
     EXPECT_EQ(origin.api, name);
     EXPECT_EQ(origin.request, request) << line;
   }

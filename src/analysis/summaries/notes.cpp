@@ -70,7 +70,8 @@ void note_calls(const Facts& facts, Results& results) {
       add_note(results, {NoteKind::kernel_crashed, {facts.sites.name(id, {})}, {call.result}});
     if (call.kind == CallKind::external_order) add_note(results, {NoteKind::external_order, {facts.sites.what(id)}});
     if (call.has(CallFlag::for_good)) add_note(results, {NoteKind::unguarded_memory});
-    if (!facts.sees(Sight::lines) || !is_cuda_call(call) || !facts.sites.is_placed(id) || call.kind == CallKind::unload_code)
+    if (!facts.sees(Sight::lines) || !is_cuda_call(call) || !facts.sites.is_placed(id) ||
+        call.kind == CallKind::unload_code)
       continue;
     const Frame& frame = trace.frames[facts.sites.origin(id).frames.front()];
     if (!frame.file && frame.module) without_lines.insert(frame.module);
@@ -168,8 +169,10 @@ void add_counts_and_notes(const Facts& facts, Results& results) {
   for (const Notice& notice : trace.notices) add_note(results, note_on(trace, notice));
   if (unrecorded != 0 && trace.notice(NoticeKind::gpu_records_absent) == nullptr &&
       trace.notice(NoticeKind::gpu_records_yielded) == nullptr) {
-    add_note(results,
-             {facts.sees(Sight::work_without_records) ? NoteKind::kernels_without_time : NoteKind::launches_without_kernel, {}, {unrecorded}});
+    add_note(results, {facts.sees(Sight::work_without_records) ? NoteKind::kernels_without_time
+                                                               : NoteKind::launches_without_kernel,
+                       {},
+                       {unrecorded}});
   }
   note_what_is_unseen(facts, results);
   note_unpaired_reads(facts, results);

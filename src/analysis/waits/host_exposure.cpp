@@ -119,7 +119,8 @@ std::optional<Reason> HostExposure::doubt_about(CallId wait, const Frontier& wor
 
 std::optional<Reason> HostExposure::exposure_of(const Call& call, CallId id) const {
   if (call.kind == CallKind::host_function) return Reason{Purpose::host_function, id};
-  if (call.kind == CallKind::record_event && !program_.sees(Sight::event_reads)) return Reason{Purpose::unseen_event_read, id};
+  if (call.kind == CallKind::record_event && !program_.sees(Sight::event_reads))
+    return Reason{Purpose::unseen_event_read, id};
   if (call.has(CallFlag::guessed)) return Reason{Purpose::unseen_target, id};
   if (call.kind == CallKind::copy || call.kind == CallKind::memset) {
     const Transfer& transfer = trace_.transfers[call.about<Transfer>()];
@@ -135,9 +136,8 @@ std::optional<Reason> HostExposure::exposure_of(const Call& call, CallId id) con
   if (!visible_.empty()) return Reason{Purpose::host_memory, visible_.begin()->second};
   const bool strays =
       std::ranges::any_of(trace_.arguments_of(call), [](const Argument& argument) { return !argument.allocation; });
-  return strays || uploaded_pointer_ || hands_over_host_pointer(id)
-             ? std::optional(Reason{Purpose::host_memory, {}})
-             : std::nullopt;
+  return strays || uploaded_pointer_ || hands_over_host_pointer(id) ? std::optional(Reason{Purpose::host_memory, {}})
+                                                                    : std::nullopt;
 }
 
 }  // namespace kerntime

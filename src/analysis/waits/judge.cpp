@@ -18,8 +18,7 @@ constexpr Time kLongestIdleWait = std::chrono::microseconds(200);
 
 class Judge {
  public:
-  Judge(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers,
-        std::size_t widest)
+  Judge(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers, std::size_t widest)
       : program_(program),
         timeline_(timeline),
         streams_(trace_, Ordering::certain, widest),
@@ -120,7 +119,8 @@ class Judge {
       if (call.kind == CallKind::record_event) return because(Purpose::unseen_event_read);
       if (call.kind == CallKind::elapsed_time) return because(Purpose::event_read);
     }
-    if (straight_after && call.kind == CallKind::clock_read && sites_.origin(id).library_clock) return because(Purpose::library_clock);
+    if (straight_after && call.kind == CallKind::clock_read && sites_.origin(id).library_clock)
+      return because(Purpose::library_clock);
     if (!busy) return std::nullopt;
     if (follows != nullptr && !is_within(wait.work, *follows, {call.stream, id})) return because(Purpose::other_stream);
     // NVIDIA's libraries start early whatever is ahead of them, so their kernels cannot rely on a wait.
@@ -231,8 +231,8 @@ class Judge {
 
 }  // namespace
 
-std::vector<JudgedWait> judge_waits(const Program& program, const Timeline& timeline,
-                                    const std::vector<Timer>& timers, std::size_t widest) {
+std::vector<JudgedWait> judge_waits(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers,
+                                    std::size_t widest) {
   return Judge(program, timeline, timers, widest).judge();
 }
 

@@ -26,8 +26,7 @@ struct StallLine {
 };
 
 // In the order in which the lines first stalled. Empty without GPU times.
-std::vector<StallLine> find_stalls(const Program& program, const Timeline& timeline,
-                                   const std::vector<Timer>& timers);
+std::vector<StallLine> find_stalls(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers);
 
 // The wall time lost because `wait` held the host until `work` had ended: the GPU then sat idle, which the host could
 // have prevented by running ahead for no longer than it was held.

@@ -69,8 +69,8 @@ struct JudgedWait {
 };
 
 // In the order of the waits.
-std::vector<JudgedWait> judge_waits(const Program& program, const Timeline& timeline,
-                                    const std::vector<Timer>& timers, std::size_t widest = kWidestFrontier);
+std::vector<JudgedWait> judge_waits(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers,
+                                    std::size_t widest = kWidestFrontier);
 
 // Names the later wait that makes a redundant one so. Empty if that is the next run of the same line.
 std::string name_of_cover(const JudgedWait& run, const Sites& sites);

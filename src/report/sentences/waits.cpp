@@ -30,7 +30,8 @@ std::string purpose_in_words(const WrittenWait& run) {
                            : "nothing later waits for that work, or would report its errors";
     case Purpose::clock_read: return other + " reads the clock after it";
     case Purpose::library_clock: return "a library reads the clock after it, perhaps for a timer";
-    case Purpose::cycle_counter: return "the program reads the cycle counter, perhaps for a timer that kerntime cannot see";
+    case Purpose::cycle_counter:
+      return "the program reads the cycle counter, perhaps for a timer that kerntime cannot see";
     case Purpose::host_memory:
       if (run.of_variable) return "the host may use a __managed__ variable, which kernels can reach";
       return other.empty() ? "a kernel has a pointer to memory that may be the host's"
