@@ -15,7 +15,7 @@ struct Facts : Program {
   Order order{trace};
   Timeline timeline{trace, sites, order};
   RecorderCost recorder_cost{*this, timeline};
-  std::vector<Timer> timers = find_timers(trace, sites, order, timeline);
+  std::vector<Timer> timers = find_timers(*this, order, timeline);
   TimerFaults timer_faults = find_timer_faults(trace, sites, timers);
   std::vector<WaitLine> waits = by_line(judge_waits(*this, timeline, timers), sites);
   std::vector<StallLine> stalls = find_stalls(*this, timeline, timers);

@@ -54,7 +54,7 @@ void makes(Call& call, Pointer handle_out, Ignored... /*arguments*/) {
   call.handle_out = handle_out;
 }
 
-// A call that loads the code which its second argument points to.
+// A call that loads the code which its second argument points to, or names.
 template <class... Ignored>
 void loads(Call& call, Pointer /*handle_out*/, Pointer image, Ignored... /*arguments*/) {
   about<Op::load_code>(call, image);

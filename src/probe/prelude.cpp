@@ -24,10 +24,15 @@ constinit thread_local std::int64_t first_sign = 0, last_look = 0;
 Start& start_for(const python::UsersLine& line) { return starts[std::min(line.depth, starts.size() - 1)]; }
 
 // What the CUDA runtime loads on first use was compiled with the program, and lies in it.
-bool loads_built_in_code(const Call& call) {
-  if (call.op != wire::Op::load_code) return false;
+bool loads_new_code(const Call& call) {
+  if (call.op != wire::Op::load_code || call.operands.handle == 0) return false;
   const auto [start, end] = extent_of_module(call.operands.handle);
-  return start != end;
+  return start == end;
+}
+
+bool runs_or_waits(wire::Op op) {
+  using wire::Op;
+  return op == Op::launch || op == Op::launch_graph || op == Op::wait_device || op == Op::wait_stream || op == Op::wait_event;
 }
 
 }  // namespace
@@ -46,9 +51,10 @@ void note_sign() {
 }
 
 __attribute__((cold, noinline)) void close(ThreadLog& log, const Call& call, std::int64_t entered) {
-  if (call.op == wire::Op::other || call.op == wire::Op::start_up) return;  // a compiler asks what GPU there is
-  detail::is_open = false;
-  if (entered - first_sign < kShortest || loads_built_in_code(call)) return;
+  // A compiler asks what GPU there is, and JAX allocates between compiling and loading. Only a line can vouch for that.
+  const bool ends = loads_new_code(call) || (python::is_known() && runs_or_waits(call.op));
+  detail::is_open = !ends && (python::is_known() || call.op == wire::Op::other);
+  if (!ends || entered - first_sign < kShortest) return;
   log.begin_slow();
   const python::UsersLine line = python::users_line();
   if (const Start& start = start_for(line); start.line == line.key && start.time >= first_sign)

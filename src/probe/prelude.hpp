@@ -1,9 +1,9 @@
 // Since when a library has been at work for the coming CUDA call.
 //
 // A compiler works for seconds before its first CUDA call, and nothing in that call tells its time from the program's
-// own. But compilers read clocks, open libraries and start programs. The first such sign since the thread's last call
-// opens a prelude. In Python it counts only for a call under the same line of the user's, which is one that has not
-// returned meanwhile.
+// own. But compilers read clocks, open libraries and start programs. The first such sign opens a prelude, which lasts
+// until new code is loaded. In Python a launch or a wait also ends it, and it counts only for a call under the same
+// line of the user's.
 #pragma once
 
 #include "probe/call.hpp"

@@ -35,9 +35,9 @@ def test_the_program_still_gets_the_true_time(lab, clock, now):
     assert before <= start <= stop <= now()
 
 
-def test_reads_in_the_programs_own_library_count(lab):
+def test_reads_in_the_programs_own_library_count_and_the_caller_heads_the_finding(lab):
     run = lab.run("clocks", "own_library")
-    assert run.places("timer-misses-gpu-work") == [marked("plugin", "plugin_read")]
+    assert run.places("timer-misses-gpu-work") == [marked("clocks", "second_read")]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 #include "analysis/order/timeline.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "resolve/semantics.hpp"
 
@@ -60,20 +61,33 @@ void Timeline::find_start_up(const Trace& trace, const Sites& sites) {
   for (const Activity& activity : trace.activities) {
     if (activity.kind == ActivityKind::loading) loading.add({activity.start, activity.end});
   }
-  Spans all;
+  std::unordered_map<CallId, Time> preludes;
+  for (const Prelude& prelude : trace.preludes) preludes[prelude.call] = prelude.start;
+  Table<Thread, Time> last_prepared(trace.threads.size(), Time::min());
+  std::vector<Span> spans;
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
     // A launch that loads its kernel is slow from end to end, not only while CUPTI calls it loading.
     const bool loads = call.kind == CallKind::launch && loading.within(span_of(call)) > Time(0);
-    if (loads || call.kind == CallKind::start_up || call.kind == CallKind::load_code) all.add(span_of(call));
+    if (loads || call.kind == CallKind::start_up || call.kind == CallKind::load_code) spans.push_back(span_of(call));
     if (sites.origin(id).preparing) {
-      all.add({call.enter, next(id) && sites.origin(next(id)).preparing ? trace.calls[next(id)].enter : call.exit});
+      CallId after = next(id);
+      while (after && !trace.calls[after].stack) after = next(after);  // a compiler's ranges and threads
+      spans.push_back({call.enter, after && sites.origin(after).preparing ? trace.calls[after].enter : call.exit});
+      last_prepared[call.thread] = call.enter;
     }
+    // What a library did before a call was compiling, if it led to new code or a compiler called CUDA meanwhile.
+    if (const auto prelude = preludes.find(id);
+        prelude != preludes.end() && (call.kind == CallKind::load_code || last_prepared[call.thread] >= prelude->second))
+      spans.push_back({prelude->second, call.enter});
     if (sites.origin(id).starts_library) {
       const bool goes_on = next(id) && sites.site(next(id)) == sites.site(id);
-      all.add({call.enter, goes_on ? trace.calls[next(id)].enter : call.exit});
+      spans.push_back({call.enter, goes_on ? trace.calls[next(id)].enter : call.exit});
     }
   }
+  std::ranges::sort(spans, {}, &Span::start);
+  Spans all;
+  for (const Span span : spans) all.add(span);
   start_up_ = all.without(probe_cost_).without(gpu_busy_);  // loading may wait for a running kernel
 }
 

@@ -14,6 +14,7 @@ namespace rules {
 using AnyEvidence = std::variant<TimerMissesGpuWork,        //
                                  TimerIncludesEarlierWork,  //
                                  TimerIncludesStartup,      //
+                                 TimerCountsCpuTime,        //
                                  EventsMissGpuWork,         //
                                  MissingSync,               //
                                  LaunchFailed,              //

@@ -39,7 +39,13 @@ struct TimerIncludesStartup {
   static const Rule kRule;
   TimerReading reading;
   Time start_up{};
-  bool creates_context = false;
+  bool creates_context = false, compiles = false;
+  Framework framework;
+};
+
+struct TimerCountsCpuTime {
+  static const Rule kRule;
+  Time reading{}, asleep{};
   Framework framework;
 };
 

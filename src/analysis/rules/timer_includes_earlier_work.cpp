@@ -14,7 +14,7 @@ Findings timer_includes_earlier_work(const Facts& facts) {
         // A timer round nothing but a wait may be meant to measure that wait.
         .certain = worst.evidence == Evidence::strong && worst.kernels + worst.transfers > 0 &&
                    !facts.trace.is_attributed(worst.earlier_work),
-        .place = worst.place_of(facts.sites, worst.start),
+        .place = heading_of(facts, worst, worst.start),
         .count = runs.size(),
         .cost = total(runs, [](const Timer* timer) { return timer->waiting_for_earlier; }),
         .edit = wait_before(runs, &Timer::start),

@@ -12,16 +12,22 @@ bool creates_context(const Facts& facts, const Timer& timer) {
   return creating * 2 > timer.start_up;
 }
 
+bool compiles(const Facts& facts, const Timer& timer) {
+  return std::ranges::any_of(facts.trace.preludes, [&](const Prelude& prelude) {
+    return timer.start < prelude.call && prelude.call < timer.stop;
+  });
+}
+
 Findings timer_includes_startup(const Facts& facts) {
   Findings findings;
   for (const TimerRuns& runs : facts.timer_faults.start_up) {
     const Timer& worst = **std::ranges::max_element(runs, {}, &Timer::start_up);
     findings.push_back({
         .evidence =
-            evidence_of(TimerIncludesStartup{reading_of(facts, worst), worst.start_up, creates_context(facts, worst),
+            evidence_of(TimerIncludesStartup{reading_of(facts, worst), worst.start_up, creates_context(facts, worst), compiles(facts, worst),
                                              facts.sites.framework(worst.start, worst.start)}),
         .certain = worst.evidence == Evidence::strong,
-        .place = worst.place_of(facts.sites, worst.start),
+        .place = heading_of(facts, worst, worst.start),
         .count = runs.size(),
         .cost = total(runs, [](const Timer* timer) { return timer->start_up; }),
         .would_read = std::max(worst.true_length(facts.trace) - worst.start_up, worst.gpu_time.value_or(Time(0))),
@@ -37,7 +43,8 @@ const Rule TimerIncludesStartup::kRule{
     .severity = Severity::warning,
     .title = "A timer includes start-up",
     .meaning =
-        "A fifth or more of a timer, and at least 50 µs, goes to starting CUDA, loading kernels or starting a library.",
+        "A fifth or more of a timer, and at least 50 µs, goes to starting CUDA, compiling or loading kernels, or "
+"starting a library.",
     .help = "Run the work once before timing it.",
     .line = "the first read or event",
     .needs = {Sight::clock_reads},

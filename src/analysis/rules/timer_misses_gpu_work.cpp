@@ -21,7 +21,7 @@ Findings timer_misses_gpu_work(const Facts& facts) {
             reading_of(facts, worst), facts.sites.name(worst.missed.work, worst.stop), worst.missed.error,
             is_launch(work), other_stream, wait_for(facts, worst.stop, worst.missed.work)}),
         .certain = worst.evidence == Evidence::strong && !other_stream && !facts.trace.is_attributed(worst.missed.work),
-        .place = worst.place_of(facts.sites, worst.stop),
+        .place = heading_of(facts, worst, worst.stop),
         .count = runs.size(),
         .cost = total(runs, [](const Timer* timer) { return timer->missed.error; }),
         .edit = wait_before(runs, &Timer::stop)};

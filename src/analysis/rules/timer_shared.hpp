@@ -9,6 +9,14 @@ inline TimerReading reading_of(const Facts& facts, const Timer& timer) {
   return {timer.reading.value_or(Time(0)), timer.probe_time, facts.visibility.recorded_by()};
 }
 
+// A helper in another file serves many timers, so the line to mend is the one that calls it.
+inline Place heading_of(const Facts& facts, const Timer& timer, CallId end) {
+  Place place = timer.place_of(facts.sites, end);
+  for (; place.has_line() && place.stack.front().file != place.stack[place.key_frame].file; --place.key_frame)
+    place.stack.erase(place.stack.begin());
+  return place;
+}
+
 inline WaitBeforeRead wait_for(const Facts& facts, CallId read, CallId work) {
   const FrameId reader =
       facts.sites.origin(read).through_framework ? python_reader_of(facts.trace, facts.trace.calls[read]) : FrameId();

@@ -20,6 +20,7 @@ Faults faults_of(const TimerFaults& faults) {
     }
   };
   add(faults.earlier_work, Why::earlier_work);
+  add(faults.cpu_time, Why::cpu_time);
   add(faults.start_up, Why::start_up);
   return found;
 }
@@ -53,8 +54,24 @@ struct Background {
 
 bool measures_launching(const Facts& facts, const Spans& launch_bound, const Timer& timer) {
   if (timer.kernels <= 1) return false;
-  const Span span{facts.trace.calls[timer.start].enter, facts.trace.calls[timer.stop].enter};
-  return launch_bound.within(span) * 2 > timer.true_length(facts.trace);
+  return launch_bound.within(timer.on_host(facts.trace)) * 2 > timer.true_length(facts.trace);
+}
+
+// For a timer that covers its work, and has no known fault. "Right" needs the rest of its reading to be explained too.
+TimerReason judge_reading(const Facts& facts, const TimerRuns& runs) {
+  const auto sum = [&](auto part) {
+    Time total{};
+    for (const Timer* timer : runs) total += std::optional<Time>(timer->*part).value_or(timer->true_length(facts.trace));
+    return total;
+  };
+  Time length{};
+  for (const Timer* timer : runs) length += timer->true_length(facts.trace);
+  if (const Time unknown = sum(&Timer::before_loading); unknown * 5 > length)
+    return {.kind = Why::may_compile, .part = unknown, .length = length};
+  if (runs.back()->counts_cpu_time)
+    return {std::chrono::abs(sum(&Timer::reading) - sum(&Timer::probe_time) - length) * 5 > length ? Why::far_from_elapsed : Why::spins};
+  const Time work = sum(&Timer::gpu_time);
+  return {.kind = runs.back()->kernels > 0 && work * 2 < length ? Why::little_work : Why::none, .part = work, .length = length};
 }
 
 TimerReason judge(const Facts& facts, const Background& background, const TimerRuns& runs) {
@@ -62,13 +79,17 @@ TimerReason judge(const Facts& facts, const Background& background, const TimerR
   const auto is_launching = [&](const Timer* timer) {
     return measures_launching(facts, background.launch_bound, *timer);
   };
+  const auto is_warm_up = [&](const Timer* timer) { return facts.timer_faults.warm_ups.contains(timer); };
   const auto is_unfollowed = [](const Timer* timer) { return static_cast<bool>(timer->unfollowed); };
   const auto runs_with = [&](auto holds) { return static_cast<std::size_t>(std::ranges::count_if(runs, holds)); };
   if (const auto wrong = std::ranges::find_if(runs, is_wrong); wrong != runs.end())
     return {fault_of(facts, background.faults, **wrong), runs_with(is_wrong)};
   if (const std::size_t count = runs_with(&Timer::crashed)) return {Why::crashed, count};
+  if (const std::size_t count = runs_with(&Timer::beside_events)) return {Why::beside_events, count};
+  if (const std::size_t count = runs_with(is_warm_up)) return {Why::warm_up, count};
   if (const std::size_t count = runs_with(is_launching)) return {Why::launching, count};
-  if (std::ranges::any_of(runs, &Timer::is_rate)) return {Why::rate};
+  if (const Pace pace = (*std::ranges::max_element(runs, {}, &Timer::pace))->pace; pace != Pace::unsteady)
+    return {pace == Pace::each_step ? Why::rate : Why::laps};
   if (std::ranges::any_of(runs, &Timer::misses_little)) return {Why::misses_little};
   if (const auto unsure = std::ranges::find_if(runs, is_unfollowed); unsure != runs.end())
     return {.kind = Why::unfollowed, .call = facts.sites.name((*unsure)->unfollowed, {})};
@@ -76,7 +97,7 @@ TimerReason judge(const Facts& facts, const Background& background, const TimerR
   if (last.excuse && is_launch(facts.trace.calls[last.excuse])) return {Why::polled};
   if (last.excuse) return {.kind = Why::unpromised_wait, .call = facts.sites.name(last.excuse, last.last_call())};
   if (last.evidence == Evidence::profilers) return {Why::profilers_own};
-  return {last.kernels + last.transfers == 0 ? Why::host_only : Why::none};
+  return last.first_work ? judge_reading(facts, runs) : TimerReason{Why::host_only};
 }
 
 // None unless every run has one, or the median would not be of the same runs as the reading beside it.

@@ -47,7 +47,7 @@ class EventTimers {
       if (call.kind == CallKind::record_event && is_kernel_fault(call.result) && call.subject)
         latest[call.about<Event>()] = {};
       if (call.kind != CallKind::elapsed_time || !sites_.is_placed(id) || call.has(CallFlag::unfinished)) continue;
-      if (sites_.is_in_python(id) && !sites_.origin(id).direct) continue;  // a package's own timer
+      if (sites_.origin(id).through_framework && !sites_.origin(id).direct) continue;  // a package's own timer
       const Reading& reading = trace_.readings[call.about<Reading>()];
       if (trace_.starts_late() && (!latest[reading.first].record || !latest[reading.second].record)) continue;
       if (trace_.events[reading.first].seen_created && trace_.events[reading.second].seen_created) {
@@ -153,6 +153,9 @@ class EventTimers {
     tally.finish(timer.reading ? std::optional(on_host.start + *timer.reading) : std::nullopt);
     timer.kernels = sum.kernels;
     timer.transfers = sum.transfers;
+    timer.first_work = sum.first_work;
+    timer.last_work = sum.last_work;
+    timer.last_kernel = sum.last_kernel;
     timer.gpu_time = sum.gpu_time;
     timer.missed = sum.missed;
     timer.start_up = timeline_.start_up().within(on_host);

@@ -1,5 +1,6 @@
 // Timers made of two clock reads.
 #include <algorithm>
+#include <ctime>
 #include <set>
 #include <unordered_map>
 
@@ -62,12 +63,14 @@ std::vector<Timer> runs_of(const std::vector<Pairing>& pairings, const Trace& tr
 
 class Measurer {
  public:
-  Measurer(const Trace& trace, const Order& order, const Timeline& timeline)
-      : trace_(trace),
+  Measurer(const Program& program, const Order& order, const Timeline& timeline)
+      : program_(program),
+        trace_(program.trace),
         order_(order),
         timeline_(timeline),
-        joined_by_(trace.threads.size()),
-        launches_block_(trace.notice(NoticeKind::launch_blocking) != nullptr) {
+        joined_by_(trace_.threads.size()),
+        launches_block_(trace_.notice(NoticeKind::launch_blocking) != nullptr) {
+    const Trace& trace = trace_;
     for (const CallId id : ids(trace.calls)) {
       const Call& call = trace.calls[id];
       if (call.kind == CallKind::join_thread && call.subject) joined_by_[call.about<Thread>()] = id;
@@ -79,10 +82,9 @@ class Measurer {
 
   // Returns false if the reads turn out to be no timer.
   bool measure(Timer& timer) {
-    const Call& start = trace_.calls[timer.start];
     const Call& stop = trace_.calls[timer.stop];
-    const Span span{start.enter, stop.enter};
-    timer.reading = trace_.readings[stop.about<Reading>()].value - trace_.readings[start.about<Reading>()].value;
+    const Span span = timer.on_host(trace_);
+    timer.reading = reading_of(timer.stop).value - reading_of(timer.start).value;
     timer.probe_time = timeline_.probe_cost().within(span);
     timer.start_up = timeline_.start_up().within(span);
 
@@ -103,36 +105,59 @@ class Measurer {
     WorkTally tally(trace_, timeline_, timer);
     bool sets_up = false;
     bool waits = false;
+    Time free_from = span.start;
     for (const CallId id : inside_) {
       const Call& call = trace_.calls[id];
+      if (call.kind == CallKind::load_code && program_.sites.origin(id).through_framework)
+        timer.before_loading += timeline_.idle({free_from, call.enter}) - timeline_.start_up().within({free_from, call.enter});
+      if (is_work(trace_, call) || is_wait(trace_, call) || call.kind == CallKind::load_code) free_from = call.exit;
       timer.failed_launch |= is_launch(call) && call.result != kSuccess;
       timer.crashed |= is_kernel_fault(call.result);
       sets_up |= call.kind == CallKind::allocate || call.kind == CallKind::start_up;
       waits |= is_wait(trace_, call);
       if (is_work(trace_, call)) tally.add(id, is_covered(timer, id));
-      if (blocking_of(trace_, call) >= Blocking::earlier_work) add_earlier_work(timer, id);
+      const Blocking blocking = blocking_of(trace_, call);
+      if (blocking >= Blocking::earlier_work) add_earlier_work(timer, id, covered_[id]);
+      if (blocking == Blocking::maybe && call.kind == CallKind::copy) add_earlier_work(timer, id, held_by(id));
+      if (blocking >= Blocking::earlier_work && call.thread == stop.thread) timer.blocked += span_of(call).length();
     }
     tally.finish(stop.enter);
+    find_sleep(timer);
     if (timer.evidence == Evidence::only_two) timer.evidence = sets_up ? Evidence::order : Evidence::strong;
-    if (timer.evidence < Evidence::guess && (trace_.imported || is_scripts(timer))) excuse_small_miss(timer);
+    if (timer.evidence < Evidence::guess && may_wait_unseen(timer)) excuse_small_miss(timer);
     if (timer.evidence < Evidence::guess) return true;
     // A mere guess is believed only where it holds a launch and little else.
     timer.start_up = timer.waiting_for_earlier = {};
-    return timer.kernels > 0 && ((!sets_up && !waits && !trace_.imported) || !timer.missed.work);
+    return timer.kernels > 0 && ((!sets_up && !waits && program_.sees(Sight::every_wait)) || !timer.missed.work);
   }
 
  private:
-  [[nodiscard]] bool is_scripts(const Timer& timer) const {
-    return trace_.scripted && python_reader_of(trace_, trace_.calls[timer.stop]);
+  [[nodiscard]] const Reading& reading_of(CallId read) const {
+    return trace_.readings[trace_.calls[read].about<Reading>()];
+  }
+
+  // A thread that spins on a busy host also loses CPU time, but it is taken off its core more often than it leaves it.
+  void find_sleep(Timer& timer) const {
+    const Reading& first = reading_of(timer.start);
+    const Reading& second = reading_of(timer.stop);
+    timer.counts_cpu_time = second.clock == CLOCK_PROCESS_CPUTIME_ID || second.clock == CLOCK_THREAD_CPUTIME_ID;
+    if (!timer.counts_cpu_time || !timer.first_work || timer.missed.work) return;
+    if (second.sleeps - first.sleeps <= second.preemptions - first.preemptions) return;
+    const Time needed = std::min(timer.gpu_time.value_or(timer.blocked), timer.on_host(trace_).length());
+    timer.asleep = std::max(needed - timer.reading.value_or(Time(0)), Time(0));
+  }
+
+  // JAX waits on a thread of its own.
+  [[nodiscard]] bool may_wait_unseen(const Timer& timer) const {
+    return !program_.sees(Sight::every_wait) || program_.sites.origin(timer.stop).through_framework;
   }
 
   // Another profiler's trace lacks some of the order between streams, and the answers to queries.
   [[nodiscard]] bool may_cover_more(const Call& call) const {
-    return trace_.imported && (is_wait(trace_, call) || is_proof(call));
+    return !program_.sees(Sight::every_wait) && (is_wait(trace_, call) || is_proof(call));
   }
 
-  // Such a trace lacks some waits, such as the driver's own. Work that had all but ended may have had one.
-  // So may a script's, since JAX waits on a thread of its own.
+  // Work that had all but ended may have had a wait that was not seen.
   void excuse_small_miss(Timer& timer) const {
     const std::optional<Time> error = timer.missed.error;
     timer.misses_little = error && (*error < kClockTolerance || *error * 20 < timer.true_length(trace_));
@@ -190,12 +215,28 @@ class Measurer {
     return true;
   }
 
-  void add_earlier_work(Timer& timer, CallId wait) const {
-    const auto covered = covered_.find(wait);
-    if (covered == covered_.end()) return;
+  // A copy to pageable memory promises no wait, but it does wait for the work ahead of it, and leaves the wait that
+  // follows nothing to do. Gives what ended while it lasted, in order.
+  std::vector<CallId> held_by(CallId copy) {
+    const Call& call = trace_.calls[copy];
+    std::vector<CallId> ahead;
+    if (span_of(call).length() < kClockTolerance) return ahead;
+    if (endings_.empty()) {
+      for (const Activity& work : trace_.activities) endings_.emplace_back(work.end, work.on_gpu() ? work.call : CallId());
+      std::ranges::sort(endings_);
+    }
+    for (auto at = std::ranges::lower_bound(endings_, std::pair(call.enter, CallId(0)));
+         at != endings_.end() && at->first <= call.exit + kClockTolerance; ++at) {
+      if (at->second < copy && order_.before(at->second, copy)) ahead.push_back(at->second);
+    }
+    std::ranges::sort(ahead);
+    return ahead;
+  }
+
+  void add_earlier_work(Timer& timer, CallId wait, std::span<const CallId> covered) const {
     CallId latest;
     Time end = Time::min();
-    for (const CallId work : covered->second) {
+    for (const CallId work : covered) {
       if (work > timer.start) break;
       if (const std::optional<Span> gpu = timeline_.on_gpu(work); gpu && gpu->end > end) {
         latest = work;
@@ -208,7 +249,7 @@ class Measurer {
     const Time from = is_proof(call) ? first_poll(timer, wait) : call.enter;
     // Earlier work delays nothing while the timer's own work, which outlasts it, runs beside it.
     Time until = std::min(call.exit, end);
-    for (const CallId work : covered->second) {
+    for (const CallId work : covered) {
       const std::optional<Span> gpu = timeline_.on_gpu(work);
       if (work > timer.start && gpu && gpu->end >= end) until = std::min(until, gpu->start);
     }
@@ -222,6 +263,7 @@ class Measurer {
     return trace_.calls[first != inside_.end() ? *first : timer.stop].enter;
   }
 
+  const Program& program_;
   const Trace& trace_;
   const Order& order_;
   const Timeline& timeline_;
@@ -229,6 +271,7 @@ class Measurer {
   bool launches_block_;
   std::unordered_map<CallId, std::vector<CallId>> covered_;  // by the wait that first covers it
   std::vector<CallId> unfollowed_;  // the calls that may order work in ways that `order_` lacks
+  std::vector<std::pair<Time, CallId>> endings_;  // of all work, once a copy needs them
 
   // Of the timer being measured: its calls, the last that may have waited, the last kernel that may be polled, and the
   // last call that is certain to have waited.
@@ -238,19 +281,20 @@ class Measurer {
 
 }  // namespace
 
-std::vector<Timer> find_host_timers(const Trace& trace, const Sites& sites, const Order& order,
-                                    const Timeline& timeline) {
+std::vector<Timer> find_host_timers(const Program& program, const Order& order, const Timeline& timeline) {
+  const Trace& trace = program.trace;
+  const Sites& sites = program.sites;
   std::vector<Pairing> pairings = trace.imported ? std::vector<Pairing>() : pair_reads(trace, sites);
   if (trace.scripted) std::ranges::move(pair_python_reads(trace, sites), std::back_inserter(pairings));
   std::vector<Timer> timers = trace.imported ? pair_imported_reads(trace, sites) : runs_of(pairings, trace, sites);
   if (timers.empty()) return timers;
-  Measurer measurer(trace, order, timeline);
+  Measurer measurer(program, order, timeline);
   std::size_t kept = 0;
   for (Timer& timer : timers) {
     if (measurer.measure(timer)) timers[kept++] = timer;
   }
   timers.resize(kept);
-  if (trace.scripted) excuse_steady_rates(trace, sites, timers);
+  if (program.sees(Sight::clock_values)) excuse_steady_rates(program, timeline, timers);
   return timers;
 }
 

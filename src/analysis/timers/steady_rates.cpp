@@ -1,8 +1,9 @@
-// A timer round each step of a loop needs no wait once the GPU's queue holds the host back: each step then misses as
-// much of its own work as it inherits from the step before.
+// A timer round each step of a loop needs no wait once the GPU holds the host back, by a full queue or by a wait in
+// mid-step: each step then misses as much of its own work as it inherits from the step before.
 #include <map>
 
 #include "analysis/timers/timers.hpp"
+#include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {
@@ -10,34 +11,48 @@ namespace {
 constexpr std::size_t kFewestSteps = 4;
 
 // The queue may take the first half of the loop to fill.
-bool keeps_pace_with_gpu(const Trace& trace, std::span<Timer* const> runs) {
+Pace pace_of(const Program& program, const Timeline& timeline, std::span<Timer* const> runs) {
+  const Trace& trace = program.trace;
   const auto work_end = [&](const Timer* timer) {
     return trace.calls[timer->stop].enter + timer->missed.error.value_or(Time(0));
   };
-  const auto later = runs.subspan(runs.size() / 2);
   std::vector<Time> lengths;
   Time timed{};
-  for (const Timer* timer : later) {
-    if (timer->missed.work && !timer->missed.error) return false;
-    timed += lengths.emplace_back(trace.calls[timer->stop].enter - trace.calls[timer->start].enter);
+  Time busy{};
+  bool waits = false;
+  bool tiles = true;
+  for (std::size_t at = runs.size() / 2; at < runs.size(); ++at) {
+    const Timer& timer = *runs[at];
+    if (timer.missed.work && !timer.missed.error) return Pace::unsteady;
+    timed += lengths.emplace_back(timer.on_host(trace).length());
+    busy += timer.gpu_time.value_or(Time(0));
+    waits |= timer.blocked > Time(0);
+    for (CallId id = runs[at - 1]->stop; tiles && id < timer.start; id = timeline.next(id))
+      tiles = !is_work(trace, trace.calls[id]) && !is_wait(trace, trace.calls[id]);
   }
   const Time progress = work_end(runs.back()) - work_end(runs[runs.size() / 2 - 1]);
-  const Time typical = median(lengths).value_or(Time(0)) * std::ssize(later);
-  return timed * 10 >= progress * 9 && typical * 10 >= progress * 8;
+  if (timed * 10 < progress * 9) return Pace::unsteady;
+  const bool is_even = median(lengths).value_or(Time(0)) * std::ssize(lengths) * 10 >= progress * 8;
+  // A GPU that merely keeps up is timed by no one, unless a framework chose the kernels and the step is what is timed.
+  const bool is_held = tiles && (waits || busy * 2 >= progress);
+  if (is_even && (is_held || program.sites.origin(runs.back()->stop).through_framework)) return Pace::each_step;
+  return is_held ? Pace::in_sum : Pace::unsteady;
 }
 
 }  // namespace
 
-void excuse_steady_rates(const Trace& trace, const Sites& sites, std::vector<Timer>& timers) {
+void excuse_steady_rates(const Program& program, const Timeline& timeline, std::vector<Timer>& timers) {
   std::map<std::pair<ThreadId, PathId>, std::vector<Timer*>> loops;
-  for (Timer& timer : timers) loops[{trace.calls[timer.stop].thread, sites.path(timer.stop)}].push_back(&timer);
+  for (Timer& timer : timers)
+    loops[{program.trace.calls[timer.stop].thread, program.sites.path(timer.stop)}].push_back(&timer);
   for (const auto& [stop, runs] : loops) {
-    if (runs.size() < kFewestSteps || !keeps_pace_with_gpu(trace, runs)) continue;
+    const Pace pace = runs.size() < kFewestSteps ? Pace::unsteady : pace_of(program, timeline, runs);
+    if (pace == Pace::unsteady) continue;
     const Timer* before = nullptr;
     for (Timer* timer : runs) {
       const bool inherits =
           before != nullptr && before->start < timer->earlier_work && timer->earlier_work < before->stop;
-      timer->is_rate = timer->missed.work || timer->misses_little || inherits;
+      if (timer->missed.work || timer->misses_little || inherits) timer->pace = pace;
       timer->missed = {};
       timer->misses_little = false;
       if (inherits) timer->waiting_for_earlier = {};

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <unordered_set>
 
 namespace kerntime {
 namespace {
 
 using namespace std::chrono_literals;
+
+// A lone launch and its wait vary by tens of microseconds.
+constexpr Time kLeastError = 50us;
 
 // Groups runs by the line to mend: one end of the timer, seen from the function in which the timer is written.
 // So a helper that times many things wrongly is one mistake, and two wrong uses of a stopwatch are two.
@@ -38,6 +42,58 @@ void drop_repeats(std::vector<TimerRuns>& mistakes, Same same) {
   std::erase_if(mistakes, [&](const TimerRuns& runs) {
     const Timer& outer = *runs.front();
     return std::ranges::any_of(firsts, [&](const Timer& inner) { return same(inner, outer); });
+  });
+}
+
+bool is_a_fifth_of_all(const Trace& trace, const TimerRuns& runs, Time Timer::*part, Time least) {
+  Time parts{};
+  Time lengths{};
+  for (const Timer* timer : runs) {
+    parts += timer->*part;
+    lengths += timer->true_length(trace);
+  }
+  return parts >= least && parts * 5 >= lengths;
+}
+
+// Two runs time the same work if they end alike. A first run may begin with more, such as trials of variants.
+using Ending = std::tuple<ShapeId, StreamId, bool>;
+Ending ending_of(const Trace& trace, const Timer& timer) {
+  if (!timer.last_kernel) return {};
+  const Call& launch = trace.calls[timer.last_kernel];
+  return {launch.kind == CallKind::launch ? trace.shape_of(launch) : ShapeId(), launch.stream, timer.last_kernel == timer.last_work};
+}
+
+// Start-up misleads no one if it is lost among the runs of its timer, or if another timer has the same work without it.
+void find_start_up_faults(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers, TimerFaults& faults) {
+  const auto has_start_up = [&](const Timer& timer) {
+    return timer.stop && !timer.read_too_soon && !timer.failed_launch && is_a_fifth(trace, timer, timer.start_up, kLeastError);
+  };
+  if (std::ranges::none_of(timers, has_start_up)) return;
+  std::map<std::pair<Ending, PathId>, TimerRuns> alike;  // by the stop, since the first of a loop's laps starts outside
+  std::map<Ending, const Timer*> last_clean;
+  for (const Timer& timer : timers) {
+    if (!timer.stop) continue;
+    const Ending ending = ending_of(trace, timer);
+    alike[{ending, sites.path(timer.stop)}].push_back(&timer);
+    if (std::get<ShapeId>(ending) && !has_start_up(timer) && !timer.missed.work && !timer.beside_events)
+      last_clean[ending] = &timer;
+  }
+  std::unordered_set<const Timer*> misleading;
+  for (const auto& [key, runs] : alike) {
+    if (!is_a_fifth_of_all(trace, runs, &Timer::start_up, kLeastError)) continue;
+    const auto again = last_clean.find(key.first);
+    const bool is_warm_up = again != last_clean.end() && again->second->first_work > runs.back()->last_work &&
+                            sites.path(again->second->stop) != key.second;
+    for (const Timer* timer : runs) {
+      if (has_start_up(*timer)) (is_warm_up ? faults.warm_ups : misleading).insert(timer);
+    }
+  }
+  faults.start_up = by_mistake(sites, timers, &Timer::start, [&](const Timer& timer) { return misleading.contains(&timer); });
+  // One warm-up mends the timers round one, and those that begin beside it.
+  drop_repeats(faults.start_up, [](const Timer& kept, const Timer& other) {
+    const bool encloses = other.start < kept.start && kept.stop <= other.stop;
+    const bool crosses = kept.start < other.start && other.start < kept.stop && kept.stop < other.stop;
+    return (encloses || crosses) && kept.start_up * 2 >= other.start_up;
   });
 }
 
@@ -73,12 +129,10 @@ TimerFaults find_timer_faults(const Trace& trace, const Sites& sites, const std:
            inner.start < outer.start;  // a wait before the first serves both
   });
 
-  faults.start_up = by_mistake(sites, timers, &Timer::start, [&](const Timer& timer) {
-    return timer.stop && !timer.read_too_soon && is_a_fifth(trace, timer, timer.start_up, 50us);
-  });
-  drop_repeats(faults.start_up, [](const Timer& inner, const Timer& outer) {
-    return outer.start < inner.start && inner.stop <= outer.stop && inner.start_up * 2 >= outer.start_up;
-  });
+  find_start_up_faults(trace, sites, timers, faults);
+
+  faults.cpu_time = by_mistake(sites, timers, &Timer::stop, [](const Timer& timer) { return timer.counts_cpu_time; });
+  std::erase_if(faults.cpu_time, [&](const TimerRuns& runs) { return !is_a_fifth_of_all(trace, runs, &Timer::asleep, kLeastError); });
   return faults;
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/timers/timers.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "resolve/semantics.hpp"
 
@@ -10,14 +11,29 @@ namespace {
 void clear_faults(Timer& timer) {
   timer.missed = {};
   timer.failed_launch = timer.read_too_soon = false;
-  timer.waiting_for_earlier = timer.start_up = {};
+  timer.waiting_for_earlier = timer.start_up = timer.asleep = {};
+}
+
+// A clock round the very work that right events time shows how soon the calls return, as in NVIDIA's asyncAPI sample.
+void excuse_launch_timers(std::vector<Timer>& clocks, const std::vector<Timer>& events) {
+  if (clocks.empty()) return;
+  std::set<std::pair<CallId, CallId>> timed;
+  for (const Timer& timer : events) {
+    if (timer.reading && !timer.read_too_soon && !timer.missed.work) timed.emplace(timer.first_work, timer.last_work);
+  }
+  for (Timer& timer : clocks) {
+    timer.beside_events = timer.missed.work && timed.contains({timer.first_work, timer.last_work});
+    if (!timer.beside_events) continue;
+    timer.missed = {};
+    timer.start_up = {};
+  }
 }
 
 }  // namespace
 
 Time Timer::true_length(const Trace& trace) const {
   // clock() counts processor time, so its reading cannot be compared with anything else.
-  const Time wall = by_events() ? reading.value_or(Time(0)) : trace.calls[stop].enter - trace.calls[start].enter;
+  const Time wall = by_events() ? reading.value_or(Time(0)) : on_host(trace).length();
   return std::max(wall - probe_time, Time(0)) + missed.error.value_or(Time(0));
 }
 
@@ -32,9 +48,10 @@ Place Timer::place_of(const Sites& sites, CallId end) const {
   return sites.place(end, key_frame(sites, end), which);
 }
 
-std::vector<Timer> find_timers(const Trace& trace, const Sites& sites, const Order& order, const Timeline& timeline) {
-  std::vector<Timer> timers = find_host_timers(trace, sites, order, timeline);
-  const std::vector<Timer> by_events = find_event_timers(trace, sites, order, timeline);
+std::vector<Timer> find_timers(const Program& program, const Order& order, const Timeline& timeline) {
+  std::vector<Timer> timers = find_host_timers(program, order, timeline);
+  const std::vector<Timer> by_events = find_event_timers(program.trace, program.sites, order, timeline);
+  excuse_launch_timers(timers, by_events);
   std::ranges::inplace_merge(timers, timers.insert(timers.end(), by_events.begin(), by_events.end()), {},
                              &Timer::last_call);
   for (Timer& timer : timers) {
@@ -46,6 +63,9 @@ std::vector<Timer> find_timers(const Trace& trace, const Sites& sites, const Ord
 void WorkTally::add(CallId work, bool covered) {
   const Call& call = trace_.calls[work];
   ++(is_launch(call) ? timer_.kernels : timer_.transfers);
+  timer_.first_work = std::min(timer_.first_work, work);  // none is the highest
+  if (!timer_.last_work || work > timer_.last_work) timer_.last_work = work;
+  if (is_launch(call) && (!timer_.last_kernel || work > timer_.last_kernel)) timer_.last_kernel = work;
   const std::optional<Span> gpu = timeline_.on_gpu(work);
   if (gpu) busy_.add(*gpu);
   all_timed_ &= gpu || call.kind == CallKind::prefetch;  // a prefetch has no record

@@ -10,6 +10,7 @@ namespace kerntime::rules {
 Wording wording(const TimerMissesGpuWork& of, const Finding& finding);
 Wording wording(const TimerIncludesEarlierWork& of, const Finding& finding);
 Wording wording(const TimerIncludesStartup& of, const Finding& finding);
+Wording wording(const TimerCountsCpuTime& of, const Finding& finding);
 Wording wording(const EventsMissGpuWork& of, const Finding& finding);
 
 // fault_findings.cpp

@@ -59,7 +59,7 @@ Wording wording(const TimerIncludesStartup& of, const Finding& finding) {
       .message = "this timer includes start-up costs that are paid only once",
       .detail = fmt::format("{}, of which {} went to {}.", it_read(of.reading), in_words(of.start_up),
                             of.creates_context ? "starting CUDA"
-                            : is_native        ? "loading kernels or starting a library on first use"
+                            : is_native && !of.compiles ? "loading kernels or starting a library on first use"
                                                : "compiling or loading kernels on first use"),
       .fix =
           of.creates_context && is_native
@@ -68,6 +68,15 @@ Wording wording(const TimerIncludesStartup& of, const Finding& finding) {
               : fmt::format("run the same work once before this {}, as a warm-up, and wait for it.", spot_of(finding)),
       .reads_at_most = true,  // part of start-up comes before the first call that can be seen
   };
+}
+
+Wording wording(const TimerCountsCpuTime& of, const Finding& /*finding*/) {
+  return {"this timer counts CPU time, which stands still while the thread waits for the GPU",
+          fmt::format("It read {}, and left out at least {} during which the thread slept and the GPU worked.",
+                      in_words(of.reading), in_words(of.asleep)),
+          fmt::format("read a clock of elapsed time at both ends, such as {}.",
+                      of.framework == Framework::cuda ? "std::chrono::steady_clock or clock_gettime(CLOCK_MONOTONIC)"
+                                                      : "time.perf_counter()")};
 }
 
 Wording wording(const EventsMissGpuWork& of, const Finding& /*finding*/) {

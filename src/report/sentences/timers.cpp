@@ -13,9 +13,15 @@ std::string sentence_on(const TimerReason& reason) {
   switch (reason.kind) {
     case Kind::none: break;
     case Kind::host_only: return "It times host code only.";
+    case Kind::little_work:
+      return fmt::format("It covers its GPU work, but that is only {} of it, so it is no measure of the kernels.",
+                         percent(reason.part, reason.length));
+    case Kind::spins: return "It counts CPU time, and is right only as long as the thread spins while it waits.";
+    case Kind::laps: return "No wait ends it, so one lap alone may be far off, but the laps are right in sum.";
     case Kind::rate: return "No wait ends it, but the loop keeps pace with the GPU, so it is right on average.";
     case Kind::profilers_own: return "It is the profiler's own, round all that it recorded, and is right.";
     case Kind::launching: return "It measured launching, not the kernels.";
+    case Kind::beside_events: return "It measured launching, and events time the same work on the GPU.";
     case Kind::crashed: return "A kernel crashed, so its reading means nothing.";
     case Kind::misses_little:
       return "No wait that was recorded covers all its work, but that changed the reading by little or nothing.";
@@ -27,12 +33,18 @@ std::string sentence_on(const TimerReason& reason) {
       return "No wait covers its kernel. It is right only if the host polls a flag that the kernel sets.";
     case Kind::unpromised_wait:
       return fmt::format("It is right only as long as {} waits, which CUDA does not promise.", reason.call);
+    case Kind::warm_up: return "It includes start-up, but its work is timed again later, so it is taken for a warm-up.";
+    case Kind::may_compile:
+      return fmt::format("{} of it passed on the host just before a kernel was loaded, and may be compilation.",
+                         percent(reason.part, reason.length));
+    case Kind::far_from_elapsed: return "It counts CPU time, which was far from the time that passed.";
     case Kind::read_too_soon: return "It is read before the GPU is known to have reached it.";
     case Kind::misses_stream: return "It leaves out work on another stream.";
     case Kind::misses_work: return "It stops before its work has run.";
     case Kind::failed_launch: return "A launch inside it failed.";
     case Kind::earlier_work: return "It includes waiting for earlier work.";
     case Kind::start_up: return "It includes start-up.";
+    case Kind::cpu_time: return "It counts CPU time, and the thread slept.";
   }
   return {};
 }

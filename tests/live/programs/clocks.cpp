@@ -50,7 +50,7 @@ void time_launch(long (*read)()) {
   CUfunction scale = start_with("scale");
   const long start = read();
   launch(scale);
-  const long stop = read();
+  const long stop = read();  // @second_read
   check(cuCtxSynchronize());
   std::printf("%ld %ld\n", start, stop);
 }

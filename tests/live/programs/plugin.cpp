@@ -7,7 +7,7 @@ extern "C" {
 
 long plugin_read_clock() {
   timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);  // @plugin_read
+  clock_gettime(CLOCK_MONOTONIC, &time);
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 

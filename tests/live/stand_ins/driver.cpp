@@ -1,6 +1,7 @@
 // A libcuda.so.1 with two devices, on which all work finishes at once. With STAND_IN_NO_DEVICE set, it finds none.
 // A kernel called "crash" leaves an error that stays until the device is reset.
 // Only a kernel called "spin" takes time: a microsecond for each byte of shared memory that its launch asks for.
+// A wait for it sleeps, unless STAND_IN_SPINS is set.
 #include "driver.hpp"
 
 #include <cuda.h>
@@ -200,6 +201,8 @@ CUresult cuDevicePrimaryCtxReset(CUdevice /*device*/) { return answer(&sticky_er
 CUresult cuCtxSetCurrent(CUcontext context) { return answer(&current, context); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, current); }
 CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, current->device); }
+
+CUresult cuModuleLoadData(CUmodule* module, const void* /*image*/) { return answer(module, nullptr); }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
   return answer(function, make(CUfunc_st{name}));

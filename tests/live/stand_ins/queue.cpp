@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <mutex>
 #include <thread>
 
@@ -34,7 +35,12 @@ Clock::time_point stand_in::queue::add(Clock::duration length) {
   return start;
 }
 
-void stand_in::queue::drain() { std::this_thread::sleep_until(idle_from()); }
+void stand_in::queue::drain() {
+  static const bool spins = std::getenv("STAND_IN_SPINS") != nullptr;
+  for (const Clock::time_point end = idle_from(); Clock::now() < end;) {
+    if (!spins) std::this_thread::sleep_until(end);
+  }
+}
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): cuda.h names them in another style
 

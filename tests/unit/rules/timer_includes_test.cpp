@@ -83,6 +83,20 @@ TEST(TimerIncludesEarlierWork, WorkThatTheTimerBeforeMissedIsOneMistake) {
   EXPECT_EQ(found(p, kEarlier), kNothing);
 }
 
+TEST(TimerIncludesEarlierWork, HoldsBehindADownloadThatBlocksWithoutPromisingTo) {
+  for (const bool same_stream : {true, false}) {
+    Program p;
+    const Location row = p.allocate();
+    const StreamId stream = p.stream();
+    p.launch({same_stream ? stream : p.stream(), same_stream ? Time(26ms) : Time(80us)});
+    const Step start = p.read_clock("auto start = steady_clock::now();");
+    p.copy_async({kPageable, row, stream});
+    p.wait_for(stream);
+    p.read_clock("report(steady_clock::now() - start);");
+    EXPECT_EQ(found(p, kEarlier), same_stream ? certain_at(start) : kNothing);
+  }
+}
+
 TEST(TimerIncludesStartup, HoldsForContextCreationAndModuleLoading) {
   for (const CallKind kind : {CallKind::start_up, CallKind::load_code}) {
     Program p;

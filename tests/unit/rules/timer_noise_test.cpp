@@ -1,0 +1,160 @@
+// Timers that look wrong and mislead no one, each beside the nearest that does.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "program.hpp"
+
+namespace kerntime::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::string_view kStartUpRule = "timer-includes-startup", kMissRule = "timer-misses-gpu-work";
+
+// Returns the first read.
+Step clocked(Program& p, const Program::Body& body) {
+  const Step start = p.read_clock("auto start = steady_clock::now();");
+  body();
+  p.read_clock("report(steady_clock::now() - start);");
+  return start;
+}
+
+void load_and_run(Program& p, bool loads, const Kernel& kernel = {}) {
+  if (loads) p.other(CallKind::load_code, 20ms);
+  p.launch(kernel);
+  p.wait();
+}
+
+TimerSummary first_timer(const Program& p) { return p.results().timers.at(0); }
+
+TEST(StartUpInATimer, IsNoWarningIfTheSameWorkIsTimedAgain) {
+  Program p;
+  p.call("measure()", "measure();", [&] { clocked(p, [&] { load_and_run(p, true); }); });
+  p.call("measure()", "measure();", [&] { clocked(p, [&] { load_and_run(p, false); }); });
+  EXPECT_EQ(found(p, kStartUpRule), kNothing);
+  EXPECT_EQ(first_timer(p).verdict, TimerVerdict::unjudged);
+  EXPECT_THAT(explanation_of(first_timer(p)), HasSubstr("warm-up"));
+}
+
+TEST(StartUpInATimer, IsAWarningIfTheNextTimerHasAnotherShapeOrStreamOrEndsInACopy) {
+  for (int change = 0; change < 3; ++change) {
+    Program p;
+    const Location result = p.allocate();
+    const Kernel other{.stream = change == 0 ? p.stream() : StreamId(), .blocks = change == 1 ? 2048U : 4096U};
+    const Program::Body second = [&] {
+      load_and_run(p, false, other);
+      if (change == 2) p.copy({kPageable, result});
+    };
+    Step start;
+    p.call("measure()", "measure();", [&] { start = clocked(p, [&] { load_and_run(p, true); }); });
+    p.call("measure()", "measure();", [&] { clocked(p, second); });
+    EXPECT_EQ(found(p, kStartUpRule), certain_at(start)) << change;
+  }
+}
+
+TEST(StartUpInATimer, MustBeAFifthOfAllItsRunsOfTheSameWork) {
+  for (const int runs : {10, 1000}) {
+    Program p;
+    Step start;
+    for (int run = 0; run < runs; ++run) start = clocked(p, [&] { load_and_run(p, run == 0); });
+    EXPECT_EQ(found(p, kStartUpRule), runs == 10 ? certain_at(start) : kNothing);
+  }
+}
+
+TEST(StartUpInATimer, IsAWarningInTheFirstShapeOfASweep) {
+  Program p;
+  Step start;
+  for (std::uint32_t run = 0; run < 200; ++run)
+    start = clocked(p, [&] { load_and_run(p, run == 0, {.blocks = 4096 + run}); });
+  EXPECT_EQ(found(p, kStartUpRule), certain_at(start));
+}
+
+TEST(StartUpInATimer, IsNoWarningBesideAFailedLaunch) {
+  Program p;
+  clocked(p, [&] { load_and_run(p, true, {.result = 1}); });
+  EXPECT_EQ(found(p, kStartUpRule), kNothing);
+  EXPECT_NE(found(p, "launch-failed"), kNothing);
+}
+
+TEST(StartUpInATimer, IsOneWarningForTwoPairsOfEventsSideBySide) {
+  Program p;
+  const std::array streams = {p.stream(), p.stream()};
+  const std::array events = {p.event(), p.event(), p.event(), p.event()};
+  const Step first = p.record(events[0], streams[0]);
+  p.record(events[1], streams[1]);
+  p.other(CallKind::load_code, 20ms);
+  for (const StreamId stream : streams) p.launch({stream});
+  p.record(events[2], streams[0]);
+  p.record(events[3], streams[1]);
+  p.wait();
+  p.elapsed(events[0], events[2]);
+  p.elapsed(events[1], events[3]);
+  EXPECT_EQ(found(p, kStartUpRule), certain_at(first));
+}
+
+TEST(AClockBesideEvents, TimesLaunchingOnlyIfTheyAreRightAndRoundTheSameWork) {
+  enum : std::uint8_t { same_work, more_work, read_too_soon, never_read };
+  for (const auto kind : {same_work, more_work, read_too_soon, never_read}) {
+    Program p;
+    const EventId before = p.event();
+    const EventId after = p.event();
+    p.record(before);
+    clocked(p, [&] { p.launch(); });
+    if (kind == more_work) p.launch();
+    p.record(after);
+    if (kind != read_too_soon) p.wait_for(after);
+    if (kind != never_read) p.elapsed(before, after);
+    EXPECT_EQ(found(p, kMissRule) == kNothing, kind == same_work) << kind;
+    EXPECT_EQ(first_timer(p).verdict == TimerVerdict::launching || p.results().timers.back().verdict == TimerVerdict::launching, kind == same_work) << kind;
+  }
+}
+
+// Each step reads a value, and then leaves work behind. Every fourth is late.
+void run_laps(Program& p, int steps_between_reads, bool waits_between_laps) {
+  const Location loss = p.allocate();
+  for (int step = 0; step < 24; ++step) {
+    clocked(p, [&] {
+      if (step % 4 == 3) p.work(30ms);
+      p.launch({.takes = 3ms});
+      if (step % steps_between_reads == steps_between_reads - 1) p.copy({kPageable, loss});
+      p.launch({.takes = 6ms});
+    });
+    if (waits_between_laps) p.wait();
+  }
+}
+
+TEST(LapsThatTileALoop, AreRightInSum) {
+  for (const int steps_between_reads : {1, 4}) {
+    Program p;
+    run_laps(p, steps_between_reads, false);
+    EXPECT_EQ(found(p, kMissRule), kNothing);
+    EXPECT_EQ(found(p, "timer-includes-earlier-work"), kNothing);
+    EXPECT_THAT(explanation_of(first_timer(p)), HasSubstr("right in sum"));
+  }
+}
+
+TEST(LapsThatTileALoop, AreWrongWithAWaitBetweenThem) {
+  Program p;
+  run_laps(p, 1, true);
+  EXPECT_EQ(only(p, kMissRule).count, 24U);
+}
+
+TEST(LapsThatTileALoop, AreWrongIfTheGpuMerelyKeepsUpWithTheLaunches) {
+  Program p;
+  for (int step = 0; step < 100; ++step) clocked(p, [&] { p.launch({.takes = 1us}); });
+  EXPECT_EQ(only(p, kMissRule).count, 100U);
+}
+
+TEST(ATimerThatCoversItsWork, SaysSoIfThatIsTheLesserPartOfIt) {
+  for (const Time host : {Time(900us), Time(99ms)}) {
+    Program p;
+    clocked(p, [&] {
+      p.work(host);
+      load_and_run(p, false);
+    });
+    EXPECT_EQ(explanation_of(first_timer(p)).find("only 1% of it") != std::string::npos, host == 99ms);
+  }
+}
+
+}  // namespace
+}  // namespace kerntime::test
