@@ -27,7 +27,9 @@ def verdicts(run):
 @pytest.mark.parametrize("clock", ["clock", "thread_clock", "getrusage", "times"])
 def test_a_clock_of_cpu_time_round_a_wait_that_sleeps_is_wrong(lab, clock, flags):
     run = lab.run("timers", clock, flags=flags)
-    assert [(each["rule"], place(each)) for each in run.findings] == [("timer-counts-cpu-time", marked("timers", clock))]
+    assert [(each["rule"], place(each)) for each in run.findings] == [
+        ("timer-counts-cpu-time", marked("timers", clock))
+    ]
     assert verdicts(run) == ["wrong"]
 
 

@@ -78,7 +78,8 @@ void Timeline::find_start_up(const Trace& trace, const Sites& sites) {
     }
     // What a library did before a call was compiling, if it led to new code or a compiler called CUDA meanwhile.
     if (const auto prelude = preludes.find(id);
-        prelude != preludes.end() && (call.kind == CallKind::load_code || last_prepared[call.thread] >= prelude->second))
+        prelude != preludes.end() &&
+        (call.kind == CallKind::load_code || last_prepared[call.thread] >= prelude->second))
       spans.push_back({prelude->second, call.enter});
     if (sites.origin(id).starts_library) {
       const bool goes_on = next(id) && sites.site(next(id)) == sites.site(id);

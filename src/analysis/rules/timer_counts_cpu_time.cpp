@@ -11,7 +11,8 @@ Findings timer_counts_cpu_time(const Facts& facts) {
         .evidence = evidence_of(TimerCountsCpuTime{worst.reading.value_or(Time(0)), worst.asleep,
                                                    facts.sites.framework(worst.stop, worst.stop)}),
         // times() also returns the wall clock's ticks, which may be all that the program takes from it.
-        .certain = worst.evidence == Evidence::strong && facts.trace.text(facts.trace.calls[worst.stop].name) != "times",
+        .certain =
+            worst.evidence == Evidence::strong && facts.trace.text(facts.trace.calls[worst.stop].name) != "times",
         .place = heading_of(facts, worst, worst.stop),
         .count = runs.size(),
         .cost = total(runs, [](const Timer* timer) { return timer->asleep; }),
@@ -27,8 +28,9 @@ const Rule TimerCountsCpuTime::kRule{
     .name = "timer-counts-cpu-time",
     .severity = Severity::error,
     .title = "A timer counts CPU time while its thread sleeps",
-    .meaning = "A clock of CPU time, such as `clock()`, leaves out a fifth or more of a timer, because the thread slept "
-               "while the GPU worked.",
+    .meaning =
+        "A clock of CPU time, such as clock(), leaves out a fifth or more of a timer, because the thread slept "
+        "while the GPU worked.",
     .help = "Such a clock stands still during a wait that sleeps. Use a clock of elapsed time.",
     .line = "the second read",
     .needs = {Sight::clock_reads},

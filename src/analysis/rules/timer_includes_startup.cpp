@@ -24,8 +24,8 @@ Findings timer_includes_startup(const Facts& facts) {
     const Timer& worst = **std::ranges::max_element(runs, {}, &Timer::start_up);
     findings.push_back({
         .evidence =
-            evidence_of(TimerIncludesStartup{reading_of(facts, worst), worst.start_up, creates_context(facts, worst), compiles(facts, worst),
-                                             facts.sites.framework(worst.start, worst.start)}),
+            evidence_of(TimerIncludesStartup{reading_of(facts, worst), worst.start_up, creates_context(facts, worst),
+                                             compiles(facts, worst), facts.sites.framework(worst.start, worst.start)}),
         .certain = worst.evidence == Evidence::strong,
         .place = heading_of(facts, worst, worst.start),
         .count = runs.size(),
@@ -44,7 +44,7 @@ const Rule TimerIncludesStartup::kRule{
     .title = "A timer includes start-up",
     .meaning =
         "A fifth or more of a timer, and at least 50 µs, goes to starting CUDA, compiling or loading kernels, or "
-"starting a library.",
+        "starting a library.",
     .help = "Run the work once before timing it.",
     .line = "the first read or event",
     .needs = {Sight::clock_reads},

@@ -40,7 +40,7 @@ struct TimerReason {
   Kind kind = Kind::none;
   std::optional<std::size_t> runs;  // in which it is so, if they were counted
   CallName call;                    // whose order is not followed, or whose wait is not promised
-  Time part{}, length{};  // what the GPU's work, or what may be compiling, takes of all its runs
+  Time part{}, length{};            // what the GPU's work, or what may be compiling, takes of all its runs
 
   [[nodiscard]] TimerVerdict verdict() const {
     if (kind < Kind::crashed) return kind < Kind::launching ? TimerVerdict::right : TimerVerdict::launching;

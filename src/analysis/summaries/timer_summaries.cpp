@@ -61,7 +61,8 @@ bool measures_launching(const Facts& facts, const Spans& launch_bound, const Tim
 TimerReason judge_reading(const Facts& facts, const TimerRuns& runs) {
   const auto sum = [&](auto part) {
     Time total{};
-    for (const Timer* timer : runs) total += std::optional<Time>(timer->*part).value_or(timer->true_length(facts.trace));
+    for (const Timer* timer : runs)
+      total += std::optional<Time>(timer->*part).value_or(timer->true_length(facts.trace));
     return total;
   };
   Time length{};
@@ -69,9 +70,13 @@ TimerReason judge_reading(const Facts& facts, const TimerRuns& runs) {
   if (const Time unknown = sum(&Timer::before_loading); unknown * 5 > length)
     return {.kind = Why::may_compile, .part = unknown, .length = length};
   if (runs.back()->counts_cpu_time)
-    return {std::chrono::abs(sum(&Timer::reading) - sum(&Timer::probe_time) - length) * 5 > length ? Why::far_from_elapsed : Why::spins};
+    return {std::chrono::abs(sum(&Timer::reading) - sum(&Timer::probe_time) - length) * 5 > length
+                ? Why::far_from_elapsed
+                : Why::spins};
   const Time work = sum(&Timer::gpu_time);
-  return {.kind = runs.back()->kernels > 0 && work * 2 < length ? Why::little_work : Why::none, .part = work, .length = length};
+  return {.kind = runs.back()->kernels > 0 && work * 2 < length ? Why::little_work : Why::none,
+          .part = work,
+          .length = length};
 }
 
 TimerReason judge(const Facts& facts, const Background& background, const TimerRuns& runs) {

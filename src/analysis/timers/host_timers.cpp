@@ -109,7 +109,8 @@ class Measurer {
     for (const CallId id : inside_) {
       const Call& call = trace_.calls[id];
       if (call.kind == CallKind::load_code && program_.sites.origin(id).through_framework)
-        timer.before_loading += timeline_.idle({free_from, call.enter}) - timeline_.start_up().within({free_from, call.enter});
+        timer.before_loading +=
+            timeline_.idle({free_from, call.enter}) - timeline_.start_up().within({free_from, call.enter});
       if (is_work(trace_, call) || is_wait(trace_, call) || call.kind == CallKind::load_code) free_from = call.exit;
       timer.failed_launch |= is_launch(call) && call.result != kSuccess;
       timer.crashed |= is_kernel_fault(call.result);
@@ -222,7 +223,8 @@ class Measurer {
     std::vector<CallId> ahead;
     if (span_of(call).length() < kClockTolerance) return ahead;
     if (endings_.empty()) {
-      for (const Activity& work : trace_.activities) endings_.emplace_back(work.end, work.on_gpu() ? work.call : CallId());
+      for (const Activity& work : trace_.activities)
+        endings_.emplace_back(work.end, work.on_gpu() ? work.call : CallId());
       std::ranges::sort(endings_);
     }
     for (auto at = std::ranges::lower_bound(endings_, std::pair(call.enter, CallId(0)));
@@ -270,7 +272,7 @@ class Measurer {
   Table<Thread, CallId> joined_by_;
   bool launches_block_;
   std::unordered_map<CallId, std::vector<CallId>> covered_;  // by the wait that first covers it
-  std::vector<CallId> unfollowed_;  // the calls that may order work in ways that `order_` lacks
+  std::vector<CallId> unfollowed_;                // the calls that may order work in ways that `order_` lacks
   std::vector<std::pair<Time, CallId>> endings_;  // of all work, once a copy needs them
 
   // Of the timer being measured: its calls, the last that may have waited, the last kernel that may be polled, and the

@@ -60,13 +60,16 @@ using Ending = std::tuple<ShapeId, StreamId, bool>;
 Ending ending_of(const Trace& trace, const Timer& timer) {
   if (!timer.last_kernel) return {};
   const Call& launch = trace.calls[timer.last_kernel];
-  return {launch.kind == CallKind::launch ? trace.shape_of(launch) : ShapeId(), launch.stream, timer.last_kernel == timer.last_work};
+  return {launch.kind == CallKind::launch ? trace.shape_of(launch) : ShapeId(), launch.stream,
+          timer.last_kernel == timer.last_work};
 }
 
 // Start-up misleads no one if it is lost among the runs of its timer, or if another timer has the same work without it.
-void find_start_up_faults(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers, TimerFaults& faults) {
+void find_start_up_faults(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers,
+                          TimerFaults& faults) {
   const auto has_start_up = [&](const Timer& timer) {
-    return timer.stop && !timer.read_too_soon && !timer.failed_launch && is_a_fifth(trace, timer, timer.start_up, kLeastError);
+    return timer.stop && !timer.read_too_soon && !timer.failed_launch &&
+           is_a_fifth(trace, timer, timer.start_up, kLeastError);
   };
   if (std::ranges::none_of(timers, has_start_up)) return;
   std::map<std::pair<Ending, PathId>, TimerRuns> alike;  // by the stop, since the first of a loop's laps starts outside
@@ -88,7 +91,8 @@ void find_start_up_faults(const Trace& trace, const Sites& sites, const std::vec
       if (has_start_up(*timer)) (is_warm_up ? faults.warm_ups : misleading).insert(timer);
     }
   }
-  faults.start_up = by_mistake(sites, timers, &Timer::start, [&](const Timer& timer) { return misleading.contains(&timer); });
+  faults.start_up =
+      by_mistake(sites, timers, &Timer::start, [&](const Timer& timer) { return misleading.contains(&timer); });
   // One warm-up mends the timers round one, and those that begin beside it.
   drop_repeats(faults.start_up, [](const Timer& kept, const Timer& other) {
     const bool encloses = other.start < kept.start && kept.stop <= other.stop;
@@ -132,7 +136,8 @@ TimerFaults find_timer_faults(const Trace& trace, const Sites& sites, const std:
   find_start_up_faults(trace, sites, timers, faults);
 
   faults.cpu_time = by_mistake(sites, timers, &Timer::stop, [](const Timer& timer) { return timer.counts_cpu_time; });
-  std::erase_if(faults.cpu_time, [&](const TimerRuns& runs) { return !is_a_fifth_of_all(trace, runs, &Timer::asleep, kLeastError); });
+  std::erase_if(faults.cpu_time,
+                [&](const TimerRuns& runs) { return !is_a_fifth_of_all(trace, runs, &Timer::asleep, kLeastError); });
   return faults;
 }
 

@@ -66,8 +66,7 @@ struct Timer {
 std::vector<Timer> find_timers(const Program& program, const Order& order, const Timeline& timeline);
 
 // The two halves of find_timers.
-std::vector<Timer> find_host_timers(const Program& program, const Order& order,
-                                    const Timeline& timeline);
+std::vector<Timer> find_host_timers(const Program& program, const Order& order, const Timeline& timeline);
 std::vector<Timer> find_event_timers(const Trace& trace, const Sites& sites, const Order& order,
                                      const Timeline& timeline);
 

@@ -58,9 +58,9 @@ Wording wording(const TimerIncludesStartup& of, const Finding& finding) {
   return {
       .message = "this timer includes start-up costs that are paid only once",
       .detail = fmt::format("{}, of which {} went to {}.", it_read(of.reading), in_words(of.start_up),
-                            of.creates_context ? "starting CUDA"
+                            of.creates_context          ? "starting CUDA"
                             : is_native && !of.compiles ? "loading kernels or starting a library on first use"
-                                               : "compiling or loading kernels on first use"),
+                                                        : "compiling or loading kernels on first use"),
       .fix =
           of.creates_context && is_native
               ? fmt::format("before this {}, call cudaFree(0) to start CUDA, run each kernel once, and wait for them.",

@@ -105,7 +105,10 @@ TEST(AClockBesideEvents, TimesLaunchingOnlyIfTheyAreRightAndRoundTheSameWork) {
     if (kind != read_too_soon) p.wait_for(after);
     if (kind != never_read) p.elapsed(before, after);
     EXPECT_EQ(found(p, kMissRule) == kNothing, kind == same_work) << kind;
-    EXPECT_EQ(first_timer(p).verdict == TimerVerdict::launching || p.results().timers.back().verdict == TimerVerdict::launching, kind == same_work) << kind;
+    EXPECT_EQ(first_timer(p).verdict == TimerVerdict::launching ||
+                  p.results().timers.back().verdict == TimerVerdict::launching,
+              kind == same_work)
+        << kind;
   }
 }
 
