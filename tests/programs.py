@@ -101,7 +101,8 @@ def report_on(kerntime, recording):
 
 
 def faults_in(report):
-    return [finding for finding in report["findings"] if finding["severity"] != "note"]
+    """A fault that loses too little time is a note, and is still held to its label."""
+    return [finding for finding in report["findings"] if finding["severity"] != "note" or finding["share_of"]]
 
 
 def check_labels(program, report):

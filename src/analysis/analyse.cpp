@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "analysis/endings.hpp"
-#include "analysis/fixes/what_if.hpp"
+#include "analysis/fixes/stakes.hpp"
 #include "analysis/jobs/last_arrival.hpp"
 #include "analysis/jobs/merging.hpp"
 #include "analysis/notes.hpp"
@@ -32,28 +32,6 @@ void move_if(std::vector<Finding>& from, std::vector<Finding>& to, Goes goes) {
   from.erase(moved, from.end());
 }
 
-// Gives each finding its gain, and returns the prediction for all the fixes together.
-Prediction predict_gains(const Facts& facts, std::vector<Finding>& findings) {
-  constexpr std::size_t kMostCallsReplayed = 200'000'000;  // a few seconds
-  std::vector<Finding*> fixable;
-  std::vector<const Edit*> edits;
-  for (Finding& finding : findings) {
-    if (!finding.edit.saves_time()) continue;
-    fixable.push_back(&finding);
-    edits.push_back(&finding.edit);
-  }
-  if (edits.empty()) return {};
-  const WhatIf what_if(facts);
-  std::ranges::stable_sort(fixable, std::greater(), &Finding::cost);
-  fixable.resize(std::min(fixable.size(), kMostCallsReplayed / facts.trace.calls.size() + 1));
-  Prediction together = what_if.predict(edits);
-  for (Finding* finding : fixable) {
-    finding->predicted_gain =
-        edits.size() == 1 ? together.gain : what_if.gain(std::array{&std::as_const(finding->edit)});
-  }
-  return together;
-}
-
 std::vector<Finding> apply_rules(const Recording& recording, const Facts& facts, std::size_t process) {
   std::vector<Finding> findings;
   for (const Rule* rule : all_rules()) {
@@ -75,11 +53,13 @@ std::optional<Time> judge_process(const Recording& recording, const Facts& facts
                                   std::span<const Suppression> suppressions, Results& results) {
   const std::size_t process = results.summary.processes;
   std::vector<Finding> findings = apply_rules(recording, facts, process);
-  move_if(findings, results.suppressed, [&](const Finding& finding) {
+  std::vector<Finding> suppressed;
+  move_if(findings, suppressed, [&](const Finding& finding) {
     return is_suppressed_in_source(finding) ||
            std::ranges::any_of(suppressions, [&](const Suppression& each) { return suppresses(each, finding); });
   });
-  const Prediction prediction = predict_gains(facts, findings);
+  const Prediction prediction = weigh_fixes(facts, findings, suppressed);
+  append(results.suppressed, std::move(suppressed), process);
   append(results.findings, std::move(findings), process);
   append(results.timers, summarize_timers(facts, prediction), process);
   append(results.waits, summarize_waits(facts), process);
@@ -109,7 +89,7 @@ void add_process(const Recording& recording, const Facts& facts, const Collectiv
 bool comes_first(const Finding& a, const Finding& b) {
   const auto rank = [](const Finding& finding) {
     const bool priceless = finding.severity == Severity::error && !finding.cost;
-    return std::tuple(finding.severity != Severity::note, priceless, finding.cost);
+    return std::tuple(finding.severity != Severity::note, !is_minor(finding), priceless, finding.cost);
   };
   return rank(a) > rank(b);
 }
@@ -160,7 +140,14 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
   return results;
 }
 
-void withdraw_marked_findings(Results& results) {
+void heed_trial(Results& results) {
+  for (Finding& finding : results.findings) {
+    if (!finding.measured_gain || !finding.stake || finding.stake->with_others) continue;
+    if (!matters(finding.measured_gain->high, finding.stake->whole)) finding.severity = Severity::note;
+    if (results.trial->before && matters(finding.measured_gain->low, *results.trial->before))
+      finding.severity = finding.rule->severity;
+  }
+  std::ranges::stable_sort(results.findings, comes_first);
   move_if(results.findings, results.withdrawn,
           [](const Finding& finding) { return finding.withdrawn_because.has_value(); });
   if (!results.withdrawn.empty()) results.predicted_gain.reset();

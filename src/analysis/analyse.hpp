@@ -18,7 +18,8 @@ using FactsVisitor = std::function<void(const Facts&)>;
 Results analyse(std::span<const Recording> recordings, std::span<const Suppression> suppressions = {},
                 const FactsVisitor& visit = {}, std::span<const Member> members = {});
 
-// Moves the findings that a trial has marked to results.withdrawn, and mends what was said on their account.
-void withdraw_marked_findings(Results& results);
+// Moves the findings that a trial has marked to results.withdrawn, and mends what was said on their account. A gain
+// that was measured to be clearly above or below the floor decides its finding's severity.
+void heed_trial(Results& results);
 
 }  // namespace kerntime

@@ -213,7 +213,7 @@ void try_fixes(Rerunner& program, const RecordedRun& run, Results& results) {
     add_note(results, {NoteKind::no_rerun, {error.what()}});
   }
   leave_secrets_out(program.command(), *results.trial, results.findings);
-  withdraw_marked_findings(results);
+  heed_trial(results);
 }
 
 }  // namespace kerntime

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analysis/fixes/stakes.hpp"
 #include "report/ascii_json.hpp"
 #include "report/html_assets.hpp"
 #include "report/json.hpp"
@@ -145,6 +146,8 @@ std::string to_html(const Results& results, std::span<const Lanes> processes) {
   for (std::size_t i = 0; i < results.findings.size(); ++i) {
     const Finding& finding = results.findings[i];
     report["findings"][i].update({{"quotes", quotes_of(finding.place)},
+                                  {"minor", is_minor(finding)},
+                                  {"gain_matters", !is_minor(finding) && finding.stake && !finding.stake->with_others},
                                   {"who", known(who_has(finding, results))},
                                   {"bar", index_of(processes[finding.process].bar_of(finding))}});
   }

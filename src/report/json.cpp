@@ -1,5 +1,6 @@
 #include "report/json.hpp"
 
+#include "analysis/fixes/stakes.hpp"
 #include "analysis/jobs/ranks.hpp"
 #include "analysis/rules/rule.hpp"
 #include "report/json_parts.hpp"
@@ -43,6 +44,8 @@ Json json_of(const Finding& finding, const Results& results) {
   json.update({{"count", finding.count},
                {"cost_ns", known(finding.cost)},
                {"predicted_gain_ns", known(finding.predicted_gain)},
+               {"share", finding.stake ? Json(share_of(*finding.stake)) : Json()},
+               {"share_of", finding.stake ? Json(finding.stake->of_timer ? "timer" : "run") : Json()},
                {"measured_gain_ns", value_of(finding.measured_gain)},
                {"measured_gain_ci_ns", interval_of(finding.measured_gain)},
                {"would_read_ns", known(finding.would_read)},

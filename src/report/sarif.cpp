@@ -67,9 +67,7 @@ std::string words_of(const Finding& finding, const std::string& who) {
   if (!who.empty()) text += " " + who;
   if (!finding.certain) text += " This is likely, not certain.";
   text += " Fix: " + words.fix;
-  if (finding.predicted_gain) text += fmt::format(" Predicted gain: {}.", in_words(*finding.predicted_gain));
-  if (finding.measured_gain) text += fmt::format(" Measured gain: {}.", in_words(finding.measured_gain->value));
-  return text;
+  return text + words.effect;
 }
 
 class Sarif {

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
 
+#include "analysis/fixes/stakes.hpp"
 #include "analysis/rules/rule.hpp"
 #include "base/names.hpp"
 #include "base/utf8.hpp"
@@ -20,28 +22,15 @@ namespace kerntime {
 namespace {
 
 constexpr std::size_t kMostFindings = 30, kMostRows = 20, kMostWaits = 60, kMostNotes = 30, kMostNotesAlike = 4;
+constexpr std::size_t kMostMinorNamed = 3;
 constexpr std::size_t kLongestCell = 32, kLongestLine = 300, kLongestParagraph = 2000;  // in bytes
 
 std::string or_unknown(const std::optional<Time>& time) { return time ? in_words(*time) : "?"; }
-
-std::string with_interval(const Estimate& estimate) {
-  return fmt::format("{} (95% interval: {} to {})", in_words(estimate.value), in_words(estimate.low),
-                     in_words(estimate.high));
-}
 
 // What the probe did while the timed GPU work ran added nothing to the reading.
 Time probes_part(const TimerSummary& timer) {
   if (timer.verdict == TimerVerdict::wrong || !timer.reading || !timer.gpu_time) return timer.probe_time;
   return std::min(timer.probe_time, *timer.reading - *timer.gpu_time);
-}
-
-std::string effect_of_fix(const Finding& finding, const Wording& words) {
-  std::string text;
-  const char* how = words.reads_at_most ? "at most" : "about";
-  if (finding.would_read) text += fmt::format(" It would then read {} {}.", how, in_words(*finding.would_read));
-  if (finding.predicted_gain) text += fmt::format(" Predicted gain: {}.", in_words(*finding.predicted_gain));
-  if (finding.measured_gain) text += fmt::format(" Measured gain: {}.", with_interval(*finding.measured_gain));
-  return text;
 }
 
 std::string outputs_in_words(const Trial& trial) {
@@ -54,6 +43,10 @@ std::string outputs_in_words(const Trial& trial) {
 
 // A place in words, for the middle of a sentence.
 std::string as_clause(const Place& place) { return place.after.empty() ? place.words : place.words + ","; }
+
+bool has_line(const Place& place) { return place.has_line() && place.stack.front().line != 0; }
+
+bool has_gain(const Finding& finding) { return finding.predicted_gain && !is_minor(finding); }
 
 std::string shape_in_words(const Dimensions& sizes) { return product(sizes) != 0 ? in_words(sizes) : "?"; }
 
@@ -88,6 +81,7 @@ class Terminal {
 
   std::string write() {
     write_findings();
+    write_minor_findings();
     write_joint_gain();
     write_trial();
     section("Timers", shared_rows(results_.timers), kMostWaits, &Terminal::write_timer);
@@ -129,32 +123,58 @@ class Terminal {
     page_.paragraph(clipped(std::move(text), kLongestParagraph), indent, hang);
   }
 
+  template <class Holds>
+  [[nodiscard]] std::vector<const Finding*> findings_that(Holds holds) const {
+    std::vector<const Finding*> found;
+    for (const Finding& finding : results_.findings) {
+      if (holds(finding)) found.push_back(&finding);
+    }
+    return found;
+  }
+
   // If there are too many, the milder ones give way first.
   void write_findings() {
-    std::vector<const Finding*> shown(results_.findings.size());
-    std::ranges::transform(results_.findings, shown.begin(), [](const Finding& finding) { return &finding; });
+    std::vector<const Finding*> shown = findings_that(std::not_fn(is_minor));
+    const std::size_t all = shown.size();
     std::ranges::stable_sort(shown, {}, &Finding::severity);
     shown.resize(std::min(shown.size(), kMostFindings));
     std::ranges::sort(shown);
     for (const Finding* finding : shown) write_finding(*finding);
-    if (shown.size() < results_.findings.size()) write_rest(results_.findings.size(), shown.size());
+    if (shown.size() < all) write_rest(all, shown.size());
+  }
+
+  void write_minor_findings() {
+    const std::vector<const Finding*> minor = findings_that(is_minor);
+    if (minor.empty()) return;
+    std::vector<std::string> parts;
+    for (const Finding* finding : std::span(minor).first(std::min(minor.size(), kMostMinorNamed))) {
+      const Place& place = finding->place;
+      const Time gain = finding->measured_gain ? finding->measured_gain->value
+                                               : finding->predicted_gain.value_or(finding->cost.value_or(Time(0)));
+      parts.push_back(fmt::format("{} at {}{}", finding->rule->name,
+                                  has_line(place) ? file_and_line(place.stack.front()) : place.words,
+                                  gain >= std::chrono::microseconds(1) ? ", worth " + in_words(gain) : ""));
+    }
+    if (minor.size() > parts.size())
+      parts.push_back(fmt::format("and {} more, which --json lists", with_commas(minor.size() - parts.size())));
+    paragraph(fmt::format("note: too little to gain, {}: {}.", floor_in_words(), fmt::join(parts, "; ")), 0, 2);
+    page_.end_line();
   }
 
   void write_finding(const Finding& finding) {
     constexpr std::array kStyles = {Style::error, Style::warning, Style::note};
     const Place& place = finding.place;
     const Wording words = wording_of(finding);
-    const bool has_line = place.has_line() && place.stack.front().line != 0;
-    page_.add(has_line ? file_and_line(place.stack.front()) : clipped(place.words, kLongestLine), Style::bold)
+    page_.add(has_line(place) ? file_and_line(place.stack.front()) : clipped(place.words, kLongestLine), Style::bold)
         .add(": ");
     page_.add(fmt::format("{}:", name_of(finding.severity)), kStyles.at(static_cast<std::size_t>(finding.severity)));
     page_.add(" " + clipped(words.message, kLongestLine), Style::bold)
         .add(fmt::format(" [{}]", finding.rule->name))
         .end_line();
-    if (has_line) write_source(place.stack.front());
-    if (has_line && place.stack.size() > 1 && is_exact(place)) write_caller(place);
+    if (has_line(place)) write_source(place.stack.front());
+    if (has_line(place) && place.stack.size() > 1 && is_exact(place)) write_caller(place);
     std::string detail = words.detail;
-    if (has_line && !is_exact(place))
+    if (has_line(place) && !is_exact(place))
       detail = fmt::format("It is {}; the trace does not give its line. {}", place.words, detail);
     if (finding.count > 1 && finding.processes.size() < 2 && !words.gives_count) {
       detail += fmt::format(" This happened {}.", counted(finding.count, "time"));
@@ -162,7 +182,7 @@ class Terminal {
     if (const std::string who = who_has(finding, results_); !who.empty()) detail += " " + who;
     if (!finding.certain) detail += " This is likely, not certain.";
     paragraph(detail, 2);
-    paragraph("fix: " + words.fix + effect_of_fix(finding, words), 2, 5);
+    paragraph("fix: " + words.fix + words.effect, 2, 5);
     page_.end_line();
   }
 
@@ -175,9 +195,7 @@ class Terminal {
   }
 
   void write_joint_gain() {
-    const auto gains = std::ranges::count_if(results_.findings,
-                                             [](const Finding& finding) { return finding.predicted_gain.has_value(); });
-    if (gains < 2 || !results_.predicted_gain) return;
+    if (findings_that(has_gain).size() < 2 || !results_.predicted_gain) return;
     paragraph(fmt::format("Gains overlap. All the fixes together are predicted to gain {}.",
                           in_words(*results_.predicted_gain)),
               0);
@@ -243,7 +261,8 @@ class Terminal {
     if (timer.gpu_time > Time(0)) text += fmt::format(", and the GPU worked for {}", in_words(*timer.gpu_time));
     const std::string explanation = explanation_of(timer);
     text += ". " + (explanation.empty() ? "It is right." : explanation);
-    if (timer.predicted) text += fmt::format(" With the fixes, it would read about {}.", in_words(*timer.predicted));
+    if (timer.predicted && std::ranges::any_of(results_.findings, has_gain))
+      text += fmt::format(" With the fixes, it would read about {}.", in_words(*timer.predicted));
     paragraph(owner + text, 2, 2);
   }
 
@@ -329,10 +348,10 @@ std::string to_text(const Results& results, bool colour) { return Terminal(resul
 std::string findings_in_brief(const Results& results) {
   const Finding& first = results.findings.front();
   const Place& place = first.place;
-  const bool has_line = place.has_line() && place.stack.front().line != 0;
-  return fmt::format(
-      "{}, first {} at {}", fmt::join(counts_by_severity(results), ", "), first.rule->name,
-      has_line ? fmt::format("{}:{}", file_name(place.stack.front().file), place.stack.front().line) : place.words);
+  return fmt::format("{}, first {} at {}", fmt::join(counts_by_severity(results), ", "), first.rule->name,
+                     has_line(place)
+                         ? fmt::format("{}:{}", file_name(place.stack.front().file), place.stack.front().line)
+                         : place.words);
 }
 
 }  // namespace kerntime

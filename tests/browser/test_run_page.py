@@ -17,6 +17,14 @@ def test_findings_come_first_with_their_source_and_fix(page, make):
         assert all(finding[part].strip() in card.text for part in ("message", "source", "detail", "fix", "rule"))
 
 
+def test_a_finding_with_too_little_to_gain_is_folded_and_has_no_predicted_gain(page, make):
+    page.open(make.report(recording("q5_columns_late_wait")).path("html"))
+    assert [card.is_displayed() for card in page.all(".finding")] == [True, False]
+    page.one("details.minor > summary").click()
+    note = page.all(".finding")[1].text
+    assert "redundant-sync" in note and "only a note" in note and "Predicted gain" not in note
+
+
 def test_it_loads_nothing_and_its_policy_forbids_that(page, make):
     page.open(make.report(recording("q2_replace")).path("html"))
     assert page.value("performance.getEntriesByType('resource')") == []

@@ -84,12 +84,12 @@ def test_a_correct_program_has_no_error_and_the_same_result(run, built, name, op
     assert result_of(done) == expected
     assert done.report["summary"]["gpu_records"] > 0 and done.report["timers"]
     assert named_in(done.report, ["error"]) == set(), done.stderr
-    assert planted_in(name) not in named_in(done.report, ["warning"]), done.stderr
+    assert planted_in(name) not in named_in(done.report, ["warning", "note"]), done.stderr
 
 
 @watched_or_not
 @each_library
 def test_a_planted_fault_is_named_on_the_users_line(run, built, name, options):
     done = run(built / f"{name}_planted", options=options, env=ENVIRONMENT)
-    assert planted_in(name) in named_in(done.report, ["error", "warning"]), done.stderr
+    assert planted_in(name) in named_in(done.report, ["error", "warning", "note"]), done.stderr
     assert named_in(done.report, ["error"]) <= {planted_in(name)}, done.stderr

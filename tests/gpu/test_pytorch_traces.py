@@ -33,5 +33,5 @@ def test_a_trace_gives_the_labelled_findings(kerntime, tmp_path, program):
     subprocess.run([sys.executable, "-c", RECORD, program, trace], check=True, capture_output=True)
     findings = json.loads(subprocess.check_output([kerntime, "report", trace, "--json", "-"]))["findings"]
     expected = set(re.findall(r"# expect: ([\w-]+)", program.read_text())) - {"clean"}
-    assert {finding["rule"] for finding in findings if finding["severity"] != "note"} == expected
+    assert {finding["rule"] for finding in findings if finding["severity"] != "note" or finding["share_of"]} == expected
     assert all(finding["file"].endswith(program.name) for finding in findings)

@@ -51,8 +51,9 @@ class TestTheFiveQuestions:
 
 
 def test_without_lines_a_call_is_named_in_words(text_of):
+    assert text_of("scratch_buffer_per_tile.plain").startswith("the first cudaFree in main, after ")
     text = text_of("q1_two_launches.plain")
-    assert text.startswith("the first cudaDeviceSynchronize in main, after add_one: warning:")
+    assert "redundant-sync at the first cudaDeviceSynchronize in main, after add_one" in text
     assert "compile with -g" in text
 
 

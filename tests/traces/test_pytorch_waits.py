@@ -20,7 +20,7 @@ def test_item_in_a_loop_is_a_hidden_wait_with_a_predicted_gain(report, save):
     save("\n\ndef train():\n    for x in data:\n        total += model(x).item()\n", "train.py")
     [finding] = report(item_loop())["findings"]
     assert (finding["rule"], finding["call"], finding["count"], finding["line"]) == ("hidden-sync", "Tensor.item", 5, 5)
-    assert finding["predicted_gain_ns"] == pytest.approx(5 * 110_000, rel=0.2)
+    assert finding["predicted_gain_ns"] == pytest.approx(4 * 110_000, rel=0.2)  # the last run still waits
 
 
 def test_a_real_profilers_question_about_a_job_is_no_sign_of_one(rules):

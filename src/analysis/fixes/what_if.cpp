@@ -19,6 +19,16 @@ constexpr Time kBetweenQueuedWork = 900ns, kQueuingACopy = 3us;
 // Recording lengthens a kernel a little, but a graph cannot start the very shortest any faster for that.
 Time length_in_a_graph(Time recorded) { return std::clamp(Time(800ns), recorded - 100ns, recorded); }
 
+// A large pageable copy goes at the pace of the host's staging. On an H100 an upload of 4 MB runs at a quarter of the
+// rate of one of 1 MB, so to halve its time is cautious.
+Time length_once_pinned(const Trace& trace, const Call& call, Time recorded) {
+  constexpr std::uint64_t kLargestAtFullRate = 2 << 20;
+  if (call.kind != CallKind::copy) return recorded;
+  const Transfer& transfer = trace.transfers[call.about<Transfer>()];
+  const bool is_pageable = transfer.to.memory == Memory::pageable || transfer.from.memory == Memory::pageable;
+  return is_pageable && transfer.bytes > kLargestAtFullRate ? recorded / 2 : recorded;
+}
+
 // The one thread that submits and waits, or none.
 ThreadId only_thread(const Trace& trace) {
   ThreadId thread;
@@ -73,14 +83,15 @@ void WhatIf::take_apart() {
     const Call& call = trace.calls[id];
     const auto [typical, recording] = facts_.recorder_cost.typical_launch(id);
     Step& step = steps_[id] = {.before = net({previous, call.enter}), .cost = net(span_of(call))};
+    step.starts_up = timeline.start_up().within(span_of(call)) > Time(0);
     previous = call.exit;
     step.before -= std::min(step.before, facts_.recorder_cost.before(id));
     if (is_submission(trace, call)) {
       const Time ready = queues.ready_for(call);
       const std::optional<Span> gpu = timeline.on_gpu(id);
-      const bool loads = timeline.start_up().within(span_of(call)) > Time(0);
       // A launch that is slow behind other work was held by a full queue.
-      if (call.kind == CallKind::launch && !loads && ready > call.exit) step.cost = std::min(step.cost, 2 * typical);
+      if (call.kind == CallKind::launch && !step.starts_up && ready > call.exit)
+        step.cost = std::min(step.cost, 2 * typical);
       if (gpu) {
         step.latency = ready < call.enter ? net({call.enter, gpu->start}) : std::min(step.cost, typical);
         // Handing a stream over to a copy engine is slow, and handing it back is taken to be as slow.
@@ -122,6 +133,7 @@ WhatIf::Replay WhatIf::replay(const Table<Call, Change>& changes) const {
     if (change != Change::graphed) now += step.before;
     if (change != Change::none) ++changes_made;
     if (change == Change::removed) continue;
+    if (step.starts_up) now = std::max(now, last_end);
     if (call.kind == CallKind::clock_read) reads.push_back({id, now, changes_made});
 
     if (is_submission(trace, call)) {
@@ -129,8 +141,9 @@ WhatIf::Replay WhatIf::replay(const Table<Call, Change>& changes) const {
       if (step.length > Time(0)) {
         Time& engine_end = engine_ends.at(static_cast<std::size_t>(step.engine));
         if (step.engine != Engine::none) end = std::max(end, engine_end);
+        const Time length = change == Change::unblocked ? length_once_pinned(trace, call, step.length) : step.length;
         end = engine_end = change == Change::graphed ? std::max(now, end) + length_in_a_graph(step.length)
-                                                     : std::max(now + step.latency, end + step.gap) + step.length;
+                                                     : std::max(now + step.latency, end + step.gap) + length;
       }
       queues.submit(call, end);
       last_end = std::max(last_end, end);
@@ -163,8 +176,13 @@ Table<Call, WhatIf::Change> WhatIf::changes_of(std::span<const Edit* const> edit
   Table<Call, Change> changes(trace.calls.size());
   for (const Edit* edit : edits) {
     for (const CallId id : edit->skipped_waits) changes[id] = Change::removed;
-    for (const CallId id : edit->unblocked)
+    CallId last_wait;
+    for (const CallId id : edit->unblocked) {
       changes[id] = is_submission(trace, trace.calls[id]) ? Change::unblocked : Change::removed;
+      if (steps_[id].waits && (!last_wait || id > last_wait)) last_wait = id;
+    }
+    // The host still needs the result once, before whatever it does after the loop.
+    if (last_wait) changes[last_wait] = Change::none;
     for (const auto& [first, last] : edit->graphed) {
       for (const CallId id : between(first, last.next())) {
         if (is_submission(trace, trace.calls[id])) changes[id] = Change::graphed;

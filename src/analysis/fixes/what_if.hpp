@@ -40,6 +40,7 @@ class WhatIf {
     Time latency{}, gap{}, length{};  // its start comes `latency` after the call, and `gap` after earlier work
     Engine engine = Engine::none;
     bool waits = false;
+    bool starts_up = false;  // that happens once and may wait for the GPU, so no fix is credited with hiding it
   };
 
   enum class Change : std::uint8_t { none, removed, unblocked, graphed };

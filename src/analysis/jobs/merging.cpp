@@ -65,7 +65,10 @@ std::vector<Finding> merge_findings(std::vector<Finding> findings, const std::ve
     mistake.certain &= finding.certain;
     mistake.cost.add(tracks[finding.process], finding.cost);
     mistake.gain.add(tracks[finding.process], finding.predicted_gain);
-    if (mistake.processes.size() == 1 || finding.cost > mistake.worst.cost) mistake.worst = std::move(finding);
+    // A warning in any process is one for all.
+    const auto is_worse =
+        std::pair(mistake.worst.severity, finding.cost) > std::pair(finding.severity, mistake.worst.cost);
+    if (mistake.processes.size() == 1 || is_worse) mistake.worst = std::move(finding);
   }
   std::vector<Finding> merged;
   for (Mistake& mistake : mistakes) {

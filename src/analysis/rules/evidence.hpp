@@ -1,5 +1,6 @@
 // The list of rules. Each is the type of its findings' evidence: what a sentence needs, and no sentence.
 // One whose findings come in several forms says which in form(), so that different ones on a line are not merged.
+// Of the rules on lost time, the more exact come first: a loss is the finding of the first that warns of it.
 #pragma once
 
 #include <variant>

@@ -71,9 +71,14 @@ std::optional<Finding> starvation_on(const Facts& facts, ThreadId thread) {
   const Gap& worst = *std::ranges::max_element(gaps, {}, &Gap::idle);
   const Span loop = worst.steady_state();
   Time idle{};
+  std::vector<Loss> losses;
   for (const Gap& gap : gaps) {
-    for (const Span& run : gap.runs)
-      idle += facts.timeline.idle({std::max(run.start, loop.start), std::min(run.end, loop.end)});
+    for (const Span& run : gap.runs) {
+      const Span part{std::max(run.start, loop.start), std::min(run.end, loop.end)};
+      const Time lost = facts.timeline.idle(part);
+      if (lost > Time(0)) losses.push_back({part.end - lost, part.end, lost});  // the GPU runs dry, and stays so
+      idle += lost;
+    }
   }
   Time longest{};
   for (const Span& run : std::span(worst.runs).subspan(1)) longest = std::max(longest, facts.timeline.idle(run));
@@ -92,7 +97,7 @@ std::optional<Finding> starvation_on(const Facts& facts, ThreadId thread) {
       .place = facts.sites.place(worst.after),
       .count = worst.runs.size(),
       .cost = idle,
-      .losses = {{loop.start, loop.end, idle}},
+      .losses = std::move(losses),
   };
 }
 

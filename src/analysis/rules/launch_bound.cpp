@@ -1,18 +1,10 @@
 #include <map>
 
+#include "analysis/fixes/stakes.hpp"
 #include "analysis/rules/shared.hpp"
 
 namespace kerntime::rules {
 namespace {
-
-// A script sets a model up with bursts of small kernels, which matter only if they are much of all that it does.
-Time working_time(const Facts& facts) {
-  Span all{Time::max(), Time::min()};
-  for (const Activity& activity : facts.trace.activities) {
-    if (activity.on_gpu()) all = {std::min(all.start, activity.start), std::max(all.end, activity.end)};
-  }
-  return all.length() - facts.timeline.start_up().within(all) - facts.timeline.probe_cost().within(all);
-}
 
 Findings launch_bound(const Facts& facts) {
   std::map<SiteId, LaunchRun> by_site;
@@ -35,6 +27,7 @@ Findings launch_bound(const Facts& facts) {
   Findings findings;
   const Time working = by_site.empty() ? Time(0) : working_time(facts);
   for (const auto& [site, all] : by_site) {
+    // A framework sets a model up with bursts of small kernels, which matter only if they are much of all its work.
     if (facts.sites.origin(all.usual).through_framework && all.lost * 10 < working) continue;
     findings.push_back({
         .evidence =

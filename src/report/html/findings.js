@@ -27,7 +27,7 @@ function figuresOf(finding) {
     [finding.severity === "error" ? "Off by" : "Cost", inWords(finding.cost_ns)],
     ["Times", finding.count > 1 && withCommas(finding.count)],
     [finding.rule === "timer-includes-startup" ? "Would read at most" : "Would read", inWords(finding.would_read_ns)],
-    ["Predicted gain", inWords(finding.predicted_gain_ns)],
+    ["Predicted gain", finding.gain_matters && inWords(finding.predicted_gain_ns)],
     ["Measured gain", measured],
   ]);
 }
@@ -51,15 +51,17 @@ function findingCard(finding, index, show) {
 function findingsSection(report, cards) {
   const {findings, summary} = report;
   const FIRST = 10;
+  const [major, minor] = [false, true].map((kind) => cards.filter((card, i) => findings[i].minor === kind));
   const nothing = summary.processes === 0 ? "Nothing was checked. The notes say why."
     : summary.complete ? "No problems found." : "None, but the check was incomplete. The notes say why.";
-  const gains = findings.filter((finding) => finding.predicted_gain_ns !== null).length > 1 &&
+  const gains = findings.filter((finding) => finding.predicted_gain_ns !== null && !finding.minor).length > 1 &&
     report.predicted_gain_ns !== null && `Gains overlap. All the fixes together: ${inWords(report.predicted_gain_ns)}.`;
   const suppressed = report.suppressed.map((finding) => el("li", el("code", finding.where), ` ${finding.message}`));
   return section("findings", "Findings", gains,
     findings.length === 0 && el(summary.complete ? "p.card.verdict.right" : "p.card.verdict", nothing),
-    cards.slice(0, FIRST),
-    cards.length > FIRST && el("details", el("summary", `${cards.length - FIRST} more`), cards.slice(FIRST)),
+    major.slice(0, FIRST),
+    major.length > FIRST && el("details", el("summary", `${major.length - FIRST} more`), major.slice(FIRST)),
+    minor.length > 0 && el("details.minor", el("summary", `${minor.length} with too little to gain`), minor),
     suppressed.length > 0 && el("details", el("summary", `${suppressed.length} suppressed`), el("ul", suppressed)));
 }
 

@@ -18,9 +18,13 @@ struct Wording {
   std::string message, detail, fix;
   bool gives_count = false;    // the detail says how often it happened
   bool reads_at_most = false;  // what the timer would read is an upper bound
+  std::string effect;          // to follow the fix: what it would do, and what it did in a trial
 };
 
 Wording wording_of(const Finding& finding);
+
+std::string with_interval(const Estimate& estimate);
+std::string floor_in_words();  // "under 2% or 100 µs"
 
 // Names the processes with the finding. It is empty if the report has only one.
 std::string who_has(const Finding& finding, const Results& results);

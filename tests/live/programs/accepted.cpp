@@ -1,12 +1,12 @@
 // Mistakes to suppress, from a file or by a comment.
 #include <ctime>
 
-#include "gpu.hpp"
+#include "overlap.hpp"
 
 namespace {
 
 void needless_wait() {
-  launch(kernel("scale"));
+  launch_long_kernel();
   check(cuCtxSynchronize());  // @needless_wait
 }
 
@@ -25,12 +25,12 @@ void both_mistakes() {
 }
 
 void comment_on_the_line() {
-  launch(kernel("scale"));
+  launch_long_kernel();
   check(cuCtxSynchronize());  // kerntime: ignore redundant-sync
 }
 
 void comment_above() {
-  launch(kernel("scale"));
+  launch_long_kernel();
   // kerntime: ignore redundant-sync
   check(cuCtxSynchronize());
 }
@@ -40,12 +40,12 @@ void comment_on_the_caller() {
 }
 
 void comment_for_another_rule() {
-  launch(kernel("scale"));
+  launch_long_kernel();
   check(cuCtxSynchronize());  // kerntime: ignore hidden-sync
 }
 
 void comment_on_the_statement_above() {
-  launch(kernel("scale"));  // kerntime: ignore redundant-sync
+  launch_long_kernel();  // kerntime: ignore redundant-sync
   check(cuCtxSynchronize());
 }
 
@@ -59,6 +59,7 @@ int main(int /*count*/, char** arguments) {
                                       {"on_the_caller", comment_on_the_caller},
                                       {"for_another_rule", comment_for_another_rule},
                                       {"on_the_statement_above", comment_on_the_statement_above}});
+  work_on_the_host();
   run_kernel("finish");
   return status;
 }

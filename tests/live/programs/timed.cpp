@@ -2,7 +2,7 @@
 #include <ctime>
 
 #include "../stand_ins/driver.hpp"
-#include "gpu.hpp"
+#include "overlap.hpp"
 
 namespace {
 
@@ -37,8 +37,9 @@ void timer_without_wait() {
 
 void needless_wait() {
   CUfunction scale = start_with("scale");
-  launch(scale);
+  launch_long_kernel();
   check(cuCtxSynchronize());  // @needless_wait
+  work_on_the_host();
   launch(scale);
   download();
 }

@@ -87,8 +87,9 @@ TEST(LaunchBound, IsNotGuessedWithoutGpuTimes) {
 TEST(GpuStarved, NeedsAFifthOfTheLoop) {
   for (const Time host : {19ms, 21ms}) {
     Program p;
+    const Location result = p.allocate();
     const Step launch = launch_many(p, 20, 100ms - host, [&] {
-      p.wait();
+      p.copy({kPageable, result});
       p.work(host);
     });
     EXPECT_EQ(found(p, kStarved), host > 20ms ? certain_at(launch) : kNothing);

@@ -1,0 +1,196 @@
+#include "analysis/fixes/stakes.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "analysis/fixes/what_if.hpp"
+#include "analysis/rules/rule.hpp"
+#include "resolve/semantics.hpp"
+
+namespace kerntime {
+namespace {
+
+Spans united(std::vector<Span> spans) {
+  std::ranges::sort(spans, {}, &Span::start);
+  Spans all;
+  for (const Span& span : spans) all.add(span);
+  return all;
+}
+
+Time scaled(Time time, double share) { return std::chrono::round<Time>(time * share); }
+
+// The share of a finding's losses that falls in `spans`. Runs that lost nothing count alike.
+double share_in(const Spans& spans, const Finding& finding) {
+  double inside = 0;
+  double all = 0;
+  for (const Loss& loss : finding.losses) {
+    const Span span{loss.from, std::max(loss.until, loss.from + Time(1))};
+    const auto weight = static_cast<double>(loss.lost.count() + 1);
+    inside += weight * static_cast<double>(spans.within(span).count()) / static_cast<double>(span.length().count());
+    all += weight;
+  }
+  return all > 0 ? inside / all : 0;
+}
+
+Span working_span(const Facts& facts) {
+  Span all{Time::max(), Time::min()};
+  for (const CallId id : ids(facts.trace.calls)) {
+    const Call& call = facts.trace.calls[id];
+    if (!is_work(facts.trace, call) && !facts.timeline.last_covered_by(id)) continue;
+    all = {std::min(all.start, call.enter), std::max(all.end, facts.timeline.on_gpu(id).value_or(span_of(call)).end)};
+  }
+  return all.start <= all.end ? all : Span();
+}
+
+Time without_one_offs(const Timeline& timeline, Span span) {
+  return span.length() - timeline.start_up().within(span) - timeline.probe_cost().within(span);
+}
+
+// A part of the run that a gain can be a share of.
+struct Period {
+  Span hull;
+  Spans spans;
+  Time length{};
+  bool is_timer = false;
+};
+
+// The run but for its set-up, which is the GPU's idle time before the first call from each stack: reading a file,
+// building a model, compiling. A gain there happens once, and counts only against the whole run.
+Period steady_state(const Facts& facts, const Period& run) {
+  Period steady{.hull = run.hull, .length = run.length};
+  Table<Stack, char> seen(facts.trace.stacks.size());
+  Spans first_times;
+  Time previous = run.hull.start;
+  for (const Call& call : facts.trace.calls) {
+    const Span since{previous, std::min(call.exit, run.hull.end)};
+    if (call.stack && std::exchange(seen[call.stack], 1) == 0 && since.length() > Time(0)) {
+      first_times.add(since);
+      steady.length -= std::max(facts.timeline.idle(since) - facts.timeline.start_up().within(since), Time(0));
+    }
+    previous = std::max(previous, call.exit);
+  }
+  steady.spans = run.spans.without(first_times);
+  return steady;
+}
+
+// The whole run, its steady state, and each timer with all its runs.
+std::vector<Period> periods_of(const Facts& facts) {
+  const Span span = working_span(facts);
+  std::vector<Period> periods = {{span, united({span}), without_one_offs(facts.timeline, span)}};
+  periods.push_back(steady_state(facts, periods.front()));
+  std::map<std::pair<PathId, PathId>, std::pair<std::vector<Span>, Time>> timers;
+  for (const Timer& timer : facts.timers) {
+    if (!timer.start || !timer.stop) continue;
+    auto& [runs, length] = timers[{facts.sites.path(timer.start), facts.sites.path(timer.stop)}];
+    runs.push_back({facts.trace.calls[timer.start].enter, facts.trace.calls[timer.stop].exit});
+    length += timer.true_length(facts.trace) - timer.start_up;
+  }
+  for (const auto& [ends, timer] : timers) {
+    const auto& [runs, length] = timer;
+    const Span hull{std::ranges::min(runs, {}, &Span::start).start, std::ranges::max(runs, {}, &Span::end).end};
+    periods.push_back({hull, united(runs), length, true});
+  }
+  return periods;
+}
+
+// The period that `gain` changes most, taking it to arise where the finding's losses do.
+Stake stake_of(std::span<const Period> periods, const Finding& finding, Time gain) {
+  Stake best{gain, std::max(periods.front().length, gain)};
+  if (gain < kLeastGain || finding.losses.empty()) return best;
+  const Span hull{finding.losses.front().from, finding.losses.back().until};
+  for (const Period& period : periods.subspan(1)) {
+    if (period.hull.end < hull.start || hull.end < period.hull.start) continue;
+    const Time inside = scaled(gain, share_in(period.spans, finding));
+    const Stake stake{inside, std::max(period.length, inside), period.is_timer};
+    if (inside >= kLeastGain && share_of(stake) > share_of(best)) best = stake;
+  }
+  return best;
+}
+
+// Where nothing is predicted, the time that was lost stands in for the gain.
+void weigh(std::span<const Period> periods, Finding& finding) {
+  std::ranges::sort(finding.losses, {}, &Loss::from);
+  Time lost{};
+  for (const Loss& loss : finding.losses) lost += loss.lost;
+  finding.stake = stake_of(periods, finding, finding.predicted_gain.value_or(lost));
+  if (!matters(finding.stake->gain, finding.stake->whole)) finding.severity = Severity::note;
+}
+
+Prediction predict_and_weigh(const Facts& facts, std::span<const Period> periods, std::vector<Finding*> findings) {
+  constexpr std::size_t kMostCallsReplayed = 200'000'000;  // a few seconds
+  std::size_t replays_left = kMostCallsReplayed / facts.trace.calls.size() + 1;
+  std::ranges::stable_sort(findings, std::greater(), &Finding::cost);
+  std::vector<const Edit*> edits;
+  for (const Finding* finding : findings) {
+    if (finding->edit.saves_time()) edits.push_back(&finding->edit);
+  }
+  const std::optional<WhatIf> what_if = edits.empty() ? std::nullopt : std::make_optional<WhatIf>(facts);
+  Prediction together = what_if ? what_if->predict(edits) : Prediction();
+  const auto may_replay = [&](const Finding& finding) {
+    return together.gain && finding.edit.saves_time() && replays_left != 0 && replays_left-- != 0;
+  };
+  for (Finding* finding : findings) {
+    if (may_replay(*finding))
+      finding->predicted_gain =
+          edits.size() == 1 ? together.gain : what_if->gain(std::array{&std::as_const(finding->edit)});
+    weigh(periods, *finding);
+  }
+  // Of two waits in a row, either takes the other's place. Each is then worth what it adds to the other fixes.
+  for (Finding* finding : findings) {
+    if (finding->severity != Severity::note || edits.size() < 2 || together.gain < kLeastGain || !may_replay(*finding))
+      continue;
+    std::vector<const Edit*> others = edits;
+    std::erase(others, &finding->edit);
+    Stake stake = stake_of(periods, *finding, *together.gain - *what_if->gain(others));
+    if (!matters(stake.gain, stake.whole)) continue;
+    stake.with_others = true;
+    finding->stake = stake;
+    finding->severity = finding->rule->severity;
+  }
+  return together;
+}
+
+// The list of rules has the more exact ones first.
+void drop_repeated_losses(std::vector<Finding>& findings, const std::vector<Finding>& suppressed) {
+  std::vector<Span> claimed;
+  for (const Rule* rule : all_rules()) {
+    if (!rule->on_lost_time) continue;
+    const Spans earlier = united(claimed);
+    std::erase_if(findings, [&](const Finding& finding) {
+      const double own = finding.rule == rule ? 1 - share_in(earlier, finding) : 1;
+      return own < 0.5 && !matters(scaled(finding.stake->gain, own), finding.stake->whole);
+    });
+    for (const auto* list : {&std::as_const(findings), &suppressed}) {
+      for (const Finding& finding : *list) {
+        if (finding.rule != rule || finding.severity == Severity::note) continue;
+        for (const Loss& loss : finding.losses) claimed.push_back({loss.from, loss.until});
+      }
+    }
+  }
+}
+
+std::vector<Finding*> on_lost_time(std::vector<Finding>& findings) {
+  std::vector<Finding*> found;
+  for (Finding& finding : findings) {
+    if (finding.rule->on_lost_time) found.push_back(&finding);
+  }
+  return found;
+}
+
+}  // namespace
+
+Time working_time(const Facts& facts) { return without_one_offs(facts.timeline, working_span(facts)); }
+
+Prediction weigh_fixes(const Facts& facts, std::vector<Finding>& findings, std::vector<Finding>& suppressed) {
+  const std::vector<Finding*> weighed = on_lost_time(findings);
+  const std::vector<Finding*> accepted = on_lost_time(suppressed);
+  if (weighed.empty() && accepted.empty()) return {};
+  const std::vector<Period> periods = periods_of(facts);
+  Prediction together = predict_and_weigh(facts, periods, weighed);
+  for (Finding* finding : accepted) weigh(periods, *finding);
+  if (weighed.size() + accepted.size() > 1) drop_repeated_losses(findings, suppressed);
+  return together;
+}
+
+}  // namespace kerntime

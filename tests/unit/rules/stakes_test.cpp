@@ -1,0 +1,265 @@
+// The floor under warnings on lost time. Many of these have the shape of a well-known public program.
+#include "analysis/fixes/stakes.hpp"
+
+#include <gtest/gtest.h>
+
+#include "analysis/analyse.hpp"
+#include "base/names.hpp"
+#include "program.hpp"
+#include "report/terminal.hpp"
+
+namespace kerntime::test {
+namespace {
+
+// The findings on lost time, as "redundant-sync warning, hidden-sync note".
+std::string losses_in(const Results& results) {
+  std::string text;
+  for (const Finding& finding : results.findings) {
+    if (finding.stake)
+      text += (text.empty() ? "" : ", ") + std::string(finding.rule->name) + " " + name_of(finding.severity);
+  }
+  return text;
+}
+
+constexpr std::string_view kWaitWarns = "redundant-sync warning", kWaitIsNote = "redundant-sync note";
+
+void download(Program& p, Location from) { p.copy({kPageable, from}); }
+
+// Each round loses `host` to its wait.
+void waiting_loop(Program& p, int rounds, Time kernel, Time host) {
+  for (int round = 0; round < rounds; ++round) {
+    p.launch({.takes = kernel});
+    p.wait();
+    p.work(host);
+  }
+  p.launch({.takes = kernel});
+  download(p, p.allocate());
+}
+
+TEST(Floor, IsTwoPercentOfTheSteadyState) {
+  for (const auto& [host, expected] : {std::pair(150us, kWaitIsNote), {250us, kWaitWarns}}) {
+    Program p;
+    waiting_loop(p, 100, 10ms, host);
+    EXPECT_EQ(losses_in(p.results()), expected);
+  }
+}
+
+TEST(Floor, OrOfATimerThatHoldsTheLoss) {
+  for (const bool timed : {false, true}) {
+    Program p;
+    p.launch({.takes = 10s});
+    download(p, p.allocate());
+    if (timed) p.read_clock("auto start = now();");
+    waiting_loop(p, 100, 1ms, 200us);
+    if (timed) p.read_clock("report(now() - start);");
+    EXPECT_EQ(losses_in(p.results()), timed ? kWaitWarns : kWaitIsNote);
+    EXPECT_EQ(only(p, "redundant-sync").stake->of_timer, timed);
+  }
+}
+
+TEST(Floor, AShortTimerBesideTheLossDoesNotHoldIt) {
+  Program p;
+  waiting_loop(p, 100, 10ms, 50us);
+  p.read_clock("auto start = now();");
+  p.launch();
+  download(p, p.allocate());
+  p.read_clock("report(now() - start);");
+  EXPECT_EQ(losses_in(p.results()), kWaitIsNote);
+}
+
+TEST(Floor, SetUpDoesNotHideALoopsLoss) {
+  Program p;
+  download(p, p.allocate());
+  p.work(60s);
+  waiting_loop(p, 100, 1ms, 500us);
+  EXPECT_EQ(losses_in(p.results()), kWaitWarns);
+}
+
+TEST(Floor, AWaitBeforeALongCheckOnTheHostIsWeighedAgainstTheWholeRun) {
+  Program p;
+  waiting_loop(p, 1, 1ms, 1s);
+  EXPECT_EQ(losses_in(p.results()), kWaitIsNote);
+}
+
+TEST(Floor, AFewMicrosecondsAreANoteHoweverShortTheTimer) {
+  Program p;
+  p.read_clock("auto start = now();");
+  waiting_loop(p, 1, 100us, 40us);
+  p.read_clock("report(now() - start);");
+  EXPECT_GT(share_of(*only(p, "redundant-sync").stake), 0.02);
+  EXPECT_EQ(losses_in(p.results()), kWaitIsNote);
+}
+
+TEST(Floor, TheTextbookCheckBeforeADownloadIsANoteAndStillNotNeeded) {
+  Program p;
+  const Location data = p.allocate();
+  p.launch();
+  const Step wait = p.wait();
+  download(p, data);
+  EXPECT_EQ(losses_in(p.results()), kWaitIsNote);
+  EXPECT_EQ(verdict_on(p, wait), "redundant");
+}
+
+TEST(Floor, AWaitInAShortWarmUpLoopIsANote) {
+  Program p;
+  waiting_loop(p, 100, 1ms, 10us);
+  p.read_clock("auto start = now();");
+  for (int round = 0; round < 1000; ++round) p.launch();
+  p.wait();
+  p.read_clock("report(now() - start);");
+  EXPECT_EQ(losses_in(p.results()), kWaitIsNote);
+}
+
+TEST(Floor, WaitingForTheFirstEventOfATimerTooIsANote) {
+  Program p;
+  const EventId start = p.event();
+  const EventId stop = p.event();
+  for (int round = 0; round < 2000; ++round) {
+    p.record(start);
+    p.launch({.takes = 100us});
+    p.record(stop);
+    p.wait_for(start);
+    p.wait_for(stop);
+    p.elapsed(start, stop);
+  }
+  EXPECT_EQ(losses_in(p.results()), kWaitIsNote);
+}
+
+TEST(Floor, BothWaitsOfATimedLoopOfTwoShortKernelsAreWarnings) {
+  Program p;
+  Step first;
+  Step second;
+  p.read_clock("auto start = now();");
+  for (int round = 0; round < 1000; ++round) {
+    p.launch({.takes = 10us});
+    first = p.wait();
+    p.launch({.takes = 10us});
+    second = p.wait();
+  }
+  p.read_clock("report(now() - start);");
+  const Results results = p.results();
+  ASSERT_EQ(losses_in(results), "redundant-sync warning, redundant-sync warning");
+  for (const Finding& finding : results.findings) {
+    const bool is_first = finding.place.stack.at(0).line == first.line;
+    EXPECT_TRUE(is_first || finding.place.stack.at(0).line == second.line);
+    EXPECT_TRUE(wording_of(finding).fix.starts_with(is_first ? "remove it" : "move it after the loop"));
+    EXPECT_EQ(finding.edit.skipped_waits.size(), is_first ? 1000U : 999U);
+  }
+}
+
+TEST(Floor, ALargePageableUploadThatBlocksInATimedLoopIsAWarning) {
+  Program p;
+  const StreamId stream = p.stream();
+  const Location data = p.allocate(Memory::device, 8 * kMebibyte);
+  p.read_clock("auto start = now();");
+  for (int round = 0; round < 20; ++round) {
+    p.launch({.stream = stream});
+    p.copy_async({kPageable, data, stream, 4 * kMebibyte});
+    p.launch({.stream = stream, .takes = 10us});
+    p.copy({kPageable, data, stream});
+  }
+  p.read_clock("report(now() - start);");
+  EXPECT_EQ(losses_in(p.results()), "hidden-sync warning");
+}
+
+TEST(Floor, TwoWaitsInARowDoNotExcuseEachOther) {
+  Program p;
+  for (int round = 0; round < 100; ++round) {
+    p.launch();
+    p.wait_for(p.legacy());
+    p.wait();
+    p.work(500us);
+  }
+  p.launch();
+  download(p, p.allocate());
+  const Results results = p.results();
+  EXPECT_EQ(losses_in(results), "redundant-sync warning, redundant-sync warning");
+  const std::string text = to_text(results, false);
+  EXPECT_TRUE(contains(text, "By itself")) << text;
+  EXPECT_FALSE(contains(text, "Predicted gain")) << text;
+}
+
+TEST(Floor, WithNoPredictionTheTimeLostDecides) {
+  for (const auto& [host, expected] : {std::pair(5us, kWaitIsNote), {500us, kWaitWarns}}) {
+    Program without_times({.gpu_times = false});
+    waiting_loop(without_times, 100, 1ms, host);
+    EXPECT_EQ(losses_in(without_times.results()), expected);
+    Program threads;
+    threads.join(threads.spawn([&] { threads.launch(); }));
+    waiting_loop(threads, 100, 1ms, host);
+    EXPECT_FALSE(only(threads, "redundant-sync").predicted_gain);
+    EXPECT_EQ(losses_in(threads.results()), expected);
+  }
+}
+
+TEST(Floor, AWarningInAnyProcessIsOneForAll) {
+  Program costly;
+  waiting_loop(costly, 100, 100ms, 1ms);
+  Program short_run;
+  waiting_loop(short_run, 10, 1ms, 500us);
+  EXPECT_EQ(losses_in(costly.results()), kWaitIsNote);
+  EXPECT_EQ(losses_in(results_of({costly.trace(), short_run.trace()})), kWaitWarns);
+  EXPECT_EQ(losses_in(results_of({short_run.trace(), costly.trace()})), kWaitWarns);
+}
+
+TEST(Floor, AClearMeasurementOverrulesThePrediction) {
+  const auto after_trial = [](Time host, Estimate measured) {
+    Program p;
+    waiting_loop(p, 100, 1ms, host);
+    Results results = p.results();
+    results.trial = Trial{.before = 100ms};
+    results.findings.at(0).measured_gain = measured;
+    heed_trial(results);
+    return losses_in(results);
+  };
+  EXPECT_EQ(after_trial(0us, {10ms, 9ms, 11ms}), kWaitWarns);
+  EXPECT_EQ(after_trial(0us, {10ms, 1ms, 19ms}), kWaitIsNote);
+  EXPECT_EQ(after_trial(100us, {0ms, -1ms, 1ms}), kWaitIsNote);
+  EXPECT_EQ(after_trial(100us, {0ms, -9ms, 9ms}), kWaitWarns);
+}
+
+TEST(Floor, TheTextFoldsAllSmallFindingsIntoOneNote) {
+  Program p;
+  for (Line line = 1; line <= 50; ++line) {
+    p.launch();
+    p.wait(line);
+  }
+  download(p, p.allocate());
+  const std::string text = to_text(p.results(), false);
+  EXPECT_TRUE(text.starts_with("note: too little to gain")) << text;
+  EXPECT_TRUE(contains(text, "47 more") && contains(text, "50 notes")) << text;
+  EXPECT_FALSE(contains(text, "fix:")) << text;
+}
+
+TEST(OneLoss, AGpuThatIdlesOnlyBecauseOfAWaitIsNotAlsoStarved) {
+  for (const auto& [host, expected] :
+       {std::pair(8ms, kWaitWarns), {30ms, "gpu-starved warning, redundant-sync warning"}}) {
+    Program p;
+    waiting_loop(p, 100, 10ms, host);
+    EXPECT_EQ(losses_in(p.results()), expected);
+  }
+}
+
+TEST(OneLoss, DoesNotComeBackUnderAnotherRuleOnceSuppressed) {
+  Program p;
+  waiting_loop(p, 100, 10ms, 8ms);
+  const Recording recording{.processes = {p.trace()}};
+  const Results results = analyse({&recording, 1}, parse_suppressions("redundant-sync *", "accepted"));
+  EXPECT_EQ(losses_in(results), "");
+  EXPECT_EQ(results.suppressed.size(), 1U);
+}
+
+TEST(LastWait, DoesNotGainTheGpusWholeTime) {
+  Program p;
+  const Location sum = p.allocate();
+  for (int round = 0; round < 40; ++round) {
+    p.launch({.takes = 2500us});
+    p.copy_async({kPageable, sum, {}, 4});
+  }
+  p.work(300ms);  // the interpreter's exit
+  p.other(CallKind::other);
+  EXPECT_LT(only(p, "hidden-sync").predicted_gain.value_or(1s), 2ms);
+}
+
+}  // namespace
+}  // namespace kerntime::test
