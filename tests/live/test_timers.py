@@ -58,9 +58,10 @@ def test_mpis_clock_is_found_in_a_library_that_a_script_opened(lab):
 
 
 @pytest.mark.parametrize("program", ["cycles", *CYCLE_READERS])
-def test_a_read_of_the_cycle_counter_is_found_in_the_code(lab, program):
-    readers = lab.run(program, "").query("SELECT value FROM modules JOIN texts ON texts.id = cycle_reader")
-    assert len(readers) == (program in CYCLE_READERS)
+def test_a_program_that_reads_the_cycle_counter_keeps_its_waits(lab, program):
+    run = lab.run(program, "")
+    assert run.wait_at(marked("cycles", "wait"))["verdict"] == ("unjudged" if program in CYCLE_READERS else "redundant")
+    assert ("cycle counter" in " ".join(run.notes.values())) == (program in CYCLE_READERS)
 
 
 def test_a_compilers_time_before_its_code_is_loaded_is_start_up(lab):

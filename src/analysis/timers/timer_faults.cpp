@@ -64,6 +64,15 @@ Ending ending_of(const Trace& trace, const Timer& timer) {
           timer.last_kernel == timer.last_work};
 }
 
+// With the same ending. Other buffers make another benchmark, and so may more launches if the buffers are not known.
+bool times_again(const Trace& trace, const Sites& sites, const Timer& first, const Timer& later) {
+  if (later.first_work <= first.last_work || sites.path(later.stop) == sites.path(first.stop)) return false;
+  if (sites.origin(first.last_kernel).through_framework) return true;  // it takes new buffers each time
+  const auto buffers = [&](const Timer& timer) { return trace.arguments_of(trace.calls[timer.last_kernel]); };
+  return std::ranges::equal(buffers(first), buffers(later), {}, &Argument::address, &Argument::address) &&
+         (!buffers(first).empty() || later.kernels <= first.kernels);
+}
+
 // Start-up misleads no one if it is lost among the runs of its timer, or if another timer has the same work without it.
 void find_start_up_faults(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers,
                           TimerFaults& faults) {
@@ -85,8 +94,7 @@ void find_start_up_faults(const Trace& trace, const Sites& sites, const std::vec
   for (const auto& [key, runs] : alike) {
     if (!is_a_fifth_of_all(trace, runs, &Timer::start_up, kLeastError)) continue;
     const auto again = last_clean.find(key.first);
-    const bool is_warm_up = again != last_clean.end() && again->second->first_work > runs.back()->last_work &&
-                            sites.path(again->second->stop) != key.second;
+    const bool is_warm_up = again != last_clean.end() && times_again(trace, sites, *runs.back(), *again->second);
     for (const Timer* timer : runs) {
       if (has_start_up(*timer)) (is_warm_up ? faults.warm_ups : misleading).insert(timer);
     }

@@ -52,6 +52,22 @@ TEST(StartUpInATimer, IsAWarningIfTheNextTimerHasAnotherShapeOrStreamOrEndsInACo
   }
 }
 
+TEST(StartUpInATimer, IsAWarmUpForMoreLaunchesOnlyOnTheSameKnownBuffers) {
+  enum : std::uint8_t { same, other, unknown };
+  for (const auto buffers : {same, other, unknown}) {
+    Program p;
+    const Kernel first = buffers == unknown ? Kernel() : Kernel{.arguments = {writes(p.allocate())}};
+    const Kernel later = buffers == other ? Kernel{.arguments = {writes(p.allocate())}} : first;
+    const Program::Body twice = [&] {
+      p.launch(later);
+      load_and_run(p, false, later);
+    };
+    p.call("measure()", "measure();", [&] { clocked(p, [&] { load_and_run(p, true, first); }); });
+    p.call("measure()", "measure();", [&] { clocked(p, twice); });
+    EXPECT_EQ(found(p, kStartUpRule) == kNothing, buffers == same) << buffers;
+  }
+}
+
 TEST(StartUpInATimer, MustBeAFifthOfAllItsRunsOfTheSameWork) {
   for (const int runs : {10, 1000}) {
     Program p;
