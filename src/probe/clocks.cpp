@@ -2,7 +2,6 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
-#include <sys/times.h>
 #include <unistd.h>
 
 #include <optional>
@@ -27,12 +26,9 @@ constinit Next<std::clock_t()> next_clock("clock");
 constinit Next<std::time_t(std::time_t*)> next_time("time");
 constinit Next<int(timespec*, int)> next_timespec_get("timespec_get");
 constinit Next<int(int, rusage*)> next_getrusage("getrusage");
-constinit Next<std::clock_t(tms*)> next_times("times");
 
 // Allocators and signal handlers call these, where dlsym cannot be used.
-__attribute__((constructor)) void find_real_clocks() {
-  next_gettimeofday.get(), next_getrusage.get(), next_times.get();
-}
+__attribute__((constructor)) void find_real_clocks() { next_gettimeofday.get(), next_getrusage.get(); }
 
 int real_getrusage(int whose, rusage* usage) {
   auto* real = next_getrusage.if_found();
@@ -163,14 +159,6 @@ class SecondsClock {
 };
 constinit SecondsClock openmp_clock("omp_get_wtime"), mpi_clock("MPI_Wtime");
 
-// The kernel fills in these answers, so their memory must not be guarded meanwhile.
-template <class Read>
-auto with_memory_open(const void* answer, Read read) {
-  if (!watching_memory()) return read();
-  const guard::OpenForSystem open(answer);
-  return read();
-}
-
 }  // namespace
 
 // The C library declares these with reserved parameter names.
@@ -220,34 +208,19 @@ KERNTIME_EXPORT std::time_t time(std::time_t* out) noexcept {
   return result;
 }
 
+// times() is left alone: its export would take the place of a variable of that name in the program's own libraries.
 KERNTIME_EXPORT int kerntime_getrusage(int whose, rusage* usage) asm("getrusage");
 int kerntime_getrusage(int whose, rusage* usage) {
-  const ReturnSlot caller = KERNTIME_RETURN_SLOT();
+  const guard::OpenForSystem open(usage);
   int result = 0;
   const auto read = [&]() -> std::optional<std::int64_t> {
     if ((result = real_getrusage(whose, usage)) != 0) return std::nullopt;
     return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * kSecond +
            (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * kMicrosecond;
   };
-  with_memory_open(usage, [&] {
-    if (whose == RUSAGE_CHILDREN) return static_cast<void>(read());
-    observe("getrusage", whose == RUSAGE_THREAD ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID, caller, read);
-  });
-  return result;
-}
-
-// It fills in CPU times, and returns the wall clock's ticks. With nothing to fill in, those are what is wanted.
-KERNTIME_EXPORT std::clock_t kerntime_times(tms* used) asm("times");
-std::clock_t kerntime_times(tms* used) {
-  constexpr std::int64_t kTick = kSecond / 100;  // fixed by the kernel's interface
-  const ReturnSlot caller = KERNTIME_RETURN_SLOT();
-  std::clock_t result = 0;
-  with_memory_open(used, [&] {
-    observe("times", used != nullptr ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC_COARSE, caller, [&] {
-      result = next_times.get()(used);
-      return std::optional((used != nullptr ? used->tms_utime + used->tms_stime : result) * kTick);
-    });
-  });
+  if (whose == RUSAGE_CHILDREN) return real_getrusage(whose, usage);
+  observe("getrusage", whose == RUSAGE_THREAD ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID,
+          KERNTIME_RETURN_SLOT(), read);
   return result;
 }
 

@@ -24,7 +24,7 @@ def verdicts(run):
 
 
 @pytest.mark.parametrize("flags", [[], WATCH])
-@pytest.mark.parametrize("clock", ["clock", "thread_clock", "getrusage", "times"])
+@pytest.mark.parametrize("clock", ["clock", "thread_clock", "getrusage"])
 def test_a_clock_of_cpu_time_round_a_wait_that_sleeps_is_wrong(lab, clock, flags):
     run = lab.run("timers", clock, flags=flags)
     assert [(each["rule"], place(each)) for each in run.findings] == [

@@ -10,9 +10,7 @@ Findings timer_counts_cpu_time(const Facts& facts) {
     findings.push_back({
         .evidence = evidence_of(TimerCountsCpuTime{worst.reading.value_or(Time(0)), worst.asleep,
                                                    facts.sites.framework(worst.stop, worst.stop)}),
-        // times() also returns the wall clock's ticks, which may be all that the program takes from it.
-        .certain =
-            worst.evidence == Evidence::strong && facts.trace.text(facts.trace.calls[worst.stop].name) != "times",
+        .certain = worst.evidence == Evidence::strong,
         .place = heading_of(facts, worst, worst.stop),
         .count = runs.size(),
         .cost = total(runs, [](const Timer* timer) { return timer->asleep; }),

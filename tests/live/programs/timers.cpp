@@ -1,6 +1,5 @@
 // Timers round a kernel that takes time: by clocks of CPU time, by MPI's, in a struct, and round a compiler.
 #include <sys/resource.h>
-#include <sys/times.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -48,15 +47,6 @@ void by_getrusage() {
   spin_and_wait();
   getrusage(RUSAGE_SELF, &end);  // @getrusage
   std::printf("%ld\n", end.ru_utime.tv_usec - begin.ru_utime.tv_usec);
-}
-
-void by_times() {
-  tms begin{};
-  tms end{};
-  times(&begin);
-  spin_and_wait();
-  times(&end);  // @times
-  std::printf("%ld\n", end.tms_utime - begin.tms_utime);
 }
 
 void memory_by_getrusage() {
@@ -125,7 +115,7 @@ int main(int /*count*/, char** arguments) {
   return play(arguments, {{"clock", by_clock},
                           {"thread_clock", by_thread_clock},
                           {"getrusage", by_getrusage},
-                          {"times", by_times},
+
                           {"memory", memory_by_getrusage},
                           {"mpi", by_mpi},
                           {"struct", by_one_struct_twice},
