@@ -12,7 +12,7 @@ namespace kerntime {
 namespace {
 
 Spans united(std::vector<Span> spans) {
-  std::ranges::sort(spans, {}, &Span::start);
+  if (!std::ranges::is_sorted(spans, {}, &Span::start)) std::ranges::sort(spans, {}, &Span::start);
   Spans all;
   for (const Span& span : spans) all.add(span);
   return all;
@@ -110,7 +110,7 @@ Stake stake_of(std::span<const Period> periods, const Finding& finding, Time gai
 
 // Where nothing is predicted, the time that was lost stands in for the gain.
 void weigh(std::span<const Period> periods, Finding& finding) {
-  std::ranges::sort(finding.losses, {}, &Loss::from);
+  if (!std::ranges::is_sorted(finding.losses, {}, &Loss::from)) std::ranges::sort(finding.losses, {}, &Loss::from);
   Time lost{};
   for (const Loss& loss : finding.losses) lost += loss.lost;
   finding.stake = stake_of(periods, finding, finding.predicted_gain.value_or(lost));
@@ -130,16 +130,24 @@ Prediction predict_and_weigh(const Facts& facts, std::span<const Period> periods
   const auto may_replay = [&](const Finding& finding) {
     return together.gain && finding.edit.saves_time() && replays_left != 0 && replays_left-- != 0;
   };
+  Time of_notes{};
+  Time of_largest{};
   for (Finding* finding : findings) {
-    if (may_replay(*finding))
-      finding->predicted_gain =
-          edits.size() == 1 ? together.gain : what_if->gain(std::array{&std::as_const(finding->edit)});
+    if (may_replay(*finding)) {
+      const Time gain = *(edits.size() == 1 ? together.gain : what_if->gain(std::array{&std::as_const(finding->edit)}));
+      // A gain just above the cost is the same figure, found in another way.
+      const Time cost = finding->cost.value_or(gain);
+      finding->predicted_gain = gain > cost + cost * kLeastPercent / 100 ? gain : std::min(gain, cost);
+      if (edits.size() == 1) together.gain = finding->predicted_gain;
+    }
     weigh(periods, *finding);
+    const Time gain = finding->predicted_gain.value_or(Time(0));
+    is_minor(*finding) ? of_notes += gain : of_largest = std::max(of_largest, gain);
   }
   // Of two waits in a row, either takes the other's place. Each is then worth what it adds to the other fixes.
+  if (together.gain < of_notes + of_largest + kLeastGain) return together;
   for (Finding* finding : findings) {
-    if (finding->severity != Severity::note || edits.size() < 2 || together.gain < kLeastGain || !may_replay(*finding))
-      continue;
+    if (!is_minor(*finding) || !may_replay(*finding)) continue;
     std::vector<const Edit*> others = edits;
     std::erase(others, &finding->edit);
     Stake stake = stake_of(periods, *finding, *together.gain - *what_if->gain(others));
@@ -156,14 +164,17 @@ void drop_repeated_losses(std::vector<Finding>& findings, const std::vector<Find
   std::vector<Span> claimed;
   for (const Rule* rule : all_rules()) {
     if (!rule->on_lost_time) continue;
-    const Spans earlier = united(claimed);
+    const bool has_any = std::ranges::count(findings, rule, &Finding::rule) != 0;
+    const Spans earlier = has_any ? united(claimed) : Spans();
     std::erase_if(findings, [&](const Finding& finding) {
       const double own = finding.rule == rule ? 1 - share_in(earlier, finding) : 1;
       return own < 0.5 && !matters(scaled(finding.stake->gain, own), finding.stake->whole);
     });
     for (const auto* list : {&std::as_const(findings), &suppressed}) {
       for (const Finding& finding : *list) {
-        if (finding.rule != rule || finding.severity == Severity::note) continue;
+        const bool may_be_withdrawn =
+            finding.among_processes && !finding.edit.skipped_waits.empty();  // for another rank
+        if (finding.rule != rule || is_minor(finding) || may_be_withdrawn) continue;
         for (const Loss& loss : finding.losses) claimed.push_back({loss.from, loss.until});
       }
     }

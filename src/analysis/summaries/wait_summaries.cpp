@@ -97,7 +97,7 @@ struct Line {
 // An allocator asks whether its old blocks are free again, and never waits for that.
 bool is_a_frameworks_query(const Facts& facts, CallId id) {
   return is_proof(facts.trace.calls[id]) && !facts.sites.origin(id).direct && uses_framework(facts, id) &&
-         facts.sites.origin(id).api != "query()";
+         facts.sites.origin(id).request != Request::poll;
 }
 
 // Where a line copies a value and waits for the copy, what it really waits for is the work before that.

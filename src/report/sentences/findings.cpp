@@ -15,7 +15,7 @@ std::string why_gain_exceeds_cost(const Finding& finding) {
   const bool saves_calls =
       hidden != nullptr && (hidden->cause == Cause::allocation || hidden->cause == Cause::framework_memory ||
                             hidden->cause == Cause::unload);
-  const char* why = !finding.edit.graphed.empty() ? "a graph also saves the host's time between launches"
+  const char* why = !finding.edit.graphed.empty() ? "the kernels of a graph also follow each other more closely"
                     : saves_calls                 ? "the host also saves the time of the calls themselves"
                                                   : "the host then runs ahead, and later work can overlap too";
   return fmt::format(" The fix gains more than the idle time that this costs, since {}.", why);
@@ -23,7 +23,7 @@ std::string why_gain_exceeds_cost(const Finding& finding) {
 
 std::string stake_in_words(const Stake& stake) {
   return fmt::format("{} of {}", percent(stake.gain, stake.whole),
-                     stake.of_timer ? "a timer that holds it" : "the run's working time");
+                     stake.of_timer ? "a timer that holds it" : "the run, set-up apart");
 }
 
 // A gain too small to matter is too small to predict, and is no reason to give for a fix.

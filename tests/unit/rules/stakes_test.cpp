@@ -147,19 +147,29 @@ TEST(Floor, BothWaitsOfATimedLoopOfTwoShortKernelsAreWarnings) {
   }
 }
 
+// The next wait follows at once, so all that there is to gain is the pinned copy's speed.
 TEST(Floor, ALargePageableUploadThatBlocksInATimedLoopIsAWarning) {
-  Program p;
-  const StreamId stream = p.stream();
-  const Location data = p.allocate(Memory::device, 8 * kMebibyte);
-  p.read_clock("auto start = now();");
-  for (int round = 0; round < 20; ++round) {
-    p.launch({.stream = stream});
-    p.copy_async({kPageable, data, stream, 4 * kMebibyte});
-    p.launch({.stream = stream, .takes = 10us});
-    p.copy({kPageable, data, stream});
+  for (const auto& [bytes, expected] :
+       {std::pair(kMebibyte, "hidden-sync note"), {4 * kMebibyte, "hidden-sync warning"}}) {
+    Program p;
+    const StreamId stream = p.stream();
+    const Location data = p.allocate(Memory::device, bytes);
+    const EventId start = p.event();
+    const EventId stop = p.event();
+    p.record(start, stream);
+    for (int round = 0; round < 20; ++round) {
+      p.copy_async({data, kPageable, stream, bytes});
+      p[p.copy_async({data, kPageable, stream, bytes})].exit += 150us;
+      p.work(150us);
+      p.launch({.stream = stream, .takes = 10us});
+      p.copy_async({kPageable, data, stream, bytes});
+      p.wait_for(stream);
+    }
+    p.record(stop, stream);
+    p.wait_for(stop);
+    p.elapsed(start, stop);
+    EXPECT_TRUE(contains(losses_in(p.results()), expected)) << losses_in(p.results());
   }
-  p.read_clock("report(now() - start);");
-  EXPECT_EQ(losses_in(p.results()), "hidden-sync warning");
 }
 
 TEST(Floor, TwoWaitsInARowDoNotExcuseEachOther) {
