@@ -147,6 +147,24 @@ TEST(Floor, BothWaitsOfATimedLoopOfTwoShortKernelsAreWarnings) {
   }
 }
 
+TEST(TwoKernelLoop, KeepsItsSecondWaitIfAnyEarlierRunIsNeeded) {
+  Program p;
+  Step first;
+  Step second;
+  const StreamId other = p.stream();
+  p.read_clock("auto start = now();");
+  for (int round = 0; round < 10; ++round) {
+    p.launch({.stream = round == 5 ? other : StreamId()});
+    first = p.wait();
+    p.launch();
+    second = p.wait();
+  }
+  p.read_clock("report(now() - start);");
+  EXPECT_EQ(verdict_on(p, first), "sometimes");
+  EXPECT_EQ(verdict_on(p, second), "sometimes");
+  EXPECT_EQ(found(p, "redundant-sync"), kNothing);
+}
+
 // The next wait follows at once, so all that there is to gain is the pinned copy's speed.
 TEST(Floor, ALargePageableUploadThatBlocksInATimedLoopIsAWarning) {
   for (const auto& [bytes, expected] :
