@@ -114,7 +114,7 @@ class OutputJudge {
       if (!side.kernel().obstacle.empty()) return {OutputBasis::not_replayed, {}, side.kernel().obstacle};
     }
     if (!a.writes()) return {b.writes() ? OutputBasis::other_arrays : OutputBasis::writes_nothing};
-    const OutputVerdict verdict = set_against(a, b, repeat);
+    OutputVerdict verdict = set_against(a, b, repeat);
     if (verdict.same().value_or(false)) return verdict;
     if (!have_same_inputs(a, b)) return {OutputBasis::other_inputs};
     if (verdict.same().value_or(true)) return verdict;

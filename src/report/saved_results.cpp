@@ -73,6 +73,8 @@ BenchResults results_in(const std::string& text) {
   const Row heading(json);
   results.selection = {json.contains("kernel_pattern"), heading.get<std::string>("kernel_pattern"),
                        heading.get<double>("left_out_ns")};
+  constexpr std::size_t kLongestPattern = 4096;  // std::regex recurses for each character
+  if (results.selection.pattern.size() > kLongestPattern) results.selection = {.is_known = false};
   for (const Json& row : json["results"]) {
     if (!row.is_object() || !row.contains("median_ns") || !Row(row).has("kernel")) {
       throw Error("it does not hold the results of kerntime bench");

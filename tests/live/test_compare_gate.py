@@ -110,3 +110,12 @@ def test_outputs_that_may_rightly_differ_are_not_compared_and_that_is_said(compa
     (result,) = done.results
     assert (result["verdict"], result["same_output"], result["replayed"]) == ("same", None, True)
     assert words in result["output"] and words in done.words
+
+
+def test_a_saved_pattern_is_not_trusted_to_be_sound(simulator):
+    save(simulator, "old.json", "split")
+    saved = json.loads((simulator.folder / "old.json").read_text())
+    for pattern, status in [("(" * 200_000, 0), ("(", 2), (7, 2)]:
+        (simulator.folder / "odd.json").write_text(json.dumps(saved | {"kernel_pattern": pattern}))
+        done = simulator.kerntime("compare", "odd.json", "old.json")
+        assert done.returncode == status and ("kernel_pattern" in done.stderr) == (status == 2)

@@ -22,7 +22,7 @@ void run(const char* name, unsigned grid, unsigned block, const simulator::Body&
 }
 
 float* filled(unsigned seed = 1) {
-  float* values = on_device<float>();
+  auto* values = on_device<float>();
   std::mt19937 random(seed);
   std::generate_n(values, kCount, [&] { return static_cast<float>(random() % 1000) / 1000; });
   return values;
