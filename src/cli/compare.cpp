@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <deque>
@@ -22,7 +23,7 @@ namespace {
 
 bool is_saved(const std::string& side) {
   std::error_code ignored;
-  return side.ends_with(".json") && (!contains(side, " ") || std::filesystem::exists(side, ignored));
+  return strcasecmp(std::filesystem::path(side).extension().c_str(), ".json") == 0 && (!contains(side, " ") || std::filesystem::exists(side, ignored));
 }
 
 // Only a command that needs a shell gets one, so that a missing program is named before anything runs.

@@ -116,6 +116,6 @@ def test_a_saved_pattern_is_not_trusted_to_be_sound(simulator):
     save(simulator, "old.json", "split")
     saved = json.loads((simulator.folder / "old.json").read_text())
     for pattern, status in [("(" * 200_000, 0), ("(", 2), (7, 2)]:
-        (simulator.folder / "odd.json").write_text(json.dumps(saved | {"kernel_pattern": pattern}))
-        done = simulator.kerntime("compare", "odd.json", "old.json")
+        (simulator.folder / "odd.JSON").write_text(json.dumps(saved | {"kernel_pattern": pattern}))
+        done = simulator.kerntime("compare", "odd.JSON", "old.json")
         assert done.returncode == status and ("kernel_pattern" in done.stderr) == (status == 2)
