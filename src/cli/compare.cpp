@@ -23,7 +23,8 @@ namespace {
 
 bool is_saved(const std::string& side) {
   std::error_code ignored;
-  return strcasecmp(std::filesystem::path(side).extension().c_str(), ".json") == 0 && (!contains(side, " ") || std::filesystem::exists(side, ignored));
+  return strcasecmp(std::filesystem::path(side).extension().c_str(), ".json") == 0 &&
+         (!contains(side, " ") || std::filesystem::exists(side, ignored));
 }
 
 // Only a command that needs a shell gets one, so that a missing program is named before anything runs.

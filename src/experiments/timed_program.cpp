@@ -8,6 +8,7 @@
 
 #include "base/words.hpp"
 #include "experiments/replay_plan.hpp"
+#include "resolve/python_run.hpp"
 #include "runner/record.hpp"
 #include "wire/log.hpp"
 
@@ -53,11 +54,12 @@ std::string budget_advice(double needed) {
 TimedProgram::TimedProgram(std::vector<std::string> command, InputReplay& input, Rerunner::Announce announce,
                            std::function<void()> on_program_ended)
     : runner_(std::move(command), input, std::move(announce)) {
-  const RecordedRun run = runner_.first_run({.on_program_ended = std::move(on_program_ended)});
+  RecordedRun run = runner_.first_run({.on_program_ended = std::move(on_program_ended)});
   quoted_ = run.recording.command;
   status_ = run.started ? run.recording.exit_status : 0;
   wall_time_ = run.wall_time;
   no_gpu_ = run.no_gpu;
+  prepare_python_runs(run.recording);
   found_ = survey(run.recording);
 
   if (!run.recording.stopped.empty()) note("stopped", "Recording stopped early: " + run.recording.stopped + ".");
@@ -151,8 +153,9 @@ void TimedProgram::read_counters(std::span<KernelCase* const> cases, ReplaySetti
 }
 
 std::optional<Survey> TimedProgram::survey_again() {
-  const std::optional<RecordedRun> run = runner_.record_again(time_limit());
+  std::optional<RecordedRun> run = runner_.record_again(time_limit());
   if (!run) return std::nullopt;
+  prepare_python_runs(run->recording);
   Survey again = survey(run->recording);
   if (run->recording.exit_status != status_)
     runner_.give_up(ended_otherwise({.status = run->recording.exit_status}, status_));

@@ -1,6 +1,10 @@
 """bench on the simulator, where an empty kernel takes 800 ns and a cold cache costs 500."""
 
+import json
+import sys
+
 import pytest
+import pythons
 from live_harness import assert_refused, marked, place
 
 
@@ -136,3 +140,12 @@ def test_the_table_is_sorted_by_share_and_tells_long_templates_apart(simulator):
         ("elementwise<…AddFunctor…>", "25.0%", "1"),
     ]
     assert [(each["share"], each["total_ns"]) for each in done.results] == [(0.25, 10_000), (0.75, 30_000)]
+
+
+def test_a_backward_kernel_has_the_place_of_its_backward_call(lab):
+    pythons.add_packages(lab).kerntime(
+        "bench", "--json", "out.json", "--kernel", ".", "--", sys.executable, pythons.SCRIPTS / "backward.py"
+    )
+    results = json.loads((lab.folder / "out.json").read_text())["results"]
+    longest = sorted(results, key=lambda each: -each["total_ns"])[:2]
+    assert sorted(each["line"] for each in longest) == [7, 10] and all(each["operator"] for each in longest)
