@@ -16,8 +16,7 @@ enum class NoteKind : std::uint8_t {
   no_call_chains,
   unjudged_waits,  // ; how many
   unwatched_memory,
-  unpaired_reads,  // where the first is
-  trace_mended,    // the file; records mended
+  trace_mended,  // the file; records mended
   repeated_ranks,
   file_passed_over,    // the reader's error
   recovered,           // the command, the new file
@@ -47,7 +46,8 @@ enum class NoteKind : std::uint8_t {
   interpreter,     // its name
   cycle_counter,   // the function that reads it
   no_script_lines,
-  no_source,  // the file
+  no_source,       // the file
+  unpaired_reads,  // where the first is
   unguarded_memory,
   window,
   window_empty,

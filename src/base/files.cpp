@@ -26,4 +26,10 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   return text;
 }
 
+std::uint32_t digest_of(std::string_view text) {
+  std::uint32_t digest = 2166136261U;  // FNV-1a
+  for (const char byte : text) digest = (digest ^ static_cast<unsigned char>(byte)) * 16777619U;
+  return digest;
+}
+
 }  // namespace kerntime

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 namespace kerntime {
 
 // A whole file or pipe. `limit` is a whole number of MiB. Throws an Error with the cause alone.
 std::string read_file(const std::filesystem::path& path, std::size_t limit);
+
+// Tells an edited file from the original. It is too short to give the text away.
+std::uint32_t digest_of(std::string_view text);
 
 }  // namespace kerntime

@@ -15,6 +15,7 @@
 #include "cli/output_file.hpp"
 #include "formats/any_file.hpp"
 #include "formats/threads.hpp"
+#include "resolve/pairing/pairing.hpp"
 #include "resolve/python_run.hpp"
 #include "runner/logs/excerpts.hpp"
 #include "runner/logs/log_folder.hpp"
@@ -101,6 +102,10 @@ Inputs read_inputs(const std::vector<std::string>& names, const std::vector<std:
     if (input.recording) {
       refuse_to_overwrite(outputs, {input.name});
       if (input.recording->source) complete(*input.recording, input.name);
+      // This kerntime may follow a clock further than the one that made the recording.
+      for (Trace& trace : input.recording->processes) {
+        if (input.recording->recorder != KERNTIME_VERSION && reload_sources(trace)) keep_clock_flow(trace);
+      }
       prepare_python_runs(*input.recording);
       if (inputs.size() > 1 || !input.folder.empty()) read.members.push_back(member_of(input.name, *input.recording));
       read.recordings.push_back(std::move(*input.recording));

@@ -7,6 +7,7 @@
 #include "cli/outputs.hpp"
 #include "experiments/journal.hpp"
 #include "formats/kt.hpp"
+#include "resolve/pairing/pairing.hpp"
 #include "resolve/python_run.hpp"
 #include "runner/logs/abandoned_runs.hpp"
 
@@ -17,6 +18,7 @@ namespace {
 Recording keep_as_recording(LogFolder& logs, std::vector<RunNote>& notes) {
   const bool in_use = is_in_use(logs);
   Recording recording = recover_run(logs);
+  std::ranges::for_each(recording.processes, keep_clock_flow);
   const std::string name = logs.path().filename().string() + ".kt";
   OutputFile(name, OutputFile::Holds::recording).replace([&](const auto& path) { write_kt(recording, path); });
   if (!in_use) logs.take_over();

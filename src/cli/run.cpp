@@ -12,6 +12,7 @@
 #include "experiments/try_fixes.hpp"
 #include "report/sentences/sentences.hpp"
 #include "report/terminal.hpp"
+#include "resolve/pairing/pairing.hpp"
 #include "resolve/python_run.hpp"
 #include "runner/child.hpp"
 #include "runner/job.hpp"
@@ -115,12 +116,12 @@ class RunCommand {
                                   .window = window,
                                   .log_limit = static_cast<std::uint64_t>(options_.max_size * 1e6),
                                   .on_window_closed =
-                                      [&](const RecordedRun& part) {
+                                      [&](RecordedRun& part) {
                                         windows_status = report(part);
                                         say("the window has closed, and the program goes on");
                                       },
                                   .on_program_ended = program_ended};
-    const RecordedRun run = rerunner_ ? rerunner_->first_run(recording) : record(options_.command, recording);
+    RecordedRun run = rerunner_ ? rerunner_->first_run(recording) : record(options_.command, recording);
     reading = {};
     return unless_program_failed(run.started ? run.recording.exit_status : 0, [&] {
       try {
@@ -142,7 +143,8 @@ class RunCommand {
     if (!options_.outputs.replace_text() && own_.rank <= 0) print_line(line);
   }
 
-  int report(const RecordedRun& observed) {
+  int report(RecordedRun& observed) {
+    std::ranges::for_each(observed.recording.processes, keep_clock_flow);
     if (!rerunner_) survive_failed_writes();
     const std::shared_future<void> saved = std::async(std::launch::async, [&] { kept_.save(observed); });
     const std::optional<RecordedRun> prepared = prepared_copy(observed);

@@ -6,7 +6,6 @@
 #include "analysis/spans.hpp"
 #include "base/names.hpp"
 #include "measure/statistics.hpp"
-#include "source/source_text.hpp"
 
 namespace kerntime {
 namespace {
@@ -26,6 +25,20 @@ Pieces split(std::string_view text, std::string_view separators) {
 Pieces words_of(std::string_view line) { return split(line, kWordSeparators); }
 bool has_digit(std::string_view word) { return word.find_first_of("0123456789") != std::string_view::npos; }
 
+// "kernelTime=" and "KERNEL_TIME:" both give "time".
+std::string last_word_in(std::string_view label) {
+  std::string word;
+  unsigned char previous = ' ';
+  for (const unsigned char letter : label) {
+    if (std::isalpha(letter) != 0) {
+      if (std::isalpha(previous) == 0 || (std::isupper(letter) != 0 && std::islower(previous) != 0)) word.clear();
+      word += static_cast<char>(std::tolower(letter));
+    }
+    previous = letter;
+  }
+  return word;
+}
+
 // A fix is meant to change these, and plain runs may agree on one only because it is rounded.
 bool is_timing(const Pieces& words, std::size_t at) {
   if (!has_digit(words[at])) return false;
@@ -37,8 +50,8 @@ bool is_timing(const Pieces& words, std::size_t at) {
       unit.ends_with("/s") || contains_any(unit, {"FLOP", "Flop", "flop"})) {
     return true;
   }
-  const std::vector<std::string> label = at > 0 ? source::words_in(words[at - 1]) : std::vector<std::string>();
-  return !label.empty() && is_any_of(label.back(), {"time", "elapsed", "took", "speedup", "ms", "us", "ns", "seconds"});
+  return at > 0 &&
+         is_any_of(last_word_in(words[at - 1]), {"time", "elapsed", "took", "speedup", "ms", "us", "ns", "seconds"});
 }
 
 constexpr std::size_t kMostTimingLines = 1000;

@@ -91,7 +91,6 @@ void columns(Is<Call> auto& row, auto&& visit) {
   visit("stack", row.stack), visit("name", row.name), visit("context", row.context), visit("stream", row.stream);
   visit("subject", row.subject), visit("enter_ns", row.enter), visit("exit_ns", row.exit);
 }
-void columns(Is<Prelude> auto& row, auto&& visit) { visit("call", row.call), visit("start_ns", row.start); }
 void columns(Is<Activity> auto& row, auto&& visit) {
   visit("kind", row.kind), visit("call", row.call), visit("shape", row.shape), visit("device", row.device);
   visit("start_ns", row.start), visit("end_ns", row.end);
@@ -102,6 +101,15 @@ void columns(Is<Coverage> auto& row, auto&& visit) {
 void columns(Is<Notice> auto& row, auto&& visit) {
   visit("kind", row.kind), visit("time_ns", row.time), visit("count", row.count), visit("text", row.text);
 }
+void columns(Is<Prelude> auto& row, auto&& visit) { visit("call", row.call), visit("start_ns", row.start); }
+void columns(Is<SourceFile> auto& row, auto&& visit) {
+  visit("file", row.file), visit("digest", row.digest), visit("is_python", row.is_python);
+}
+void columns(Is<Subtraction> auto& row, auto&& visit) {
+  visit("start", row.start), visit("stop", row.stop), visit("subtraction", row.subtraction), visit("place", row.place);
+  visit("callers", row.callers), visit("repeats", row.repeats), visit("is_exact", row.is_exact);
+}
+void columns(Is<ClockUse> auto& row, auto&& visit) { visit("read", row.read), visit("use", row.use); }
 
 // Calls `visit(name, table)` for every table of a process.
 void tables(Is<Trace> auto& trace, auto&& visit) {
@@ -112,7 +120,8 @@ void tables(Is<Trace> auto& trace, auto&& visit) {
   visit("transfers", trace.transfers), visit("shapes", trace.shapes), visit("arguments", trace.arguments);
   visit("launches", trace.launches), visit("readings", trace.readings), visit("ranges", trace.ranges);
   visit("calls", trace.calls), visit("activities", trace.activities), visit("coverage", trace.coverage);
-  visit("notices", trace.notices), visit("preludes", trace.preludes);
+  visit("notices", trace.notices), visit("preludes", trace.preludes), visit("source_files", trace.source_files);
+  visit("subtractions", trace.subtractions), visit("clock_uses", trace.clock_uses);
 }
 
 // The words for each enumeration's values, in order.
@@ -125,6 +134,7 @@ constexpr auto names(StreamKind /*of*/) { return words("legacy", "per_thread", "
 constexpr auto names(Memory /*of*/) { return words("unknown", "pageable", "pinned", "managed", "device"); }
 constexpr auto names(Access /*of*/) { return words("untyped", "read_only", "writable", "polled"); }
 constexpr auto names(ActivityKind /*of*/) { return words("kernel", "copy", "memset", "loading", "probe_cost"); }
+constexpr auto names(ReadUse /*of*/) { return words("no_source", "unused", "consumed", "lost", "subtracted"); }
 constexpr auto names(Aspect /*of*/) { return words("calls", "gpu_work", "clock_reads", "host_accesses"); }
 constexpr auto names(NoticeKind /*of*/) {
   return words("gpu_records_absent", "gpu_records_yielded", "gpu_records_dropped", "unwrapped_entry", "missed_entry",

@@ -1,6 +1,7 @@
 // One process as analysis reads it: what was observed, what that can show, and whose each call is.
 #pragma once
 
+#include "resolve/pairing/pairing.hpp"
 #include "resolve/sites.hpp"
 #include "resolve/visibility.hpp"
 
@@ -14,6 +15,7 @@ struct Program {
   const Trace& trace;
   Visibility visibility{trace};
   Sites sites{trace};
+  Pairing pairing = pair_reads(trace, sites);
 };
 
 }  // namespace kerntime

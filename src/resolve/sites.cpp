@@ -6,7 +6,6 @@
 #include "base/words.hpp"
 #include "resolve/semantics.hpp"
 #include "resolve/stack_walker.hpp"
-#include "source/python_lines.hpp"
 
 namespace kerntime {
 namespace {
@@ -129,7 +128,7 @@ std::string Sites::call_in_words(CallId call, std::size_t frame) const {
 std::vector<std::uint32_t> Sites::possible_lines(CallId call) const {
   if (origin(call).spelled.empty()) return {};
   const Frame& frame = trace_.frames[origin(call).frames.front()];
-  return lines_that_call(source_.all_of(frame.file), trace_.text(frame.function), frame.line, origin(call).spelled);
+  return source_.lines_that_call(frame.file, trace_.text(frame.function), frame.line, origin(call).spelled);
 }
 
 // The function's source gives the line, if only one in it can have made the call.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -9,28 +10,25 @@
 
 namespace kerntime {
 
+namespace source {
+class Tree;
+}
+
 class SourceLines {
  public:
-  explicit SourceLines(const Trace& trace) {
-    for (const SourceLine& line : trace.source_lines) lines_[{line.file, line.line}] = trace.text(line.text);
-  }
+  explicit SourceLines(const Trace& trace);
 
   // Empty if the trace does not have that line.
-  [[nodiscard]] std::string_view at(TextId file, std::uint32_t line) const {
-    const auto found = lines_.find({file, line});
-    return found != lines_.end() ? found->second : "";
-  }
+  [[nodiscard]] std::string_view at(TextId file, std::uint32_t line) const;
 
-  [[nodiscard]] std::vector<std::string_view> all_of(TextId file) const {
-    std::vector<std::string_view> text;
-    for (auto line = lines_.lower_bound({file, 0}); line != lines_.end() && line->first.first == file; ++line) {
-      text.push_back(line->second);
-    }
-    return text;
-  }
+  // As in source/queries.hpp. There are none unless the trace has the whole file.
+  [[nodiscard]] std::vector<std::uint32_t> lines_that_call(TextId file, std::string_view function, std::uint32_t near,
+                                                           std::string_view callee) const;
 
  private:
+  const Trace& trace_;
   std::map<std::pair<TextId, std::uint32_t>, std::string_view> lines_;
+  mutable std::map<TextId, std::shared_ptr<const source::Tree>> trees_;
 };
 
 }  // namespace kerntime

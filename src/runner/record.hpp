@@ -26,7 +26,7 @@ struct RecordOptions {
   Window window;
   std::uint64_t log_limit = 0;  // bytes for each process, or 0 for none
   // Gets the recording of a window that closes while the program runs. What record() returns then has no processes.
-  std::function<void(const RecordedRun&)> on_window_closed;
+  std::function<void(RecordedRun&)> on_window_closed;
   std::function<void()> on_program_ended;  // before the logs are read
   // Runs the program, with all the variables that the probe needs, and waits for it.
   std::function<Ending(const std::vector<std::string>&, const ChildOptions&)> launch = run_child;

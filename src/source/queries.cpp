@@ -60,4 +60,25 @@ std::vector<std::uint32_t> lines_that_call(const Tree& file, std::string_view fu
   return lines;
 }
 
+std::vector<std::string> files_named_in(Grammar grammar, std::string_view text) {
+  std::vector<std::string> names;
+  const Tree tree(grammar, text);
+  for (std::vector<Syntax> left = {tree.root()}; !left.empty();) {
+    const Syntax node = left.back();
+    left.pop_back();
+    if (const std::string_view path = node["path"].text(); path.size() > 2)
+      names.emplace_back(path.substr(1, path.size() - 2));
+    std::string package(node["module_name"].text());
+    for (const Syntax& name : node.type().starts_with("import_") ? node.children("name") : std::vector<Syntax>()) {
+      for (std::string module : {package, package + '.' + std::string((name["name"] ? name["name"] : name).text())}) {
+        std::ranges::replace(module.erase(0, module.find_first_not_of('.')), '.', '/');
+        if (!module.empty()) names.insert(names.end(), {module + ".py", module + "/__init__.py"});
+      }
+    }
+    if (grammar == Grammar::python || node.type() != "function_definition")
+      std::ranges::copy(node.children(), std::back_inserter(left));
+  }
+  return names;
+}
+
 }  // namespace kerntime::source

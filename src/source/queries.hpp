@@ -28,4 +28,7 @@ struct Line {
 std::vector<std::uint32_t> lines_that_call(const Tree& file, std::string_view function, std::uint32_t near,
                                            std::string_view callee);
 
+// The files that one may take code from, as it names them: "util/timer.h", or "util/timer.py" for `import util.timer`.
+std::vector<std::string> files_named_in(Grammar grammar, std::string_view text);
+
 }  // namespace kerntime::source

@@ -61,6 +61,19 @@ struct SourceLine {
   TextId text;
 };
 
+// A file that the clocks were followed through. The digest tells whether the one on disk is still the same.
+struct SourceFile {
+  std::string file;
+  std::uint32_t digest = 0;
+  bool is_python = false;
+};
+
+// Such a file itself. Recordings do not store it.
+struct WholeSource {
+  std::string file, path, text;  // as frames name it, and where it was found
+  bool is_python = false;
+};
+
 struct Device {
   std::int32_t ordinal = 0;
   TextId name;
@@ -255,6 +268,23 @@ struct Call {
 };
 using CallId = Id<Call>;
 
+// Two clock reads whose values the source subtracts.
+struct Subtraction {
+  CallId start, stop;
+  std::uint32_t subtraction = 0, place = 0;  // as in source/flow.hpp
+  std::uint32_t callers = 0;                 // of the user's, outside the function in which the two values meet
+  bool repeats = false;  // so it does for every read from the stop's stack, with the latest start of this subtraction
+  bool is_exact = true;  // else they are neighbours in a list
+};
+
+// What the source does with the values that are read from one stack, as in source/flow.hpp.
+enum class ReadUse : std::uint8_t { no_source, unused, consumed, lost, subtracted };
+
+struct ClockUse {
+  CallId read;
+  ReadUse use = ReadUse::no_source;
+};
+
 // From `start` until the call, a library was at work for it on the host, as a compiler is before its code is loaded.
 struct Prelude {
   CallId call;
@@ -363,6 +393,10 @@ struct Trace {
   Table<Prelude> preludes;
   Table<Coverage> coverage;
   Table<Notice> notices;
+  Table<SourceFile> source_files;
+  Table<Subtraction> subtractions;
+  Table<ClockUse> clock_uses;
+  std::vector<WholeSource> whole_sources;
   std::optional<Imported> imported;
   std::optional<Scripted> scripted;
 

@@ -93,6 +93,12 @@ void validate(const Trace& trace) {
   for (const Activity& activity : trace.activities) {
     require(activity.kind != ActivityKind::kernel || activity.shape, "a kernel has no shape");
   }
+  const auto is_read = [&](CallId id) {
+    return id && trace.calls[id].kind == CallKind::clock_read && trace.calls[id].stack;
+  };
+  for (const Subtraction& each : trace.subtractions)
+    require(is_read(each.start) && is_read(each.stop), "a subtraction is not of two clock reads");
+  for (const ClockUse& each : trace.clock_uses) require(is_read(each.read), "a use is not of a clock read");
   validate_times(trace);
 }
 

@@ -1,7 +1,7 @@
 # A build with KERNTIME_SANITIZE links each target with libFuzzer. Any other only compiles them.
 add_library(fuzz_harness OBJECT harness.cpp)
 target_link_libraries(fuzz_harness PUBLIC kerntime_formats kerntime_report kerntime_experiments)
-foreach(target binary database logs pytorch recording text)
+foreach(target binary database logs pytorch recording source text)
   if(KERNTIME_SANITIZE)
     add_executable(fuzz_${target} ${target}.cpp)
     target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)

@@ -12,6 +12,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import tomllib
+
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.append(str(TESTS / "traces"))
 
@@ -95,14 +97,19 @@ def binary():
             output.unlink()
 
 
+def source():
+    for language, letters in (("python", "`bd"), ("cpp", "ac")):
+        spellings = tomllib.loads((TESTS / f"live/spellings/{language}.toml").read_text())
+        for number, body in enumerate(spellings.values()):
+            yield (letters[number % len(letters)] + body.replace("---", "")).encode()
+
+
 def text():
-    yield b"cstop = Clock::now(); // end\nms = elapsed(start, stop) + (stop.tv_sec - start.tv_sec); start = stop;"
     yield b'dDevice 0: "K20m"\n CUDA Capability Major/Minor version number: 3.5\n (13) Multiprocessors, (192) CUDA'
     yield b"lmpirun -np 8 --host a,b ./solver"
     yield b"lpython -m torch.distributed.run --nnodes=2 --nproc-per-node 4 train.py"
     yield b"n_ZN6thrust6detail4fillIPKfLi4EEEvT_PiSt6vectorIfSaIfEE"
     yield b"o" + b"".join(b"sum 1.5e3\ntook %d.5 ms, 2 GB/s\n" % number for number in range(3))
-    yield b"pdef train():\n  t = time.time(); x.item()\n  with Watch() as w:\n    print(f'{time.time() - t:.1f}')\n"
     yield b"r" + b"".join((TESTS / "results/bench.json").read_bytes().split())
     yield b"s# accepted\nredundant-sync solver.cu:41\n* ns::step\n"
 
@@ -127,7 +134,7 @@ def logs():
 
 
 if __name__ == "__main__":
-    for target in (binary, database, logs, pytorch, recording, text):
+    for target in (binary, database, logs, pytorch, recording, source, text):
         folder = Path(sys.argv[1], target.__name__)
         folder.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(target()):

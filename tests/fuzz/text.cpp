@@ -10,8 +10,6 @@
 #include "harness.hpp"
 #include "report/timings_json.hpp"
 #include "report/timings_text.hpp"
-#include "source/python_lines.hpp"
-#include "source/python_statements.hpp"
 
 namespace kerntime::fuzz {
 namespace {
@@ -27,32 +25,11 @@ void try_saved_results(std::string_view text) {
   to_json(results);
 }
 
-void try_cxx(std::string_view text) {
-  const source::Tokens tokens = source::tokenize(text);
-  const std::string target = source::target_of(tokens);
-  source::uses(tokens, target);
-  source::subtracts(tokens, target, "start");
-  source::passes_both(tokens, target, "start");
-  source::takes_a_lap(tokens, target);
-}
-
-void try_python(std::string_view text) {
-  std::vector<std::string_view> lines;
-  for (std::size_t at = 0; at < text.size(); at += lines.back().size() + 1)
-    lines.push_back(text.substr(at, text.find('\n', at) - at));
-  const auto line = [&](std::uint32_t number) { return number - 1 < lines.size() ? lines[number - 1] : ""; };
-  for (std::uint32_t number = 1; number <= std::min<std::size_t>(lines.size(), 20); ++number) {
-    source::python_clock_use(line, number, number % 2);
-    lines_that_call(lines, "train", number, "item");
-  }
-}
-
 void try_name(std::string_view text) {
   const std::string name = demangle(std::string(text));
   short_name(name);
   base_name(name);
   element_size(name);
-  source::words_in(name);
 }
 
 void try_outputs(std::string_view text) {
@@ -69,12 +46,10 @@ void try_input(std::string_view input) {
   if (input.empty()) return;
   const std::string_view text = input.substr(1);
   switch (input.front()) {
-    case 'c': return try_cxx(text);
     case 'd': return static_cast<void>(gpu::read_device_query(std::string(text)));
     case 'l': return static_cast<void>(launcher_of(text));
     case 'n': return try_name(text);
     case 'o': return try_outputs(text);
-    case 'p': return try_python(text);
     case 'r': return try_saved_results(text);
     case 's': return static_cast<void>(parse_suppressions(text, "input"));
     default: return;

@@ -35,6 +35,7 @@ def test_it_reports_and_runs_with_its_own_libraries(prefix, build_dir):
         line for line in subprocess.check_output(["ldd", kerntime], text=True).splitlines() if "sqlite" in line
     )
     assert str(prefix) in sqlite
+    assert len(list(prefix.glob("lib/kerntime/licenses/tree-sitter*/LICENSE"))) == 3
     if live.exists():
         variables = {"LD_LIBRARY_PATH": live / "driver", "KERNTIME_CUPTI": live / "cupti/libcupti.so"}
         command = [kerntime, "run", "--fail-on", "error", "--", live / "timed", "timer_without_wait"]

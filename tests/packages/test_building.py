@@ -1,6 +1,7 @@
 """What stops a build or a wheel, and how it says so."""
 
 import importlib.util
+import os
 import subprocess
 from pathlib import Path
 
@@ -15,6 +16,28 @@ def test_every_missing_library_is_named_at_once_with_its_package(tmp_path):
     said = " ".join(done.stderr.split())
     assert done.returncode != 0
     assert "development files of: CLI11, simdjson." in said and "apt-get install libcli11-dev libsimdjson-dev" in said
+
+
+def configure_offline(folder, **variables):
+    offline = {"KERNTIME_CACHE": str(folder / "cache"), "PIP_NO_INDEX": "1", "KERNTIME_SOURCE_PACKAGES": ""}
+    command = ["cmake", "-S", ROOT, "-B", folder / "build", "-G", "Ninja"]
+    return subprocess.run(command, env=os.environ | offline | variables, capture_output=True, text=True)
+
+
+def test_a_package_that_cannot_be_fetched_or_has_another_hash_is_named_with_the_offline_way(tmp_path):
+    (tmp_path / "tree-sitter-0.25.2.tar.gz").write_text("not that")
+    done = configure_offline(tmp_path, KERNTIME_SOURCE_PACKAGES=str(tmp_path))
+    said = " ".join(done.stderr.split())
+    assert done.returncode != 0
+    assert "could not be fetched: tree-sitter==0.25.2" in said and "set KERNTIME_SOURCE_PACKAGES" in said
+
+
+def test_a_folder_of_packages_serves_an_offline_build(tmp_path):
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    cached = Path(os.environ.get("KERNTIME_CACHE") or home / "kerntime") / "downloads/tree-sitter"
+    done = configure_offline(tmp_path, KERNTIME_SOURCE_PACKAGES=os.environ.get("KERNTIME_SOURCE_PACKAGES", str(cached)))
+    assert done.returncode == 0, done.stderr
+    assert not (tmp_path / "cache").exists()
 
 
 @pytest.fixture(scope="module")

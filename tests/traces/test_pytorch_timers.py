@@ -54,20 +54,35 @@ def test_reads_are_paired_by_their_order_in_one_run(rules, steps, expected):
 
 
 @pytest.mark.parametrize(
-    "lines",
+    ("lines", "is_understood"),
     [
-        ("loading = time.perf_counter() - end", "end = time.perf_counter()"),
-        ("log(time.perf_counter())",) * 2,
-        ("end = time.perf_counter()\n    loading = time.perf_counter() - end", "end = time.perf_counter()"),
-        ("now = time.perf_counter()", "pass"),
+        (("loading = time.perf_counter() - end", "end = time.perf_counter()"), False),
+        (("log(time.perf_counter())",) * 2, True),
+        (("end = time.perf_counter()\n    loading = time.perf_counter() - end", "end = time.perf_counter()"), False),
+        (("now = time.perf_counter()", "pass"), True),
     ],
     ids=["stop and then start", "stamps", "the same in a loop", "one stamp in a loop"],
 )
-def test_the_source_can_show_that_two_reads_are_no_timer(report, save, lines):
+def test_the_source_can_show_that_two_reads_are_no_timer(report, save, lines, is_understood):
     save("\n\n\ndef measure():\n    {}\n    work()\n    {}\n".format(*lines), "bench.py")
     result = report(program("s c k c"))
     assert result["findings"] == []
-    assert "unpaired-reads" in [note["kind"] for note in result["notes"]]
+    assert ("unpaired-reads" in [note["kind"] for note in result["notes"]]) != is_understood
+
+
+def test_the_source_shows_timers_inside_another(report, save):
+    body = ["a = time.perf_counter()", "b = time.perf_counter()", "print(time.perf_counter() - b)"]
+    save("\n\n\ndef measure():\n    " + "\n    ".join([*body, "print(time.perf_counter() - a)"]), "bench.py")
+    result = report(program("s c c k c s c"))
+    assert [finding["rule"] for finding in result["findings"]] == [MISSES]
+    assert sum(timer["count"] for timer in result["timers"]) == 2
+
+
+def test_reads_outside_the_profiled_block_leave_those_in_it_paired(rules, save):
+    timer = "{0}{1} = time.perf_counter()\n{2}{0}print(time.perf_counter() - {1})\n"
+    inner = "    with profile():\n" + timer.format(" " * 8, "b", "")
+    save("\n\n\ndef measure():\n" + timer.format(" " * 4, "a", inner), "bench.py")
+    assert rules(program("s c k c")) == [MISSES]
 
 
 @pytest.mark.parametrize("pause", [0, 600], ids=["little is missed", "a wait that the trace lacks"])
@@ -84,15 +99,28 @@ def test_a_librarys_reads_are_no_timer(report):
     assert report(program("c k c", "tqdm/std.py(1198): update"))["timers"] == []
 
 
-@pytest.mark.parametrize(("helper", "expected"), [("now", [MISSES]), ("__exit__", [MISSES]), ("log", [])])
-def test_a_helpers_read_belongs_to_its_caller_if_it_is_named_like_a_stopwatch(rules, helper, expected):
+def through_helpers(*helpers):
     script = Script()
-    with script.python("bench.py(9): main"):
-        for _ in range(2):
-            with script.python(f"util.py(2): {helper}"):
+    with script.python("bench.py(1): main"):
+        for helper in helpers:
+            with script.python(f"util.py(1): {helper}"):
                 script.clock()
             script.operator()
-    assert rules(script.stop()) == expected
+    return script.stop()
+
+
+@pytest.mark.parametrize("name", ["now", "log"])
+@pytest.mark.parametrize(("use", "expected"), [("b - a", [MISSES]), ("a, b", [])])
+def test_a_helpers_reads_are_a_timer_if_its_caller_subtracts_them(rules, save, name, use, expected):
+    save(f"def {name}():\n    return time.perf_counter()\n", "util.py")
+    save(f"def main():\n    a = {name}()\n    b = {name}()\n    print({use})\n", "bench.py")
+    assert rules(through_helpers(name, name)) == expected
+
+
+def test_without_source_only_a_context_managers_reads_belong_to_its_caller(report, rules):
+    assert rules(through_helpers("__enter__", "__exit__")) == [MISSES]
+    result = report(through_helpers("now", "now"))
+    assert result["findings"] == [] and "unpaired-reads" in [note["kind"] for note in result["notes"]]
 
 
 def test_timeit_reads_on_the_programs_behalf(rules):

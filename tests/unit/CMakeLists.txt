@@ -13,6 +13,8 @@ set_source_files_properties(version_1_test.cpp PROPERTIES
 set_source_files_properties(rule_table_test.cpp PROPERTIES
   COMPILE_DEFINITIONS KERNTIME_RULES_PAGE="${PROJECT_SOURCE_DIR}/docs/rules.md")
 
+set_source_files_properties(renaming_test.cpp PROPERTIES COMPILE_DEFINITIONS KERNTIME_CHECKOUT="${PROJECT_SOURCE_DIR}")
+
 set(cubin ${CMAKE_CURRENT_BINARY_DIR}/sample.cubin)
 set_source_files_properties(measure/cubin_test.cpp PROPERTIES COMPILE_DEFINITIONS KERNTIME_SAMPLE_CUBIN="${cubin}")
 if(KERNTIME_HAS_PROBE)

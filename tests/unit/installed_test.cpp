@@ -41,5 +41,16 @@ TEST(Installed, APackagesPathStartsAfterTheInnermostPackageFolder) {
   EXPECT_EQ(within_packages("/home/a/my-packages/torch/x.py"), "/home/a/my-packages/torch/x.py");
 }
 
+TEST(PythonFiles, OfLibrariesAreNotTheUsers) {
+  for (const char* path :
+       {"train.py", "/home/a/torch/train.py", "torchy/model.py", "<ipython-input-3-ab>", "/home/a/Lib/train.py"}) {
+    EXPECT_TRUE(is_users_python(path)) << path;
+  }
+  for (const char* path : {"torch/cuda/__init__.py", "threading.py", "<frozen os>", "/v/site-packages/x/y.py",
+                           "C:/Python312/Lib/timeit.py", "torchinductor_a/x.py", ""}) {
+    EXPECT_FALSE(is_users_python(path)) << path;
+  }
+}
+
 }  // namespace
 }  // namespace kerntime::test

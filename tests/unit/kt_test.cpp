@@ -26,11 +26,11 @@ void each_field(T& row, Visit& visit) {
   if constexpr (kIsAny<T, Text, Thread, Range>) {
     auto& [a] = row;
     all(a);
-  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap, Prelude>) {
+  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap, Prelude, ClockUse>) {
     auto& [a, b] = row;
     all(a, b);
-  } else if constexpr (kIsAny<T, SourceLine, Stream, Allocation, Location, Transfer, Argument, Launch, Coverage, Graph,
-                              Dimensions>) {
+  } else if constexpr (kIsAny<T, SourceLine, SourceFile, Stream, Allocation, Location, Transfer, Argument, Launch,
+                              Coverage, Graph, Dimensions>) {
     auto& [a, b, c] = row;
     all(a, b, c);
   } else if constexpr (kIsAny<T, Shape, Module, Notice>) {
@@ -39,7 +39,7 @@ void each_field(T& row, Visit& visit) {
   } else if constexpr (kIsAny<T, Activity, Reading>) {
     auto& [a, b, c, d, e, f] = row;
     all(a, b, c, d, e, f);
-  } else if constexpr (kIsAny<T, Device>) {
+  } else if constexpr (kIsAny<T, Device, Subtraction>) {
     auto& [a, b, c, d, e, f, g] = row;
     all(a, b, c, d, e, f, g);
   } else if constexpr (kIsAny<T, Frame>) {
@@ -52,8 +52,9 @@ void each_field(T& row, Visit& visit) {
     auto& [a, b, c, d, e, f, g, h, i, j, k] = row;
     all(a, b, c, d, e, f, g, h, i, j, k);
   } else if constexpr (kIsAny<T, Trace>) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, imported, scripted] = row;
-    all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa);
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, whole_sources,
+           imported, scripted] = row;
+    all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad);
   } else if constexpr (requires { row.emplace_back(); }) {
     for (auto& element : row) each_field(element, visit);
   } else {
@@ -114,6 +115,11 @@ Trace busy_trace(int launches = 70) {
   p.elapsed(event, p.event());
   Trace trace = p.trace();
   trace.frames.back().language = Language::python;
+  const CallId read(static_cast<std::size_t>(std::ranges::find(trace.calls, CallKind::clock_read, &Call::kind) -
+                                             trace.calls.begin()));
+  trace.source_files.add({"program.cu", 7});
+  trace.subtractions.add({read, read, 1, 2, 3, true, false});
+  trace.clock_uses.add({read, ReadUse::lost});
   trace.coverage.add({Aspect::host_accesses, 1ms, 2ms});
   trace.notices.add({NoticeKind::missed_entry, 3ms, 4, TextId(0)});
   return trace;

@@ -2,14 +2,11 @@
 
 #include "base/names.hpp"
 #include "base/words.hpp"
-#include "source/source_text.hpp"
 
 namespace kerntime::test {
 namespace {
 
 using namespace std::chrono_literals;
-using source::tokenize;
-using source::Tokens;
 
 TEST(Names, OnlyMangledNamesAreDemangled) {
   EXPECT_EQ(demangle("_Z5scalePfi"), "scale(float*, int)");
@@ -58,54 +55,6 @@ TEST(Names, AnElementSizeIsKnownOnlyIfAllPointersAgree) {
 TEST(Names, AFileNameHasNoFolder) {
   EXPECT_EQ(file_name("/a/b.cu"), "b.cu");
   EXPECT_EQ(file_name("b.cu"), "b.cu");
-}
-
-TEST(SourceText, TokensKeepMembersAndDropCommentsAndStrings) {
-  EXPECT_EQ(tokenize("t.at[i + 1] += this->x; /* a */ f(\"b \\\" c\") // d"),
-            (Tokens{"t.at[i + 1]", "+=", "x", ";", "f", "(", "\"", ")"}));
-}
-
-TEST(SourceText, UnfinishedCommentsAndStringsEndWithTheText) {
-  EXPECT_EQ(tokenize("a /* b"), Tokens{"a"});
-  EXPECT_EQ(tokenize("a \"b\\"), (Tokens{"a", "\""}));
-}
-
-TEST(SourceText, TheTargetIsWhatAStatementStoresInto) {
-  EXPECT_EQ(source::target_of(tokenize("const auto t0 = now();")), "t0");
-  EXPECT_EQ(source::target_of(tokenize("int rc = clock_gettime(CLOCK_MONOTONIC, &t.begin);")), "t.begin");
-  EXPECT_EQ(source::target_of(tokenize("GET_TIME(start);")), "start");
-  EXPECT_EQ(source::target_of(tokenize("report(start);")), "");
-  EXPECT_EQ(source::target_of(tokenize("if (now() == start) {")), "");
-}
-
-TEST(SourceText, ATargetIsNoUse) {
-  EXPECT_FALSE(source::uses(tokenize("t = now() - t0;"), "t"));
-  EXPECT_TRUE(source::uses(tokenize("t = now() - t;"), "t"));
-}
-
-TEST(SourceText, SubtractionHasADirectionAndSeesThroughCasts) {
-  EXPECT_TRUE(source::subtracts(tokenize("((double)b.tv_sec - (double)a.tv_sec)"), "b", "a"));
-  EXPECT_FALSE(source::subtracts(tokenize("a - b"), "b", "a"));
-  EXPECT_FALSE(source::subtracts(tokenize("b - a2; f(\"b - a\"); // b - a"), "b", "a"));
-}
-
-TEST(SourceText, ADigitSeparatorOpensNoLiteral) {
-  EXPECT_TRUE(source::subtracts(tokenize("double ms = 1'000 * (stop - start);"), "stop", "start"));
-}
-
-TEST(SourceText, OnlyNeighbouringArgumentsArePassedTogether) {
-  EXPECT_TRUE(source::passes_both(tokenize("seconds(&a, &b);"), "b", "a"));
-  EXPECT_FALSE(source::passes_both(tokenize("f(a, n, b);"), "b", "a"));
-}
-
-TEST(SourceText, ALapSubtractsAndThenStores) {
-  EXPECT_TRUE(source::takes_a_lap(tokenize("d = t - last; last = t;"), "t"));
-  EXPECT_FALSE(source::takes_a_lap(tokenize("d = t - first; last = t;"), "t"));
-}
-
-TEST(SourceText, NamesSplitIntoWordsInEitherStyle) {
-  EXPECT_EQ(source::words_in("startTimer"), (Tokens{"start", "timer"}));
-  EXPECT_EQ(source::words_in("START_TIMER2"), (Tokens{"start", "timer"}));
 }
 
 TEST(Words, ATimeTakesTheUnitThatItRoundsTo) {

@@ -6,7 +6,7 @@
 #include "analysis/summaries/summaries.hpp"
 #include "base/cuda_errors.hpp"
 #include "base/names.hpp"
-#include "resolve/pairing/clock_reads.hpp"
+#include "resolve/pairing/pairing.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime {
@@ -141,13 +141,12 @@ void note_what_is_unseen(const Facts& facts, Results& results) {
 }
 
 void note_unpaired_reads(const Facts& facts, Results& results) {
-  if (facts.sees(Sight::clock_values)) return;
-  std::set<CallId> paired;
-  for (const Timer& timer : facts.timers) paired.insert({timer.start, timer.stop});
-  for (const CallId id : ids(facts.trace.calls)) {
-    if (is_own_read(facts.trace, facts.sites, id) && !paired.contains(id))
-      return add_note(results, {NoteKind::unpaired_reads, {facts.sites.where(id, {})}});
+  std::vector<bool> timed(facts.trace.calls.size());
+  for (const Timer& timer : facts.timers) {
+    if (!timer.by_events()) timed[timer.start.index()] = timed[timer.stop.index()] = true;
   }
+  if (const CallId read = first_unpaired_read(facts.trace, facts.sites, facts.pairing, timed))
+    add_note(results, {NoteKind::unpaired_reads, {facts.sites.where(read, {})}});
 }
 
 void note_host_memory(const Facts& facts, Results& results) {

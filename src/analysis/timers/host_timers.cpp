@@ -6,60 +6,13 @@
 
 #include "analysis/timers/timers.hpp"
 #include "base/cuda_errors.hpp"
-#include "resolve/pairing/clock_reads.hpp"
+#include "resolve/pairing/pairing.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {
 
 using namespace std::chrono_literals;
-
-// Follows the pairings through the trace.
-std::vector<Timer> runs_of(const std::vector<Pairing>& pairings, const Trace& trace, const Sites& sites) {
-  std::unordered_multimap<StackId, const Pairing*> by_stop;
-  for (const Pairing& pairing : pairings) by_stop.emplace(pairing.stop, &pairing);
-
-  struct Latest {
-    CallId read;
-    std::size_t runs = 0;
-    std::vector<SiteId> stopped_at;
-  };
-  Table<Thread, std::unordered_map<StackId, Latest>> latest(trace.threads.size());
-  std::set<std::pair<StackId, SiteId>> progress;
-  std::vector<Timer> timers;
-  for (const CallId id : ids(trace.calls)) {
-    if (!is_own_read(trace, sites, id)) continue;
-    const Call& call = trace.calls[id];
-    auto& reads = latest[call.thread];
-    if (call.has(CallFlag::after_skipped_reads)) {  // a start that repeats may have run again among them
-      std::erase_if(reads, [](const auto& entry) { return entry.second.runs > 1; });
-    }
-    for (auto [entry, end] = by_stop.equal_range(call.stack); entry != end; ++entry) {
-      const Pairing& pairing = *entry->second;
-      Latest* start = nullptr;
-      for (const StackId stack : pairing.starts) {
-        const auto found = reads.find(stack);
-        if (found != reads.end() && (start == nullptr || found->second.read > start->read)) start = &found->second;
-      }
-      if (start == nullptr) continue;
-      // One line that keeps measuring from the same start shows progress, or watches a limit.
-      if (std::ranges::count(start->stopped_at, sites.site(id)) != 0) {
-        progress.emplace(trace.calls[start->read].stack, sites.site(id));
-        continue;
-      }
-      start->stopped_at.push_back(sites.site(id));
-      timers.push_back({.start = start->read, .stop = id, .callers = pairing.callers, .evidence = pairing.evidence});
-    }
-    Latest& own = reads[call.stack];
-    own.read = id;
-    ++own.runs;
-    own.stopped_at.clear();
-  }
-  std::erase_if(timers, [&](const Timer& timer) {
-    return progress.contains({trace.calls[timer.start].stack, sites.site(timer.stop)});
-  });
-  return timers;
-}
 
 class Measurer {
  public:
@@ -284,11 +237,10 @@ class Measurer {
 }  // namespace
 
 std::vector<Timer> find_host_timers(const Program& program, const Order& order, const Timeline& timeline) {
-  const Trace& trace = program.trace;
-  const Sites& sites = program.sites;
-  std::vector<Pairing> pairings = trace.imported ? std::vector<Pairing>() : pair_reads(trace, sites);
-  if (trace.scripted) std::ranges::move(pair_python_reads(trace, sites), std::back_inserter(pairings));
-  std::vector<Timer> timers = trace.imported ? pair_imported_reads(trace, sites) : runs_of(pairings, trace, sites);
+  std::vector<Timer> timers;
+  timers.reserve(program.pairing.pairs.size());
+  for (const ReadPair& pair : program.pairing.pairs)
+    timers.push_back({.start = pair.start, .stop = pair.stop, .callers = pair.callers, .evidence = pair.evidence});
   if (timers.empty()) return timers;
   Measurer measurer(program, order, timeline);
   std::size_t kept = 0;

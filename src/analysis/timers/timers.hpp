@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "analysis/order/timeline.hpp"
-#include "resolve/pairing/read_pairing.hpp"
 #include "resolve/program.hpp"
 
 namespace kerntime {
@@ -69,9 +68,6 @@ std::vector<Timer> find_timers(const Program& program, const Order& order, const
 std::vector<Timer> find_host_timers(const Program& program, const Order& order, const Timeline& timeline);
 std::vector<Timer> find_event_timers(const Trace& trace, const Sites& sites, const Order& order,
                                      const Timeline& timeline);
-
-// The runs of the timers in a PyTorch trace, not yet measured.
-std::vector<Timer> pair_imported_reads(const Trace& trace, const Sites& sites);
 
 // Clears what each step of a loop misses and inherits, if its timer is right on average.
 void excuse_steady_rates(const Program& program, const Timeline& timeline, std::vector<Timer>& timers);

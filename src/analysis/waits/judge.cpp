@@ -4,7 +4,7 @@
 #include "analysis/waits/host_exposure.hpp"
 #include "analysis/waits/unseen_work.hpp"
 #include "analysis/waits/waits.hpp"
-#include "resolve/pairing/clock_reads.hpp"
+#include "resolve/pairing/pairing.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime {

@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "resolve/pairing/clock_reads.hpp"
+#include "resolve/pairing/pairing.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime {

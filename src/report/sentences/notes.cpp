@@ -33,8 +33,6 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
     {NoteKind::unwatched_memory, "unwatched-memory",
      "The program has pinned or managed memory. Run with --watch-memory to catch host accesses that come too early, "
      "and to judge the waits that may protect it."},
-    {NoteKind::unpaired_reads, "unpaired-reads",
-     "Some clock reads, the first of them {0}, could not be paired into timers, and were not checked."},
     {NoteKind::trace_mended, "trace-damaged", "{0} has broken records: {1}."},
     {NoteKind::repeated_ranks, "repeated-ranks",
      "There is more than one file for {1}, as from a restart or from several jobs. This report adds them up. To see "
@@ -99,6 +97,8 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "All the Python code that used the GPU is installed, or came from -c, so there is no line of yours to name and "
      "only the kernels and waits are listed."},
     {NoteKind::no_source, "no-script-lines", "The source of {0} could not be read, so its timers were not checked."},
+    {NoteKind::unpaired_reads, "unpaired-reads",
+     "Some clock reads round GPU work, the first of them {0}, could not be paired into timers, and were not checked."},
     {NoteKind::unguarded_memory, "unguarded-memory",
      "Some pinned memory could not be watched in full, so no wait is judged while it exists. Registered memory must be "
      "whole pages, writable, and not on the stack."},

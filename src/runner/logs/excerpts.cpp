@@ -1,14 +1,14 @@
 #include "runner/logs/excerpts.hpp"
 
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <set>
+#include <sstream>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/names.hpp"
-#include "resolve/python_files.hpp"
-#include "source/source_text.hpp"
 #include "wire/installed.hpp"
 
 namespace kerntime {
@@ -16,27 +16,18 @@ namespace {
 
 constexpr std::size_t kLongestLine = 400;
 
-using Wanted = std::map<TextId, std::set<std::uint32_t>>;
-
-void want(Wanted& wanted, const Frame& frame, std::uint32_t lines_after) {
-  if (!frame.file) return;
-  for (std::uint32_t line = frame.line - std::min(frame.line, source::kLinesBack); line <= frame.line + lines_after;
-       ++line) {
-    wanted[frame.file].insert(line);
-  }
-}
-
-Wanted wanted_lines(const Trace& trace) {
-  Wanted wanted;
-  for (const Frame& frame : trace.frames) want(wanted, frame, 0);
-  std::set<StackId> seen;
+// Those on the stacks of clock reads, where the value flow starts.
+std::set<TextId> files_with_clocks(const Trace& trace) {
+  std::set<TextId> files;
+  std::vector<bool> seen(trace.stacks.size());
   for (const Call& call : trace.calls) {
     if (call.kind != CallKind::clock_read) continue;
-    for (StackId stack = call.stack; stack && seen.insert(stack).second; stack = trace.stacks[stack].caller) {
-      want(wanted, trace.frames[trace.stacks[stack].frame], source::kLinesAhead);
+    for (StackId stack = call.stack; stack && !seen[stack.index()]; stack = trace.stacks[stack].caller) {
+      seen[stack.index()] = true;
+      files.insert(trace.frames[trace.stacks[stack].frame].file);
     }
   }
-  return wanted;
+  return files;
 }
 
 std::map<TextId, SourcesThatRan::Use> uses_of_files(const Trace& trace) {
@@ -58,10 +49,30 @@ std::map<TextId, SourcesThatRan::Use> uses_of_files(const Trace& trace) {
   return uses;
 }
 
-std::string_view without_editor_marks(std::string_view line) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  return line.substr(0, std::min(line.find_last_not_of(" \t\r") + 1, kLongestLine));
+// A file's lines as a report quotes them. A lone carriage return ends one too, as it does for a compiler.
+std::vector<std::string_view> lines_of(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    lines.push_back(line.substr(0, std::min(line.find_last_not_of(" \t") + 1, kLongestLine)));
+    text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
+  }
+  return lines;
+}
+
+bool is_suppression(std::string_view line) {
+  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  return starts_with_any(line, {"//", "/*", "#"}) && contains(line, "kerntime: ignore ");
+}
+
+std::optional<std::string> text_of(const std::filesystem::path& path) {
+  try {
+    std::error_code error;
+    return is_regular_file(path, error) ? std::optional(read_file(path, limits::kTextFile)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 // A stranger's trace may name any path, and come with a link. Only a file that really is a script is quoted.
@@ -70,29 +81,52 @@ std::filesystem::path find_script(std::string_view name, const std::filesystem::
   std::error_code error;
   const std::filesystem::path given(name);
   const std::filesystem::path path = canonical(is_regular_file(given, error) ? given : beside / given, error);
-  const bool is_script =
-      path.extension() == ".py" && is_regular_file(path, error) && file_size(path, error) <= limits::kTextFile;
-  return is_script ? path : std::filesystem::path();
+  return path.extension() == ".py" ? path : std::filesystem::path();
 }
 
 }  // namespace
 
 void add_excerpts(Trace& trace, Interner& intern, SourcesThatRan& sources) {
-  std::set<TextId> packages;
+  std::map<TextId, std::set<std::uint32_t>> wanted;
+  std::set<TextId> scripts;
   for (const Frame& frame : trace.frames) {
-    if (frame.language == Language::python && !is_users_python(trace.text(frame.file))) packages.insert(frame.file);
+    const bool is_python = frame.language == Language::python;
+    if (!frame.file || is_installed_source(trace.text(frame.file)) ||
+        (is_python && !is_users_python(trace.text(frame.file))))
+      continue;
+    wanted[frame.file].insert(frame.line);
+    if (is_python) scripts.insert(frame.file);
   }
   std::map<TextId, SourcesThatRan::Use> uses = uses_of_files(trace);
-  for (const auto& [file, lines] : wanted_lines(trace)) {
-    const std::filesystem::path path(trace.text(file));
-    if (is_installed_source(path.native()) || packages.contains(file)) continue;
+  const std::set<TextId> with_clocks = files_with_clocks(trace);
+  for (const auto& [file, numbers] : wanted) {
+    const std::string path(trace.text(file));
     const std::unique_ptr<std::istream> source = sources.open(path, uses[file]);
     if (!source) continue;
-    std::string text;
-    for (std::uint32_t line = 1; line <= *lines.rbegin() && std::getline(*source, text); ++line) {
-      if (lines.contains(line)) trace.source_lines.add({file, line, intern(without_editor_marks(text))});
+    std::ostringstream whole;
+    whole << source->rdbuf();
+    const std::string text = std::move(whole).str();
+    const std::vector<std::string_view> lines = lines_of(text);
+    for (const std::uint32_t line : numbers) {
+      if (line == 0 || line > lines.size()) continue;
+      if (line > 1 && !numbers.contains(line - 1) && is_suppression(lines[line - 2]))
+        trace.source_lines.add({file, line - 1, intern(lines[line - 2])});
+      trace.source_lines.add({file, line, intern(lines[line - 1])});
     }
+    if (with_clocks.contains(file)) trace.whole_sources.push_back({path, path, text, scripts.contains(file)});
   }
+}
+
+bool reload_sources(Trace& trace) {
+  std::vector<WholeSource> sources;
+  for (const SourceFile& each : trace.source_files) {
+    std::optional<std::string> text = text_of(each.file);
+    if (!text || digest_of(*text) != each.digest) return false;
+    sources.push_back({each.file, each.file, std::move(*text), each.is_python});
+  }
+  if (sources.empty()) return false;
+  trace.whole_sources = std::move(sources);
+  return true;
 }
 
 void add_python_sources(Trace& trace, const std::filesystem::path& beside) {
@@ -103,12 +137,12 @@ void add_python_sources(Trace& trace, const std::filesystem::path& beside) {
   }
   for (const TextId file : files) {
     const std::filesystem::path path = find_script(trace.text(file), beside);
-    if (path.empty()) continue;
-    std::ifstream source(path);
-    std::string text;
-    for (std::uint32_t line = 1; std::getline(source, text); ++line) {
-      trace.source_lines.add({file, line, trace.texts.add({std::string(without_editor_marks(text))})});
-    }
+    const std::optional<std::string> text = text_of(path);
+    if (!text) continue;
+    trace.whole_sources.push_back({std::string(trace.text(file)), path, *text, true});
+    std::uint32_t number = 0;
+    for (const std::string_view line : lines_of(*text))
+      trace.source_lines.add({file, ++number, trace.texts.add({std::string(line)})});
   }
 }
 

@@ -7,9 +7,12 @@
 
 namespace kerntime {
 
-// Copies into the trace the lines of the user's source that its frames name, and those after each clock read, where
-// the subtraction shows which reads belong together. A report then needs no source file.
+// Copies into the trace the lines of the user's source that a report can quote: those that its frames name, and a
+// comment above one that suppresses a finding. The files in which clocks are read go whole into `whole_sources`.
 void add_excerpts(Trace& trace, Interner& intern, SourcesThatRan& sources);
+
+// Reads `whole_sources` from disk again. It does, and returns true, only if every file is there and has its digest.
+bool reload_sources(Trace& trace);
 
 // Adds the user's Python files that another profiler's trace names, where they are found from here or from `beside`.
 void add_python_sources(Trace& trace, const std::filesystem::path& beside);

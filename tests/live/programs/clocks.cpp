@@ -53,6 +53,7 @@ void time_launch(long (*read)()) {
   const long stop = read();  // @second_read
   check(cuCtxSynchronize());
   std::printf("%ld %ld\n", start, stop);
+  std::fprintf(stderr, "%ld ns\n", stop - start);
 }
 
 void time_launch_in(const char* library) { time_launch(symbol<long()>(open_library(library), "plugin_read_clock")); }

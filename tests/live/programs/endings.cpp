@@ -18,6 +18,7 @@ void work() {
   clock_gettime(CLOCK_MONOTONIC, &start);
   launch(scale);
   clock_gettime(CLOCK_MONOTONIC, &stop);  // @last_call
+  take_difference(start, stop);
 }
 
 void await_interrupt() {

@@ -3,6 +3,8 @@
 
 #include <cuda.h>
 
+#include <ctime>
+
 #include "scenario.hpp"
 
 inline void check(CUresult result) { require(result == CUDA_SUCCESS, "a CUDA call"); }
@@ -29,6 +31,9 @@ inline CUfunction start_with(const char* kernel_name) {
 inline void launch(CUfunction function, CUstream stream = nullptr) {
   check(cuLaunchKernel(function, 64, 2, 1, 256, 1, 1, 0, stream, nullptr, nullptr));
 }
+
+// Two reads are a timer only if the program subtracts them.
+inline long take_difference(const timespec& start, const timespec& stop) { return stop.tv_nsec - start.tv_nsec; }
 
 inline void run_kernel(const char* name) {
   launch(start_with(name));

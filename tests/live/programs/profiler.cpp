@@ -44,6 +44,7 @@ void profile_wrong_timer() {
   clock_gettime(CLOCK_MONOTONIC, &start);
   launch(profiled);
   clock_gettime(CLOCK_MONOTONIC, &stop);  // @early_stop
+  take_difference(start, stop);
   check(cuCtxSynchronize());
   CUPTI(cuptiActivityFlushAll)(0);
   std::printf("kernels profiled: %d\n", kernels_seen);

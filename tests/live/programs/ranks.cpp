@@ -12,6 +12,7 @@ void wrong_timer() {
   clock_gettime(CLOCK_MONOTONIC, &start);
   launch(scale);
   clock_gettime(CLOCK_MONOTONIC, &stop);  // @early_stop
+  take_difference(start, stop);
   check(cuCtxSynchronize());
 }
 

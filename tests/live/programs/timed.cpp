@@ -22,6 +22,7 @@ void right() {
   launch(scale);
   check(cuStreamSynchronize(nullptr));
   clock_gettime(CLOCK_MONOTONIC, &stop);
+  take_difference(start, stop);
   download();
 }
 
@@ -32,6 +33,7 @@ void timer_without_wait() {
   clock_gettime(CLOCK_MONOTONIC, &start);
   launch(scale);
   clock_gettime(CLOCK_MONOTONIC, &stop);  // @early_stop
+  take_difference(start, stop);
   download();
 }
 

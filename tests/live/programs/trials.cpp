@@ -72,6 +72,7 @@ int wrong_timer() {
   clock_gettime(CLOCK_MONOTONIC, &start);
   launch(step);
   clock_gettime(CLOCK_MONOTONIC, &stop);  // @early_stop
+  take_difference(start, stop);
   const int waits = stand_in_waits();
   check(cuCtxSynchronize());
   return waits;
@@ -89,6 +90,7 @@ void wrong_timer_in_capture() {
   clock_gettime(CLOCK_MONOTONIC, &start);
   launch(step, running);
   clock_gettime(CLOCK_MONOTONIC, &stop);  // @stop_in_capture
+  take_difference(start, stop);
   check(cuStreamEndCapture(captured, &graph));
   check(cuCtxSynchronize());
 }

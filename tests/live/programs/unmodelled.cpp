@@ -102,6 +102,7 @@ void launch_blocking() {
   clock_gettime(CLOCK_MONOTONIC, &start);
   launch(scale);
   clock_gettime(CLOCK_MONOTONIC, &stop);
+  take_difference(start, stop);
   check(cuCtxSynchronize());
 }
 

@@ -23,6 +23,7 @@ void thread_inside_timer() {
     if (kWorkerWaits) check(cuCtxSynchronize());
   }).join();
   clock_gettime(CLOCK_MONOTONIC, &stop);  // @after_join
+  take_difference(start, stop);
   check(cuCtxSynchronize());
 }
 
@@ -52,6 +53,7 @@ void wait_on_other_device() {
   launch(second);
   check(cuCtxSynchronize());
   clock_gettime(CLOCK_MONOTONIC, &stop);  // @one_device_awaited
+  take_difference(start, stop);
   check(cuCtxSetCurrent(contexts[0]));
   check(cuCtxSynchronize());
 }
@@ -70,6 +72,7 @@ void capture() {
   launch(step, stream);
   check(cuStreamEndCapture(stream, &graph));
   clock_gettime(CLOCK_MONOTONIC, &stop);
+  take_difference(start, stop);
   check(cuGraphInstantiateWithFlags(&executable, graph, 0));
   for (int i = 0; i < 3; ++i) check(cuGraphLaunch(executable, stream));
   check(cuStreamSynchronize(stream));
@@ -113,6 +116,7 @@ void swapped_event() {
   check(cuGraphLaunch(made.executable, made.stream));
   check(cuEventSynchronize(kWaitsForNew ? second : first));
   clock_gettime(CLOCK_MONOTONIC, &stop);  // @after_swap
+  take_difference(start, stop);
   check(cuCtxSynchronize());
 }
 
