@@ -7,7 +7,7 @@
 
 namespace kerntime {
 
-// A comment gives the note's `names`, then after a semicolon its `numbers`.
+// A comment gives the note's `names` or its `call`, then after a semicolon its `numbers`.
 enum class NoteKind : std::uint8_t {
   // Remarks.
   ended_in_call,    // the call

@@ -23,9 +23,6 @@ enum class NoteKind : std::uint8_t;  // notes.hpp
 
 enum class RecordedBy : std::uint8_t;
 
-// A call as a sentence names it: "cudaMemcpy at line 52", "add_one (launched at line 9)".
-using CallName = std::string;
-
 // A fix, as changes to the calls of the finding's process.
 struct Edit {
   std::vector<CallId> skipped_waits;
@@ -146,6 +143,7 @@ struct RunNote {
   std::vector<std::string> names;
   std::array<std::int64_t, 2> numbers{};
   std::set<std::int32_t> ranks;
+  CallName call;
   bool operator==(const RunNote&) const = default;
 };
 

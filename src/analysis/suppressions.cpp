@@ -63,6 +63,11 @@ bool comment_names(std::string_view line, std::string_view rule) {
   return at != std::string_view::npos && contains(line.substr(at + kMark.size()), rule);
 }
 
+template <class Holds>
+bool any_frame(const Place& place, Holds holds) {
+  return std::ranges::any_of(place.helpers, holds) || std::ranges::any_of(place.stack, holds);
+}
+
 }  // namespace
 
 std::vector<Suppression> parse_suppressions(std::string_view text, std::string_view name) {
@@ -79,7 +84,7 @@ std::vector<Suppression> parse_suppressions(std::string_view text, std::string_v
 bool suppresses(const Suppression& suppression, const Finding& finding) {
   if (suppression.rule != "*" && suppression.rule != finding.rule->name) return false;
   const std::string place = suppression.place.starts_with("./") ? suppression.place.substr(2) : suppression.place;
-  return std::ranges::any_of(finding.place.stack, [&](const SourceFrame& frame) {
+  return any_frame(finding.place, [&](const SourceFrame& frame) {
     const bool in_file = matches(place, frame.file) || matches("*/" + place, frame.file);
     if (suppression.line != 0) return in_file && frame.line == suppression.line;
     return in_file || matches(place, frame.function) || matches(place + "<*", frame.function);
@@ -87,7 +92,7 @@ bool suppresses(const Suppression& suppression, const Finding& finding) {
 }
 
 bool is_suppressed_in_source(const Finding& finding) {
-  return std::ranges::any_of(finding.place.stack, [&](const SourceFrame& frame) {
+  return any_frame(finding.place, [&](const SourceFrame& frame) {
     return comment_names(frame.text, finding.rule->name) ||
            (starts_with_any(trimmed(frame.text_above), {"//", "/*", "#"}) &&
             comment_names(frame.text_above, finding.rule->name));

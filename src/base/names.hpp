@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime {
 

@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "analysis/jobs/launcher.hpp"
+#include "trace/job.hpp"
 #include "formats/json/text.hpp"
 #include "runner/logs/collect.hpp"
 

@@ -13,7 +13,7 @@
 #include <memory>
 #include <set>
 
-#include "analysis/jobs/launcher.hpp"
+#include "trace/job.hpp"
 #include "base/command_line.hpp"
 #include "base/error.hpp"
 #include "base/names.hpp"

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "analysis/jobs/launcher.hpp"
+#include "trace/job.hpp"
 #include "base/command_line.hpp"
 #include "base/error.hpp"
 #include "cli/commands.hpp"

@@ -5,7 +5,7 @@
 #include "wire/environment.hpp"
 #include "wire/log.hpp"
 #include "wire/open_quietly.hpp"
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime {
 namespace {

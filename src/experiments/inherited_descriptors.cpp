@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "wire/environment.hpp"
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime {
 namespace {

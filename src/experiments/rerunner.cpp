@@ -7,7 +7,7 @@
 
 #include "experiments/stop_requests.hpp"
 #include "experiments/supervisor.hpp"
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime {
 namespace {

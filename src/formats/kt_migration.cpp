@@ -1,6 +1,6 @@
 #include "formats/kt_migration.hpp"
 
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime::kt {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "wire/log.hpp"
 #include "wire/path.hpp"
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime::probe {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "analysis/checkup.hpp"
+#include "base/checkup.hpp"
 
 namespace kerntime {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "analysis/summaries/lanes.hpp"
+#include "report/lanes.hpp"
 
 namespace kerntime {
 

@@ -28,7 +28,7 @@ Json place_json(const Place& place) {
   Json json = frame_json(innermost);
   json["exact_line"] = innermost.line != 0 && !innermost.whole_function;
   json["call"] = known(place.call);
-  json["place"] = place.words;
+  json["place"] = words_of(place);
   json["source"] = known(innermost.text);
   json["stack"] = Json::array();
   for (const SourceFrame& frame : place.stack) json["stack"].push_back(frame_json(frame));

@@ -62,7 +62,7 @@ std::string words_of(const Finding& finding, const std::string& who) {
   const Wording words = wording_of(finding);
   const bool has_line = !place.stack.empty() && place.stack.front().line != 0 && !place.stack.front().whole_function;
   std::string text =
-      fmt::format("{}{}. {}", has_line ? "" : capitalized(place.words) + ": ", words.message, words.detail);
+      fmt::format("{}{}. {}", has_line ? "" : capitalized(words_of(place)) + ": ", words.message, words.detail);
   if (has_line && !text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
   if (!who.empty()) text += " " + who;
   if (!finding.certain) text += " This is likely, not certain.";
@@ -112,7 +112,7 @@ class Sarif {
     return {
         {"physicalLocation",
          {{"artifactLocation", artifact_at(program.empty() ? "program" : program)}, {"region", {{"startLine", 1}}}}},
-        {"logicalLocations", Json::array({{{"name", place.words}}})}};
+        {"logicalLocations", Json::array({{{"name", words_of(place)}}})}};
   }
 
   // It outlasts a change of line number or of time. GitHub's upload adds a fingerprint of its own.
@@ -120,7 +120,7 @@ class Sarif {
     const SourceFrame frame = finding.place.stack.empty() ? SourceFrame() : finding.place.stack.front();
     const std::uint64_t digest =
         digest_of(fmt::format("{}\n{}\n{}\n{}", finding.rule->name, file_name(frame.file), frame.function,
-                              frame.text.empty() ? finding.place.words : frame.text));
+                              frame.text.empty() ? words_of(finding.place) : frame.text));
     return fmt::format("{:016x}:{}", digest, ++seen_[digest]);
   }
 

@@ -9,7 +9,7 @@ namespace kerntime {
 namespace {
 
 std::string key_of(const Place& place) {
-  if (!place.has_line()) return place.words;
+  if (!place.has_line()) return words_of(place);
   const SourceFrame& frame = place.stack[place.key_frame];
   return fmt::format("{}:{}:{}", frame.file, frame.line, place.call);
 }

@@ -42,7 +42,7 @@ std::string outputs_in_words(const Trial& trial) {
 }
 
 // A place in words, for the middle of a sentence.
-std::string as_clause(const Place& place) { return place.after.empty() ? place.words : place.words + ","; }
+std::string as_clause(const Place& place) { return words_of(place) + (place.name.after.kind == Called::Kind::nothing ? "" : ","); }
 
 bool has_line(const Place& place) { return place.has_line() && place.stack.front().line != 0; }
 
@@ -152,7 +152,7 @@ class Terminal {
       const Time gain = finding->measured_gain ? finding->measured_gain->value
                                                : finding->predicted_gain.value_or(finding->cost.value_or(Time(0)));
       parts.push_back(fmt::format("{} at {}{}", finding->rule->name,
-                                  has_line(place) ? file_and_line(place.stack.front()) : place.words,
+                                  has_line(place) ? file_and_line(place.stack.front()) : words_of(place),
                                   gain >= std::chrono::microseconds(1) ? ", worth " + in_words(gain) : ""));
     }
     if (minor.size() > parts.size())
@@ -165,7 +165,7 @@ class Terminal {
     constexpr std::array kStyles = {Style::error, Style::warning, Style::note};
     const Place& place = finding.place;
     const Wording words = wording_of(finding);
-    page_.add(has_line(place) ? file_and_line(place.stack.front()) : clipped(place.words, kLongestLine), Style::bold)
+    page_.add(has_line(place) ? file_and_line(place.stack.front()) : clipped(words_of(place), kLongestLine), Style::bold)
         .add(": ");
     page_.add(fmt::format("{}:", name_of(finding.severity)), kStyles.at(static_cast<std::size_t>(finding.severity)));
     page_.add(" " + clipped(words.message, kLongestLine), Style::bold)
@@ -175,7 +175,7 @@ class Terminal {
     if (has_line(place) && place.stack.size() > 1 && is_exact(place)) write_caller(place);
     std::string detail = words.detail;
     if (has_line(place) && !is_exact(place))
-      detail = fmt::format("It is {}; the trace does not give its line. {}", place.words, detail);
+      detail = fmt::format("It is {}; the trace does not give its line. {}", words_of(place), detail);
     if (finding.count > 1 && finding.processes.size() < 2 && !words.gives_count) {
       detail += fmt::format(" This happened {}.", counted(finding.count, "time"));
     }
@@ -229,7 +229,7 @@ class Terminal {
   }
 
   [[nodiscard]] std::string name_of_call(const Place& place) const {
-    return is_exact(place) ? fmt::format("{} at {}", place.call, line_of(place)) : place.words;
+    return is_exact(place) ? fmt::format("{} at {}", place.call, line_of(place)) : words_of(place);
   }
 
   template <class Row>
@@ -250,7 +250,7 @@ class Terminal {
   void write_timer(const TimerSummary& timer, const std::string& owner) {
     const bool has_lines = is_exact(timer.start) && is_exact(timer.stop);
     const std::string from = has_lines ? line_of(timer.start) : as_clause(timer.start);
-    const std::string to = has_lines ? line_of(timer.stop) : timer.stop.words;
+    const std::string to = has_lines ? line_of(timer.stop) : words_of(timer.stop);
     std::string text = timer.by_events ? "Events" : "Clock";
     text += has_lines && from == to ? " at " + to : fmt::format(" from {} to {}", from, to);
     if (!timer.range.empty()) text += fmt::format(", in \"{}\"", timer.range);
@@ -351,7 +351,7 @@ std::string findings_in_brief(const Results& results) {
   return fmt::format("{}, first {} at {}", fmt::join(counts_by_severity(results), ", "), first.rule->name,
                      has_line(place)
                          ? fmt::format("{}:{}", file_name(place.stack.front().file), place.stack.front().line)
-                         : place.words);
+                         : words_of(place));
 }
 
 }  // namespace kerntime

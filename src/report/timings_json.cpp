@@ -18,7 +18,7 @@ Json identity_of(const KernelCase& of) {
           {"range", known(of.range)},
           {"file", known(frame.file)},
           {"line", if_known(frame.line != 0, frame.line)},
-          {"place", known(of.place.words)}};
+          {"place", known(words_of(of.place))}};
 }
 
 void add_shape(Json& json, const measure::LaunchShape& shape) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/names.hpp"
-#include "base/words.hpp"
 #include "resolve/semantics.hpp"
 #include "resolve/stack_walker.hpp"
 
@@ -71,13 +70,6 @@ std::string Sites::function_name(const Frame& frame) const {
   return frame.language == Language::native ? short_name(function) : std::string(function);
 }
 
-std::string Sites::function_in_words(const Frame& frame) const {
-  if (frame.language == Language::range) return fmt::format("\"{}\"", function_name(frame));
-  if (frame.language != Language::python) return function_name(frame);
-  const std::string_view file = file_name(trace_.text(frame.file));
-  return function_name(frame) == "<module>" ? std::string(file) : fmt::format("{} ({})", function_name(frame), file);
-}
-
 const Sites::Entry& Sites::entry(CallId call) const {
   const StackId stack = trace_.calls[call].stack;
   return stack && entry_of_[stack] ? entries_[entry_of_[stack]] : entries_.front();
@@ -88,41 +80,45 @@ Framework Sites::framework(CallId place, CallId work) const {
   return is_native ? Framework::cuda : origin(work).framework;
 }
 
-std::string Sites::what(CallId call) const {
+Called Sites::work_of(CallId call) const {
   const Call& row = trace_.calls[call];
   const Origin& from = origin(call);
-  if (row.kind == CallKind::launch_graph) return "the graph";
-  if (row.kind != CallKind::launch) return from.api.empty() ? std::string(trace_.text(row.name)) : from.api;
-  if (!from.direct && !from.frames.empty() && !from.api.empty()) return from.api;
+  if (row.kind == CallKind::launch_graph) return {Called::Kind::graph};
+  if (row.kind != CallKind::launch || (!from.direct && !from.frames.empty() && !from.api.empty()))
+    return {Called::Kind::function, from.api.empty() ? std::string(trace_.text(row.name)) : from.api};
   const ShapeId shape = trace_.shape_of(row);
-  return shape && trace_.shapes[shape].kernel ? short_name(trace_.text(trace_.shapes[shape].kernel)) : "a kernel";
+  return {Called::Kind::kernel, shape ? short_name(trace_.text(trace_.shapes[shape].kernel)) : ""};
 }
 
-std::string Sites::callee(CallId call, std::size_t frame) const {
+Called Sites::callee(CallId call, std::size_t frame) const {
   const Origin& from = origin(call);
-  if (frame == 0 && trace_.calls[call].kind == CallKind::host_access) return "memory access";
-  if (frame > 0) return "call to " + function_name(trace_.frames[from.frames[frame - 1]]);
-  if (trace_.calls[call].kind == CallKind::launch && from.direct) return "launch of " + what(call);
-  return from.api.empty() ? what(call) : from.api;
+  const CallKind kind = trace_.calls[call].kind;
+  if (frame > 0) return {Called::Kind::users_function, function_name(trace_.frames[from.frames[frame - 1]])};
+  if (kind == CallKind::host_access) return {Called::Kind::memory_access};
+  if (kind == CallKind::launch && from.direct) return {Called::Kind::launch, work_of(call).name};
+  return from.api.empty() ? work_of(call) : Called{Called::Kind::function, from.api};
 }
 
-std::string Sites::call_in_words(CallId call, std::size_t frame) const {
-  const std::vector<FrameId>& frames = origin(call).frames;
-  const std::string& within = origin(call).within;
-  if (frames.empty() || !trace_.frames[frames[frame]].function) {
-    const std::string called = callee(call, 0);
-    const char* article = trace_.imported ? "the" : starts_with_any(called, {"a", "e", "i", "o"}) ? "an" : "a";
-    return fmt::format("{} {}{}{}", article, called, within.empty() ? "" : " in ", within);
+CallName Sites::counted(CallId call, std::size_t frame) const {
+  using Holder = CallName::Holder;
+  CallName name{.form = CallName::Form::counted, .called = callee(call, 0), .within = origin(call).within};
+  if (!is_placed(call)) return name;
+  const FrameId id = origin(call).frames[frame];
+  const Frame& holder = trace_.frames[id];
+  name.file = trace_.text(holder.file);
+  if (!holder.function) {
+    name.holder = holder.language == Language::native ? Holder::nameless_function : Holder::nameless_range;
+    return name;
   }
-  const TextId function = trace_.frames[frames[frame]].function;
-  const std::string called = callee(call, frame);
-  std::string which;
-  if (const auto found = siblings_.find({function, called}); found != siblings_.end() && found->second.size() > 1) {
-    const auto index = std::ranges::find(found->second, positions_[frames[frame]]) - found->second.begin();
-    which = ordinal(static_cast<std::size_t>(index)) + " ";
-  }
-  return fmt::format("the {}{} {} {}", which, called, frame > 0 || within.empty() ? "in" : "in " + within + " under",
-                     function_in_words(trace_.frames[frames[frame]]));
+  name.holder = holder.language == Language::range    ? Holder::range
+                : holder.language == Language::python ? Holder::python_function
+                                                      : Holder::function;
+  name.function = function_name(holder);
+  name.called = callee(call, frame);
+  if (frame > 0) name.within.clear();
+  if (const auto found = siblings_.find({holder.function, name.called}); found != siblings_.end() && found->second.size() > 1)
+    name.nth = static_cast<std::size_t>(std::ranges::find(found->second, positions_[id]) - found->second.begin());
+  return name;
 }
 
 std::vector<std::uint32_t> Sites::possible_lines(CallId call) const {
@@ -144,12 +140,11 @@ void Sites::find_line(CallId call, End end, SourceFrame& found) const {
 
 Place Sites::place(CallId call, std::size_t key_frame, End end) const {
   const Entry& at = entry(call);
-  Place place{.call = at.origin.api, .words = call_in_words(call, key_frame), .key_frame = key_frame, .example = call};
+  Place place{.call = at.origin.api, .name = counted(call, key_frame), .key_frame = key_frame, .example = call};
   // An imported site may stand for many lines, so what came before one of them says little.
   if (at.previous_launch && is_placed(call) && !trace_.imported && !is_launch(trace_.calls[call]) &&
       site(at.previous_launch) != at.site) {
-    place.after = what(at.previous_launch);
-    place.words += ", after " + place.after;
+    place.name.after = work_of(at.previous_launch);
   }
   for (const FrameId id : at.origin.frames) {
     const Frame& frame = trace_.frames[id];
@@ -165,24 +160,31 @@ Place Sites::place(CallId call, std::size_t key_frame, End end) const {
   return place;
 }
 
-std::string Sites::where(CallId call, CallId from, std::size_t key_frame) const {
-  if (!is_placed(call)) return "in a library";
+CallName Sites::what(CallId call) const { return {.form = CallName::Form::what, .called = work_of(call)}; }
+
+CallName Sites::where(CallId call, CallId from, std::size_t key_frame) const {
+  CallName name = counted(call, key_frame);
+  name.form = CallName::Form::where;
+  if (!is_placed(call)) return name;
   const Frame& frame = trace_.frames[origin(call).frames[key_frame]];
-  if (!has_own_line(frame)) return "in " + (frame.function ? function_in_words(frame) : "the program");
-  const bool one_file = from && is_placed(from) && std::ranges::all_of(origin(from).frames, [&](FrameId other) {
-                          return !trace_.frames[other].file || trace_.frames[other].file == frame.file;
-                        });
-  return one_file ? fmt::format("at line {}", frame.line)
-                  : fmt::format("at {}:{}", file_name(trace_.text(frame.file)), frame.line);
+  name.line = has_own_line(frame) ? frame.line : 0;
+  name.file_is_plain = from && is_placed(from) && std::ranges::all_of(origin(from).frames, [&](FrameId other) {
+                         return !trace_.frames[other].file || trace_.frames[other].file == frame.file;
+                       });
+  return name;
 }
 
-std::string Sites::name(CallId call, CallId from) const {
+CallName Sites::name(CallId call, CallId from) const {
+  CallName name = where(call, from);
   if (is_launch(trace_.calls[call]) && (origin(call).direct || !is_placed(call) || origin(call).api.empty())) {
-    const bool known = is_placed(call) && trace_.frames[origin(call).frames.front()].function;
-    return known ? fmt::format("{} (launched {})", what(call), where(call, from)) : what(call);
+    name.form = name.function.empty() ? CallName::Form::what : CallName::Form::launched;
+  } else if (is_placed(call) && name.line == 0) {
+    return counted(call, 0);
+  } else {
+    name.form = CallName::Form::at;
   }
-  if (is_placed(call) && !has_own_line(trace_.frames[origin(call).frames.front()])) return call_in_words(call, 0);
-  return fmt::format("{} {}", what(call), where(call, from));
+  name.called = work_of(call);
+  return name;
 }
 
 }  // namespace kerntime

@@ -1,4 +1,4 @@
-// Where in the user's program each call was made, and how to say so.
+// Where in the user's program each call was made.
 #pragma once
 
 #include <map>
@@ -31,12 +31,6 @@ class Sites {
   // Whether any of the user's code is on its stack. A finding needs that.
   [[nodiscard]] bool is_placed(CallId call) const { return !origin(call).frames.empty(); }
 
-  // Whether its place is a line of a script that was seen to run, and not native code or another profiler's frame.
-  [[nodiscard]] bool is_in_python(CallId call) const {
-    return !trace_.imported && is_placed(call) &&
-           trace_.frames[origin(call).frames.front()].language == Language::python;
-  }
-
   // In whose terms to advise a change at `place`, about the call `work`.
   [[nodiscard]] Framework framework(CallId place, CallId work) const;
 
@@ -51,16 +45,13 @@ class Sites {
   [[nodiscard]] std::vector<std::uint32_t> possible_lines(CallId call) const;
 
   // For a sentence about the call `from`: "at line 40", "at util.h:7" or "in main".
-  [[nodiscard]] std::string where(CallId call, CallId from, std::size_t key_frame = 0) const;
+  [[nodiscard]] CallName where(CallId call, CallId from, std::size_t key_frame = 0) const;
 
   // "cudaMemcpy at line 52", or "the second cudaMemcpy in main". For a launch, "add_one (launched at line 9)".
-  [[nodiscard]] std::string name(CallId call, CallId from) const;
-
-  // What a finding is reported on: a "line", or in another profiler's trace, which has no lines, a "call".
-  [[nodiscard]] std::string_view spot() const { return trace_.imported ? "call" : "line"; }
+  [[nodiscard]] CallName name(CallId call, CallId from) const;
 
   // A kernel's name, or the function that submitted other work.
-  [[nodiscard]] std::string what(CallId call) const;
+  [[nodiscard]] CallName what(CallId call) const;
 
  private:
   struct Entry {
@@ -75,10 +66,10 @@ class Sites {
   [[nodiscard]] std::string label_of(CallId call, const Origin& origin) const;
   [[nodiscard]] bool has_own_line(const Frame& frame) const { return frame.file && !trace_.imported; }
   [[nodiscard]] std::string function_name(const Frame& frame) const;
-  [[nodiscard]] std::string function_in_words(const Frame& frame) const;
   void find_line(CallId call, End end, SourceFrame& found) const;
-  [[nodiscard]] std::string callee(CallId call, std::size_t frame) const;
-  [[nodiscard]] std::string call_in_words(CallId call, std::size_t frame) const;
+  [[nodiscard]] Called work_of(CallId call) const;
+  [[nodiscard]] Called callee(CallId call, std::size_t frame) const;
+  [[nodiscard]] CallName counted(CallId call, std::size_t frame) const;
 
   const Trace& trace_;
   SourceLines source_;
@@ -89,7 +80,7 @@ class Sites {
   std::map<std::pair<PositionId, std::string>, SiteId> sites_;
   std::map<std::pair<SiteId, std::vector<PositionId>>, PathId> paths_;
   // For each function and callee, the positions of the calls, in the order in which they first ran.
-  std::map<std::pair<TextId, std::string>, std::vector<PositionId>> siblings_;
+  std::map<std::pair<TextId, Called>, std::vector<PositionId>> siblings_;
 };
 
 }  // namespace kerntime

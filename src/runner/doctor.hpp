@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/checkup.hpp"
+#include "base/checkup.hpp"
 
 namespace kerntime {
 

@@ -4,7 +4,6 @@
 #include <iterator>
 #include <set>
 
-#include "analysis/jobs/launcher.hpp"
 #include "wire/environment.hpp"
 #include "wire/job.hpp"
 

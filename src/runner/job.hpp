@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "analysis/jobs/ranks.hpp"
+#include "trace/job.hpp"
 
 namespace kerntime {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime::source {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/limits.hpp"
 #include "base/utf8.hpp"
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 extern "C" const TSLanguage* tree_sitter_cuda();
 extern "C" const TSLanguage* tree_sitter_python();

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "wire/path.hpp"
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime::wire {
 

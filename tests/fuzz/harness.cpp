@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "analysis/analyse.hpp"
-#include "analysis/summaries/lanes.hpp"
+#include "report/lanes.hpp"
 #include "base/error.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"

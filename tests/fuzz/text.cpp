@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include "analysis/cases/case_pairing.hpp"
-#include "analysis/jobs/launcher.hpp"
+#include "trace/job.hpp"
 #include "analysis/suppressions.hpp"
 #include "base/names.hpp"
 #include "experiments/output_comparison.hpp"

@@ -109,7 +109,7 @@ TEST(ReadPairing, TicAndTocAreATimerWithoutLines) {
   p.call("toc()", "", [&] { p.read_clock(""); });
   const Finding finding = only(p, kMisses);
   EXPECT_FALSE(finding.place.has_line());
-  EXPECT_TRUE(finding.place.words.starts_with("the call to toc in main")) << finding.place.words;
+  EXPECT_TRUE(words_of(finding.place).starts_with("the call to toc in main")) << words_of(finding.place);
 }
 
 TEST(ReadPairing, ASeedIsNoStart) {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "analysis/analyse.hpp"
-#include "analysis/summaries/lanes.hpp"
+#include "report/lanes.hpp"
 #include "program.hpp"
 
 namespace kerntime::test {

@@ -185,7 +185,7 @@ std::string KernelCase::bound() const {
 
 bool KernelCase::is_same_as(const KernelCase& other) const {
   const auto identity = [](const KernelCase& of) {
-    return std::tie(of.target.process, of.shape, of.range, of.signature, of.place.words);
+    return std::tie(of.target.process, of.shape, of.range, of.signature, of.place.name);
   };
   const auto line = [](const Place& of) { return of.has_line() ? of.stack.front().line : 0; };
   return identity(*this) == identity(other) && line(place) == line(other.place);

@@ -31,7 +31,7 @@ std::vector<std::size_t> ranks_that_keep(const Finding& finding, const Results& 
 }  // namespace
 
 bool same_line(const Place& a, const Place& b) {
-  if (!a.has_line() || !b.has_line()) return a.words == b.words;
+  if (!a.has_line() || !b.has_line()) return a.name == b.name;
   return a.stack[a.key_frame].line == b.stack[b.key_frame].line &&
          a.stack[a.key_frame].file == b.stack[b.key_frame].file;
 }

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "analysis/jobs/launcher.hpp"
+#include "trace/job.hpp"
 #include "analysis/notes.hpp"
 
 namespace kerntime {

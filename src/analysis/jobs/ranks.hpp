@@ -5,14 +5,9 @@
 #include <span>
 
 #include "analysis/results.hpp"
+#include "trace/job.hpp"
 
 namespace kerntime {
-
-// What is known of a recording's place in a job, beyond what it holds.
-struct Member {
-  std::optional<std::int32_t> rank;  // if the recording is that rank's own, and so is its exit status
-  std::optional<std::int32_t> size;
-};
 
 std::set<std::int32_t> ranks_of(const Results& results, std::span<const std::size_t> processes);
 

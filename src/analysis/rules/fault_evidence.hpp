@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "analysis/rules/rule.hpp"
-#include "resolve/frameworks.hpp"
+#include "resolve/packages.hpp"
 
 namespace kerntime::rules {
 
@@ -21,22 +21,22 @@ struct MissingSync {
 
 struct LaunchFailed {
   static const Rule kRule;
-  std::string kernel;
+  CallName kernel;
   Result result;
   std::optional<Shape> shape;
 
-  [[nodiscard]] const std::string& form() const { return kernel; }
+  [[nodiscard]] const Called& form() const { return kernel.called; }
 };
 
 struct KernelCrashed {
   static const Rule kRule;
-  std::string kernel;  // the first that may be it; empty if no launch was seen
+  CallName kernel;  // the first that may be it; empty if no launch was seen
   CallName reporter;
   Result result;
   std::size_t other_suspects = 0;
   std::vector<CallName> named;  // the first few of those
 
-  [[nodiscard]] const std::string& form() const { return kernel; }
+  [[nodiscard]] const Called& form() const { return kernel.called; }
 };
 
 }  // namespace kerntime::rules

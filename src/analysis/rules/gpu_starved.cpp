@@ -91,7 +91,7 @@ std::optional<Finding> starvation_on(const Facts& facts, ThreadId thread) {
   const bool one_call = facts.sites.path(worst.before) == facts.sites.path(worst.after);
   return Finding{
       .evidence = evidence_of(GpuStarved{loop.length(), idle, worst.runs[worst.runs.size() / 2].length(),
-                                         one_call ? "" : facts.sites.name(worst.before, worst.after),
+                                         one_call ? CallName() : facts.sites.name(worst.before, worst.after),
                                          facts.sites.framework(worst.after, worst.after)}),
       .certain = !facts.trace.is_attributed(worst.after),
       .place = facts.sites.place(worst.after),

@@ -51,7 +51,7 @@ Findings hidden_sync(const Facts& facts) {
         .evidence = evidence_of(HiddenSync{cause_of(origin, facts.trace.calls[longest.call].kind, framework),
                                            origin.api, origin.within, count,
                                            *total(line.stalls, [](const Stall& stall) { return stall.blocked; }),
-                                           own_work ? "" : facts.sites.name(longest.work, longest.call), framework}),
+                                           own_work ? CallName() : facts.sites.name(longest.work, longest.call), framework}),
         .certain = !facts.trace.is_attributed(longest.call),
         .place = facts.sites.place(longest.call),
         .count = count,

@@ -38,7 +38,7 @@ Finding crash_finding(const Facts& facts, std::vector<CallId> suspects, CallId r
   std::set<SiteId> seen;
   std::erase_if(suspects, [&](CallId id) { return !seen.insert(facts.sites.site(id)).second; });
   const CallId first = suspects.empty() ? report : suspects.front();
-  KernelCrashed crash{.kernel = suspects.empty() ? "" : facts.sites.what(first),
+  KernelCrashed crash{.kernel = suspects.empty() ? CallName() : facts.sites.what(first),
                       .reporter = facts.sites.name(report, first),
                       .result = facts.trace.calls[report].result,
                       .other_suspects = suspects.empty() ? 0 : suspects.size() - 1};

@@ -32,7 +32,7 @@ Findings launch_bound(const Facts& facts) {
     findings.push_back({
         .evidence =
             evidence_of(LaunchBound{all.kernels, all.gpu_busy, all.launching, all.span.length(), all.round_trips,
-                                    all.round_trips != 0 ? facts.sites.name(all.round_trip, all.usual) : "",
+                                    all.round_trips != 0 ? facts.sites.name(all.round_trip, all.usual) : CallName(),
                                     facts.sites.framework(all.usual, all.usual)}),
         .certain = !facts.trace.is_attributed(all.usual),
         .place = facts.sites.place(all.usual),

@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "analysis/rules/rule.hpp"
-#include "resolve/frameworks.hpp"
+#include "resolve/packages.hpp"
 
 namespace kerntime::rules {
 

@@ -17,7 +17,7 @@ Findings redundant_sync(const Facts& facts) {
       add_wait(facts, run.wait, facts.timeline.last_covered_by(run.wait), finding);
     }
     finding.evidence = evidence_of(RedundantSync{.last_is_needed = move,
-                                                 .work = work ? facts.sites.name(work, example.wait) : "",
+                                                 .work = work ? facts.sites.name(work, example.wait) : CallName(),
                                                  .cover = name_of_cover(example, facts.sites),
                                                  .cost = finding.cost,
                                                  .timers_unseen = !facts.sees(Sight::clock_reads),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/rules/rule.hpp"
-#include "resolve/frameworks.hpp"
+#include "resolve/packages.hpp"
 
 namespace kerntime::rules {
 
@@ -58,7 +58,7 @@ struct EventsMissGpuWork {
   CallName work;  // that they do not bracket
   std::optional<Time> work_took;
   bool some_covered = false, read_too_soon = false;
-  std::string recorded;  // where the second event was: "at line 9"
+  CallName recorded;  // where the second event was: "at line 9"
 
   [[nodiscard]] Fault form() const { return fault; }
 };

@@ -12,8 +12,10 @@ inline TimerReading reading_of(const Facts& facts, const Timer& timer) {
 // A helper in another file serves many timers, so the line to mend is the one that calls it.
 inline Place heading_of(const Facts& facts, const Timer& timer, CallId end) {
   Place place = timer.place_of(facts.sites, end);
-  for (; place.has_line() && place.stack.front().file != place.stack[place.key_frame].file; --place.key_frame)
+  for (; place.has_line() && place.stack.front().file != place.stack[place.key_frame].file; --place.key_frame) {
+    place.helpers.push_back(std::move(place.stack.front()));
     place.stack.erase(place.stack.begin());
+  }
   return place;
 }
 

@@ -65,10 +65,10 @@ void note_calls(const Facts& facts, Results& results) {
     const Call& call = trace.calls[id];
     if (call.has(CallFlag::unfinished) && trace.window() == nullptr)
       add_note(results,
-               {is_launch(call) ? NoteKind::ended_in_launch : NoteKind::ended_in_call, {facts.sites.name(id, {})}});
+               {.kind = is_launch(call) ? NoteKind::ended_in_launch : NoteKind::ended_in_call, .call = facts.sites.name(id, {})});
     if (is_kernel_fault(call.result) && !std::exchange(faulted, true))
-      add_note(results, {NoteKind::kernel_crashed, {facts.sites.name(id, {})}, {call.result}});
-    if (call.kind == CallKind::external_order) add_note(results, {NoteKind::external_order, {facts.sites.what(id)}});
+      add_note(results, {.kind = NoteKind::kernel_crashed, .numbers = {call.result}, .call = facts.sites.name(id, {})});
+    if (call.kind == CallKind::external_order) add_note(results, {.kind = NoteKind::external_order, .call = facts.sites.what(id)});
     if (call.has(CallFlag::for_good)) add_note(results, {NoteKind::unguarded_memory});
     if (!facts.sees(Sight::lines) || !is_cuda_call(call) || !facts.sites.is_placed(id) ||
         call.kind == CallKind::unload_code)
@@ -146,7 +146,7 @@ void note_unpaired_reads(const Facts& facts, Results& results) {
     if (!timer.by_events()) timed[timer.start.index()] = timed[timer.stop.index()] = true;
   }
   if (const CallId read = first_unpaired_read(facts.trace, facts.sites, facts.pairing, timed))
-    add_note(results, {NoteKind::unpaired_reads, {facts.sites.where(read, {})}});
+    add_note(results, {.kind = NoteKind::unpaired_reads, .call = facts.sites.where(read, {})});
 }
 
 void note_host_memory(const Facts& facts, Results& results) {

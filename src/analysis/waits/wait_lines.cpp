@@ -39,8 +39,8 @@ void name_lasting_covers(std::vector<WaitLine>& lines) {
 
 }  // namespace
 
-std::string name_of_cover(const JudgedWait& run, const Sites& sites) {
-  return sites.site(run.because) == sites.site(run.wait) ? "" : sites.name(run.because, run.wait);
+CallName name_of_cover(const JudgedWait& run, const Sites& sites) {
+  return sites.site(run.because) == sites.site(run.wait) ? CallName() : sites.name(run.because, run.wait);
 }
 
 std::vector<WaitLine> by_line(const std::vector<JudgedWait>& waits, const Sites& sites) {

@@ -73,7 +73,7 @@ std::vector<JudgedWait> judge_waits(const Program& program, const Timeline& time
                                     std::size_t widest = kWidestFrontier);
 
 // Names the later wait that makes a redundant one so. Empty if that is the next run of the same line.
-std::string name_of_cover(const JudgedWait& run, const Sites& sites);
+CallName name_of_cover(const JudgedWait& run, const Sites& sites);
 
 // What follows for a line from the verdicts on all its runs.
 enum class Advice : std::uint8_t { remove, move_after_loop, keep };

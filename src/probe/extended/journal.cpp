@@ -12,7 +12,7 @@
 #include "probe/system.hpp"
 #include "wire/environment.hpp"
 #include "wire/log.hpp"
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime::probe::journal {
 namespace {

@@ -77,7 +77,8 @@ Wording wording(const KernelCrashed& of, const Finding& /*finding*/) {
                            capitalized(of.reporter), describe_cuda_error(of.result)),
                "run the program under compute-sanitizer, which names the line inside the kernel."};
   if (of.other_suspects == 0) return text;
-  std::vector<std::string> others = of.named;
+  std::vector<std::string> others;
+  for (const CallName& named : of.named) others.push_back(words_of(named));
   if (of.other_suspects > others.size()) others.push_back(fmt::format("{} more", of.other_suspects - others.size()));
   text.detail += fmt::format(" It may also have been {}.", fmt::join(others, ", or "));
   text.fix += " With CUDA_LAUNCH_BLOCKING=1, kerntime can tell which kernel it was.";

@@ -3,6 +3,7 @@
 
 #include "analysis/rules/evidence.hpp"
 #include "report/sentences/sentences.hpp"
+#include "report/sentences/spellings.hpp"
 
 namespace kerntime::rules {
 

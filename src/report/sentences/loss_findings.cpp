@@ -42,7 +42,7 @@ Wording wording(const RedundantSync& of, const Finding& finding) {
                of.work.empty()
                    ? "Everything that it could wait for has been waited for already."
                    : fmt::format("It waits for {}. What follows is ordered after that anyway, and {} waits for it too.",
-                                 of.work, of.cover.empty() ? "its next run" : of.cover),
+                                 of.work, of.cover.empty() ? "its next run" : words_of(of.cover)),
                of.last_is_needed ? "move it after the loop." : "remove it."};
   if (of.cost) text.detail += fmt::format(" It cost {}.", *of.cost > Time(0) ? in_words(*of.cost) : "no time here");
   text.detail += caution_on_wait(finding);
@@ -61,7 +61,7 @@ Wording wording(const HiddenSync& of, const Finding& finding) {
           fmt::format("this {}{} makes the host wait for the GPU", of.call, names_package ? " in " + of.within : ""),
       .detail = fmt::format("It blocked {} for {} in all, until {} had finished. Nothing more is queued meanwhile.{}",
                             counted(of.count, "time"), in_words(of.blocked),
-                            of.work.empty() ? "its own kernel" : of.work, caution_on_wait(finding)),
+                            of.work.empty() ? "its own kernel" : words_of(of.work), caution_on_wait(finding)),
       .fix = std::string(remedy_for(of)),
       .gives_count = true,
   };
@@ -91,7 +91,7 @@ Wording wording(const GpuStarved& of, const Finding& finding) {
           "In {} of this loop, the GPU had nothing to do for {} ({}). The host spends {} outside CUDA between {}.{}",
           in_words(of.loop), in_words(of.idle), percent(of.idle, of.loop), in_words(of.typical_gap),
           of.before.empty() ? fmt::format("one run of this {} and the next", spot_of(finding))
-                            : of.before + " and here",
+                            : words_of(of.before) + " and here",
           finding.among_processes ? " Some of that may be a wait for another process." : ""),
       fmt::format(
           "make that host code faster, or overlap it with the GPU's work: prepare the next round before waiting.{}",

@@ -12,7 +12,7 @@
 namespace kerntime {
 namespace {
 
-// In `text`, {0} is the note's first name, {1} the part that has to be worked out, and {2} the rules that go unchecked.
+// In `text`, {0} is the note's first name or its call, {1} the part that has to be worked out, and {2} the rules that go unchecked.
 struct NoteText {
   NoteKind kind;
   const char* name;
@@ -209,7 +209,7 @@ std::string worked_out_part(const RunNote& note, const Results& results) {
     case NoteKind::signalled: return signal_in_words(number);
     case NoteKind::gpu_records_yielded: return in_words(Time(number));
     case NoteKind::kernel_crashed:
-      return fmt::format("{} reported that {}", capitalized(note.names.front()),
+      return fmt::format("{} reported that {}", capitalized(note.call),
                          describe_cuda_error(static_cast<Result>(number)));
     case NoteKind::repeated_ranks: return ranks_in_words(note.ranks);
     case NoteKind::missing_ranks: return missing_ranks_in_words(results.job);
@@ -226,7 +226,7 @@ std::string sentence_of(const RunNote& note, const Results& results) {
   const NoteText& words = text_of(note.kind);
   const bool on_ranks = !note.ranks.empty() && note.kind != NoteKind::repeated_ranks;
   return (on_ranks ? fmt::format("On {}: ", ranks_in_words(note.ranks)) : "") +
-         fmt::format(fmt::runtime(words.text), note.names.empty() ? "" : note.names.front(),
+         fmt::format(fmt::runtime(words.text), note.names.empty() ? words_of(note.call) : note.names.front(),
                      worked_out_part(note, results), rules_that_need(words.lacks));
 }
 

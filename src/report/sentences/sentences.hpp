@@ -5,6 +5,7 @@
 #include <string>
 
 #include "analysis/results.hpp"
+#include "report/sentences/places.hpp"
 
 namespace kerntime {
 

@@ -8,7 +8,7 @@ namespace kerntime {
 namespace {
 
 std::string purpose_in_words(const WrittenWait& run) {
-  const std::string& other = run.other;
+  const std::string other = words_of(run.other);
   switch (run.purpose) {
     case Purpose::redundant: return (other.empty() ? "its next run" : other) + " covers the same work";
     case Purpose::idle: return "nothing was running";
@@ -109,7 +109,7 @@ std::string explanation_of(const WaitSummary& wait) { return std::visit(WaitExpl
 
 std::string awaited_in_words(const WaitSummary& wait) {
   if (wait.awaited == Awaited::own_work) return "its own work";
-  return wait.awaited == Awaited::unknown ? "nothing that can be named" : wait.work;
+  return wait.awaited == Awaited::unknown ? "nothing that can be named" : words_of(wait.work);
 }
 
 std::string clause_of(const Difference& difference) {

@@ -15,7 +15,7 @@
 
 #include "runner/logs/program_signs.hpp"
 #include "wire/log.hpp"
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime {
 namespace {

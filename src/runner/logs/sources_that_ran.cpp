@@ -9,7 +9,7 @@
 
 #include "runner/logs/log_folder.hpp"
 #include "wire/sources.hpp"
-#include "wire/text.hpp"
+#include "base/text.hpp"
 
 namespace kerntime {
 namespace {

@@ -1,4 +1,4 @@
-// What a command line says of the job that it starts.
+// A run's place in a job, and what a command line says of the job that it starts.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,12 @@
 #include <string_view>
 
 namespace kerntime {
+
+// What is known of a recording's place in a job, beyond what it holds.
+struct Member {
+  std::optional<std::int32_t> rank;  // if the recording is that rank's own, and so is its exit status
+  std::optional<std::int32_t> size;
+};
 
 struct Launcher {
   std::string name;                   // "mpirun"

@@ -1,4 +1,4 @@
-#include "analysis/jobs/launcher.hpp"
+#include "trace/job.hpp"
 
 #include <charconv>
 #include <limits>

@@ -1,4 +1,6 @@
-#include "resolve/frameworks.hpp"
+#include "report/sentences/spellings.hpp"
+
+#include <array>
 
 namespace kerntime {
 namespace {

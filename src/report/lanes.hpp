@@ -77,7 +77,4 @@ struct Lanes {
 
 Lanes lay_out(const Facts& facts);
 
-// "replace.cu:41", "step (train.py)" where only the function is known, or else the place's own words.
-std::string short_place(const Place& place, std::size_t frame);
-
 }  // namespace kerntime

@@ -1,4 +1,4 @@
-#include "analysis/summaries/lanes.hpp"
+#include "report/lanes.hpp"
 
 #include <fmt/format.h>
 
@@ -9,6 +9,7 @@
 #include "base/cuda_errors.hpp"
 #include "base/names.hpp"
 #include "base/words.hpp"
+#include "report/sentences/places.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime {
@@ -347,13 +348,5 @@ BarId Lanes::bar_of(const Finding& finding) const {
 }
 
 Lanes lay_out(const Facts& facts) { return Layout(facts).finish(); }
-
-std::string short_place(const Place& place, std::size_t frame) {
-  if (frame >= place.stack.size() || place.stack[frame].file.empty()) return place.words;
-  const SourceFrame& at = place.stack[frame];
-  if (at.whole_function && is_any_of(at.function, {"", "<module>"})) return std::string(file_name(at.file));
-  if (at.whole_function) return fmt::format("{} ({})", at.function, file_name(at.file));
-  return at.line != 0 ? fmt::format("{}:{}", file_name(at.file), at.line) : place.words;
-}
 
 }  // namespace kerntime
