@@ -74,9 +74,9 @@ void add_process(const Recording& recording, const Facts& facts, const Collectiv
                          .gpu_use = summarize_gpu_use(facts),
                          .host = trace.host,
                          .collectives = collectives.use};
-  process.name = trace.rank                                            ? fmt::format("rank {}", *trace.rank)
-                 : recording.source && recording.processes.size() == 1 ? recording.command
-                                                                       : fmt::format("pid {}", trace.pid);
+  process.name = trace.rank                                                 ? fmt::format("rank {}", *trace.rank)
+                 : !process.file.empty() && recording.processes.size() == 1 ? recording.command
+                                                                            : fmt::format("pid {}", trace.pid);
   if (const std::optional<GpuUse>& use = process.gpu_use) {
     const GpuUse sum = results.summary.gpu_use.value_or(GpuUse());
     results.summary.gpu_use = {sum.busy + use->busy, sum.launching + use->launching, sum.waiting + use->waiting,

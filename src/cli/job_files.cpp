@@ -6,9 +6,9 @@
 
 #include <memory>
 
-#include "trace/job.hpp"
 #include "formats/json/text.hpp"
 #include "runner/logs/collect.hpp"
+#include "trace/job.hpp"
 
 namespace kerntime {
 namespace {

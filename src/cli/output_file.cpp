@@ -13,11 +13,11 @@
 #include <memory>
 #include <set>
 
-#include "trace/job.hpp"
 #include "base/command_line.hpp"
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "cli/precious_files.hpp"
+#include "trace/job.hpp"
 #include "wire/environment.hpp"
 
 namespace kerntime {

@@ -2,7 +2,6 @@
 
 #include <future>
 
-#include "trace/job.hpp"
 #include "base/command_line.hpp"
 #include "base/error.hpp"
 #include "cli/commands.hpp"
@@ -17,6 +16,7 @@
 #include "runner/child.hpp"
 #include "runner/job.hpp"
 #include "runner/record.hpp"
+#include "trace/job.hpp"
 
 namespace kerntime {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <link.h>
 
+#include "base/text.hpp"
 #include "wire/environment.hpp"
 #include "wire/log.hpp"
 #include "wire/open_quietly.hpp"
-#include "base/text.hpp"
 
 namespace kerntime {
 namespace {

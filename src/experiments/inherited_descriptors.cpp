@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "wire/environment.hpp"
 #include "base/text.hpp"
+#include "wire/environment.hpp"
 
 namespace kerntime {
 namespace {

@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/text.hpp"
 #include "experiments/stop_requests.hpp"
 #include "experiments/supervisor.hpp"
-#include "base/text.hpp"
 
 namespace kerntime {
 namespace {

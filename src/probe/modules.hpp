@@ -5,9 +5,9 @@
 #include <string_view>
 #include <utility>
 
+#include "base/text.hpp"
 #include "wire/log.hpp"
 #include "wire/path.hpp"
-#include "base/text.hpp"
 
 namespace kerntime::probe {
 

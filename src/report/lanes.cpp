@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "analysis/facts.hpp"
 #include "analysis/rules/evidence.hpp"
 #include "base/cuda_errors.hpp"
 #include "base/names.hpp"

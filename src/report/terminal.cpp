@@ -42,7 +42,9 @@ std::string outputs_in_words(const Trial& trial) {
 }
 
 // A place in words, for the middle of a sentence.
-std::string as_clause(const Place& place) { return words_of(place) + (place.name.after.kind == Called::Kind::nothing ? "" : ","); }
+std::string as_clause(const Place& place) {
+  return words_of(place) + (place.name.after.kind == Called::Kind::nothing ? "" : ",");
+}
 
 bool has_line(const Place& place) { return place.has_line() && place.stack.front().line != 0; }
 
@@ -165,7 +167,8 @@ class Terminal {
     constexpr std::array kStyles = {Style::error, Style::warning, Style::note};
     const Place& place = finding.place;
     const Wording words = wording_of(finding);
-    page_.add(has_line(place) ? file_and_line(place.stack.front()) : clipped(words_of(place), kLongestLine), Style::bold)
+    page_
+        .add(has_line(place) ? file_and_line(place.stack.front()) : clipped(words_of(place), kLongestLine), Style::bold)
         .add(": ");
     page_.add(fmt::format("{}:", name_of(finding.severity)), kStyles.at(static_cast<std::size_t>(finding.severity)));
     page_.add(" " + clipped(words.message, kLongestLine), Style::bold)

@@ -48,7 +48,7 @@ Packages::Packages(const Trace& trace)
     note_framework(frames_.back().traits);
   }
   if (std::ranges::count(trace.frames, Language::python, &Frame::language) == 0) framework_ = Framework::cuda;
-  if (trace.is_from(Profiler::pytorch)) framework_ = Framework::torch;
+  if (trace.imported && trace.imported->profiler == Profiler::pytorch) framework_ = Framework::torch;
   std::unordered_map<TextId, Traits> by_name;
   for (const Shape& shape : trace.shapes) {
     const auto [known, added] = by_name.try_emplace(shape.kernel);

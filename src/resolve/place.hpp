@@ -19,7 +19,7 @@ struct SourceFrame {
 struct Called {
   enum class Kind : std::uint8_t { nothing, function, kernel, graph, launch, memory_access, users_function };
   Kind kind = Kind::nothing;
-  std::string name;  // empty for a kernel whose name is unknown
+  std::string name;                                 // empty for a kernel whose name is unknown
   auto operator<=>(const Called&) const = default;  // NOLINT(modernize-use-nullptr): the 0 that it is compared to
 };
 
@@ -51,11 +51,11 @@ struct CallName {
 
 // Where the user made a call.
 struct Place {
-  std::vector<SourceFrame> stack;  // the user's frames, innermost first
-  std::string call;                // "cudaMemcpy"
-  CallName name;                   // which needs no line
-  std::size_t key_frame = 0;       // the frame to look at: for a clock read in a helper, the helper's caller
-  CallId example;                  // one run of it, in its process's trace
+  std::vector<SourceFrame> stack;    // the user's frames, innermost first
+  std::string call;                  // "cudaMemcpy"
+  CallName name;                     // which needs no line
+  std::size_t key_frame = 0;         // the frame to look at: for a clock read in a helper, the helper's caller
+  CallId example;                    // one run of it, in its process's trace
   std::vector<SourceFrame> helpers;  // those beneath a finding's `stack`, where the clock is read in another file
 
   [[nodiscard]] bool has_line() const { return key_frame < stack.size() && stack[key_frame].line != 0; }

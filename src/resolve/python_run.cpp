@@ -34,7 +34,8 @@ class Autograd {
 
   // A thread's last call before it waits is in backward() itself, which makes the loss's gradient. Where the program
   // gave one, the thread is still the last that submitted anything, but the line is unknown.
-  void attribute(Scripted& scripted) {
+  void attribute() {
+    trace_.inferred.attributed.assign(trace_.calls.size(), 0);
     ThreadId caller;
     StackId place;
     Time free_from = Time::min();
@@ -50,7 +51,7 @@ class Autograd {
         free_from = call.exit;
         call.thread = caller;
         if (place) call.stack = called_from(place, call.stack);
-        scripted.attributed[id] = 1;
+        trace_.inferred.attributed[id] = 1;
       }
     }
   }
@@ -70,12 +71,13 @@ class Autograd {
   std::map<std::pair<StackId, StackId>, StackId> joined_;
 };
 
-void find_dispatch_times(const Trace& trace, Scripted& scripted) {
+void find_dispatch_times(Trace& trace) {
+  trace.inferred.prepared.assign(trace.calls.size(), Time(0));
   Table<Thread, CallId> last(trace.threads.size());
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
     const Time pause = last[call.thread] ? call.enter - trace.calls[last[call.thread]].exit : Time::max();
-    if (is_submission(trace, call) && pause > Time(0) && pause <= kLongestDispatch) scripted.prepared[id] = pause;
+    if (is_submission(trace, call) && pause > Time(0) && pause <= kLongestDispatch) trace.inferred.prepared[id] = pause;
     last[call.thread] = id;
   }
 }
@@ -89,10 +91,8 @@ bool has_python_frames(const Trace& trace) {
 void prepare_python_runs(Recording& recording) {
   for (Trace& trace : recording.processes) {
     if (trace.imported || !has_python_frames(trace)) continue;
-    Scripted scripted{Table<Call, Time>(trace.calls.size()), Table<Call, char>(trace.calls.size())};
-    Autograd(trace).attribute(scripted);
-    find_dispatch_times(trace, scripted);
-    trace.scripted = std::move(scripted);
+    Autograd(trace).attribute();
+    find_dispatch_times(trace);
   }
 }
 

@@ -7,7 +7,7 @@ namespace kerntime {
 
 bool has_python_frames(const Trace& trace);
 
-// Fills in Trace::scripted for each process that has Python frames. It gives the calls of PyTorch's autograd threads to
+// Fills in Trace::inferred for each process that has Python frames. It gives the calls of PyTorch's autograd threads to
 // the thread that waits inside backward(), with that thread's lines.
 void prepare_python_runs(Recording& recording);
 

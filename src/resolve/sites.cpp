@@ -116,7 +116,8 @@ CallName Sites::counted(CallId call, std::size_t frame) const {
   name.function = function_name(holder);
   name.called = callee(call, frame);
   if (frame > 0) name.within.clear();
-  if (const auto found = siblings_.find({holder.function, name.called}); found != siblings_.end() && found->second.size() > 1)
+  if (const auto found = siblings_.find({holder.function, name.called});
+      found != siblings_.end() && found->second.size() > 1)
     name.nth = static_cast<std::size_t>(std::ranges::find(found->second, positions_[id]) - found->second.begin());
   return name;
 }

@@ -5,9 +5,9 @@
 namespace kerntime {
 
 Visibility::Visibility(const Trace& trace)
-    : recorded_by_(!trace.imported                    ? RecordedBy::kerntime
-                   : trace.is_from(Profiler::pytorch) ? RecordedBy::pytorch_profiler
-                                                      : RecordedBy::nsight_systems),
+    : recorded_by_(!trace.imported                                 ? RecordedBy::kerntime
+                   : trace.imported->profiler == Profiler::pytorch ? RecordedBy::pytorch_profiler
+                                                                   : RecordedBy::nsight_systems),
       flaw_(trace.imported ? trace.imported->flaw : Flaw::none) {
   const auto set = [&](Sight sight, bool seen) { seen_ |= (seen ? 1U : 0U) << static_cast<unsigned>(sight); };
   const auto lacks = [&](NoticeKind kind) { return trace.notice(kind) == nullptr; };

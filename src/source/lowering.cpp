@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.hpp"
 #include "source/code.hpp"
-#include "wire/text.hpp"
 
 namespace kerntime::source {
 namespace {

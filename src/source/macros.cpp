@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/text.hpp"
 #include "source/library.hpp"
 #include "source/syntax.hpp"
-#include "wire/text.hpp"
 
 namespace kerntime::source {
 namespace {

@@ -3,8 +3,8 @@
 #include <ctime>
 
 #include "base/limits.hpp"
-#include "base/utf8.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 extern "C" const TSLanguage* tree_sitter_cuda();
 extern "C" const TSLanguage* tree_sitter_python();

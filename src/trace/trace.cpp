@@ -18,7 +18,7 @@ ShapeId Trace::shape_of(const Call& launch) const {
 }
 
 StreamId Trace::stream_of(ActivityId activity) const {
-  if (imported) return imported->ran_on[activity];
+  if (!inferred.ran_on.empty()) return inferred.ran_on[activity];
   return activities[activity].call ? calls[activities[activity].call].stream : StreamId();
 }
 
@@ -26,7 +26,7 @@ bool Trace::covers(Aspect aspect) const { return std::ranges::count(coverage, as
 
 const Coverage* Trace::window() const {
   const auto part = std::ranges::find(coverage, Aspect::calls, &Coverage::aspect);
-  const bool limited = !imported && part != coverage.end() && (part->from > Time(0) || part->until != Time::max());
+  const bool limited = part != coverage.end() && (part->from > Time(0) || part->until != Time::max());
   return limited ? &*part : nullptr;
 }
 

@@ -351,16 +351,15 @@ enum class Flaw : std::uint8_t { none, merged, partial_tables };
 
 // What only another profiler's trace has. Recordings do not store it.
 struct Imported {
-  Profiler profiler = Profiler::pytorch;
+  Profiler profiler{};
   Flaw flaw = Flaw::none;
-  Table<Activity, StreamId> ran_on;
-  Table<Call, Time> prepared;  // the time in its operator since that began, or since the thread's last call
   Table<Reading, ReadScope> read_scopes;
 };
 
-// What analysis/python/python_run.hpp works out for a live run of Python. Recordings do not store it.
-struct Scripted {
-  Table<Call, Time> prepared;    // the framework's time before a submission
+// What is worked out as a trace is read. Recordings do not store it, and a table is empty where nothing is known.
+struct Inferred {
+  Table<Activity, StreamId> ran_on;  // where that is known apart from the work's call
+  Table<Call, Time> prepared;        // a framework's time before a submission, since the thread's last call at most
   Table<Call, char> attributed;  // an autograd thread made the call, and it now has the thread and lines of backward()
 };
 
@@ -398,23 +397,23 @@ struct Trace {
   Table<ClockUse> clock_uses;
   std::vector<WholeSource> whole_sources;
   std::optional<Imported> imported;
-  std::optional<Scripted> scripted;
+  Inferred inferred;
 
   [[nodiscard]] std::string_view text(TextId id) const { return id ? std::string_view(texts[id].value) : ""; }
   [[nodiscard]] std::span<const Argument> arguments_of(const Call& launch) const;
   [[nodiscard]] ShapeId shape_of(const Call& launch) const;
   [[nodiscard]] StreamId stream_of(ActivityId activity) const;  // none if unknown
   [[nodiscard]] Time prepared(CallId call) const {
-    return imported ? imported->prepared[call] : scripted ? scripted->prepared[call] : Time(0);
+    return inferred.prepared.empty() ? Time(0) : inferred.prepared[call];
   }
-  [[nodiscard]] bool is_attributed(CallId call) const { return scripted && scripted->attributed[call] != 0; }
-  [[nodiscard]] bool is_from(Profiler profiler) const { return imported && imported->profiler == profiler; }
-  [[nodiscard]] bool is_flawed() const { return imported && imported->flaw != Flaw::none; }
+  [[nodiscard]] bool is_attributed(CallId call) const {
+    return !inferred.attributed.empty() && inferred.attributed[call] != 0;
+  }
   [[nodiscard]] bool covers(Aspect aspect) const;
   [[nodiscard]] const Coverage* window() const;  // the part of the run that was recorded, unless that is all of it
   [[nodiscard]] bool starts_late() const { return window() != nullptr && window()->from > Time(0); }
   // Work from before the window keeps the GPU busy in it, but is not the window's own.
-  [[nodiscard]] bool is_left_over(const Activity& work) const { return !work.call && !imported && starts_late(); }
+  [[nodiscard]] bool is_left_over(const Activity& work) const { return !work.call && starts_late(); }
   [[nodiscard]] const Notice* notice(NoticeKind kind) const;
 };
 

@@ -7,8 +7,8 @@
 #include <functional>
 #include <string_view>
 
-#include "wire/path.hpp"
 #include "base/text.hpp"
+#include "wire/path.hpp"
 
 namespace kerntime::wire {
 

@@ -5,10 +5,10 @@
 #include <fstream>
 
 #include "analysis/analyse.hpp"
-#include "report/lanes.hpp"
 #include "base/error.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"
+#include "report/lanes.hpp"
 #include "report/perfetto.hpp"
 #include "report/sarif.hpp"
 #include "report/terminal.hpp"

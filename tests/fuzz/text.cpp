@@ -2,7 +2,6 @@
 #include <sstream>
 
 #include "analysis/cases/case_pairing.hpp"
-#include "trace/job.hpp"
 #include "analysis/suppressions.hpp"
 #include "base/names.hpp"
 #include "experiments/output_comparison.hpp"
@@ -10,6 +9,7 @@
 #include "harness.hpp"
 #include "report/timings_json.hpp"
 #include "report/timings_text.hpp"
+#include "trace/job.hpp"
 
 namespace kerntime::fuzz {
 namespace {

@@ -97,7 +97,8 @@ void write_ranks(const std::filesystem::path& folder) {
       finding.place.stack = {{.file = "train.py", .function = "step", .line = 7, .whole_function = true}};
     } else {
       finding.place.stack.clear();
-      finding.place.name = {.form = CallName::Form::counted, .called = {Called::Kind::function, "launch"}, .within = "aten::mm"};
+      finding.place.name = {
+          .form = CallName::Form::counted, .called = {Called::Kind::function, "launch"}, .within = "aten::mm"};
     }
   }
   results.trial = {.same_output = true, .before = 5ms, .after = 4ms, .gain = Estimate{1ms, 900us, 1100us}, .rounds = 6};

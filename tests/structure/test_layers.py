@@ -31,7 +31,7 @@ NEVER = {("analysis", "source"), ("report", "source")}
 
 # The ways to ask who recorded a trace, or in which language a frame is.
 PROVENANCE = re.compile(
-    r"(\.|->)(imported|scripted)\b|\bis_from\(|\bis_in_python\b|\brecorded_by\(\)|\bRecordedBy::|\bProfiler::"
+    r"(\.|->)imported\b|\bimported(->| \?| &&|\))|\bis_in_python\b|\brecorded_by\(\)|\bRecordedBy::|\bProfiler::"
     r"|(recording\w*(\[\w+\]|\.front\(\))?|imported)(\.|->)source\b|([=!]=|,|case) Language::"
 )
 MAY_ASK = {"formats", "resolve"}

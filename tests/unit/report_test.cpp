@@ -116,7 +116,8 @@ TEST(Terminal, AReportOfAnySizeStaysShortAndKeepsItsError) {
   Finding warning = results.findings.at(0);
   warning.severity = Severity::warning;
   warning.rule = &rules::HiddenSync::kRule;
-  warning.evidence = evidence_of(rules::HiddenSync{.work = std::string(100'000, 'd')});
+  warning.evidence = evidence_of(rules::HiddenSync{
+      .work = {.form = CallName::Form::what, .called = {Called::Kind::kernel, std::string(100'000, 'd')}}});
   warning.place.stack.at(0).text = std::string(100'000, 's');
   results.findings.insert(results.findings.begin(), 99, warning);
   results.notes.assign(500, {NoteKind::no_kernels});

@@ -42,6 +42,12 @@ TEST(Suppressions, AnErrorNamesTheFileAndLine) {
   }
 }
 
+TEST(Suppressions, MatchTheHelperThatAFindingIsNotHeadedWith) {
+  Finding finding = wait_in_solver();
+  finding.place.helpers = {{"/home/user/common/timer.h", "stop", "", 9}};
+  EXPECT_TRUE(suppresses(parse_suppressions("* timer.h:9", "ignore.txt").at(0), finding));
+}
+
 TEST(Suppressions, MatchByFileLineFunctionPatternOrCaller) {
   for (const char* entry : {"redundant-sync solver.cu", "redundant-sync src/solver.cu:41", "* ./src/solver.cu",
                             "* /home/user/src/solver.cu", "* fluid::step", "* src/*.cu", "* main.cu:7", "* *"}) {

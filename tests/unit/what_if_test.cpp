@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "analysis/analyse.hpp"
-#include "report/lanes.hpp"
 #include "program.hpp"
+#include "report/lanes.hpp"
 
 namespace kerntime::test {
 namespace {

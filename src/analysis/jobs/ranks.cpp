@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "trace/job.hpp"
 #include "analysis/notes.hpp"
+#include "trace/job.hpp"
 
 namespace kerntime {
 namespace {

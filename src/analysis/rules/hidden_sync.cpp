@@ -48,10 +48,10 @@ Findings hidden_sync(const Facts& facts) {
     const Origin& origin = facts.sites.origin(longest.call);
     const Framework framework = facts.sites.framework(longest.call, longest.call);
     Finding finding{
-        .evidence = evidence_of(HiddenSync{cause_of(origin, facts.trace.calls[longest.call].kind, framework),
-                                           origin.api, origin.within, count,
-                                           *total(line.stalls, [](const Stall& stall) { return stall.blocked; }),
-                                           own_work ? CallName() : facts.sites.name(longest.work, longest.call), framework}),
+        .evidence = evidence_of(
+            HiddenSync{cause_of(origin, facts.trace.calls[longest.call].kind, framework), origin.api, origin.within,
+                       count, *total(line.stalls, [](const Stall& stall) { return stall.blocked; }),
+                       own_work ? CallName() : facts.sites.name(longest.work, longest.call), framework}),
         .certain = !facts.trace.is_attributed(longest.call),
         .place = facts.sites.place(longest.call),
         .count = count,

@@ -64,11 +64,12 @@ void note_calls(const Facts& facts, Results& results) {
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
     if (call.has(CallFlag::unfinished) && trace.window() == nullptr)
-      add_note(results,
-               {.kind = is_launch(call) ? NoteKind::ended_in_launch : NoteKind::ended_in_call, .call = facts.sites.name(id, {})});
+      add_note(results, {.kind = is_launch(call) ? NoteKind::ended_in_launch : NoteKind::ended_in_call,
+                         .call = facts.sites.name(id, {})});
     if (is_kernel_fault(call.result) && !std::exchange(faulted, true))
       add_note(results, {.kind = NoteKind::kernel_crashed, .numbers = {call.result}, .call = facts.sites.name(id, {})});
-    if (call.kind == CallKind::external_order) add_note(results, {.kind = NoteKind::external_order, .call = facts.sites.what(id)});
+    if (call.kind == CallKind::external_order)
+      add_note(results, {.kind = NoteKind::external_order, .call = facts.sites.what(id)});
     if (call.has(CallFlag::for_good)) add_note(results, {NoteKind::unguarded_memory});
     if (!facts.sees(Sight::lines) || !is_cuda_call(call) || !facts.sites.is_placed(id) ||
         call.kind == CallKind::unload_code)

@@ -58,7 +58,7 @@ class Converter {
     sort_runs(profile_.calls,
               [](const ApiCall& a, const ApiCall& b) { return std::tie(a.start, b.end) < std::tie(b.start, a.end); });
     trace_.calls.reserve(profile_.calls.size() + edges_.size());
-    imported_.prepared.reserve(trace_.calls.capacity());
+    trace_.inferred.prepared.reserve(trace_.calls.capacity());
     for (const ApiCall& call : profile_.calls) add_call(call);
     add_edges_until(Time::max());
     if (imported_.profiler == Profiler::pytorch) mark_closing_wait();
@@ -87,7 +87,7 @@ class Converter {
     for (const Work& work : profile_.work) {
       const DeviceId device = work.stream ? trace_.contexts[trace_.streams[work.stream].context].device : DeviceId();
       const ActivityId id = trace_.activities.add({work.kind, {}, work.shape, device, work.start, work.end});
-      imported_.ran_on.add(work.stream);
+      trace_.inferred.ran_on.add(work.stream);
       if (work.correlation > 0) by_correlation_.emplace_back(work.correlation, id);
     }
     sort_runs(by_correlation_, std::less());
@@ -111,7 +111,7 @@ class Converter {
                 .exit = edge.time};
       call.set_subject(edge.range);
       trace_.calls.add(call);
-      imported_.prepared.add({});
+      trace_.inferred.prepared.add({});
     }
   }
 
@@ -190,8 +190,8 @@ class Converter {
 
     add_edges_until(row.start);
     const Time free_from = thread.last ? trace_.calls[thread.last].exit : Time(0);
-    imported_.prepared.add(row.start - std::clamp(stacks_.operator_start().value_or(row.start),
-                                                  std::min(free_from, row.start), row.start));
+    trace_.inferred.prepared.add(row.start - std::clamp(stacks_.operator_start().value_or(row.start),
+                                                        std::min(free_from, row.start), row.start));
     take_work(thread.last = trace_.calls.add(call));
     thread.last_has_work = !work_.empty();
   }

@@ -8,11 +8,11 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "base/text.hpp"
 #include "probe/extended/kernel.hpp"
 #include "probe/system.hpp"
 #include "wire/environment.hpp"
 #include "wire/log.hpp"
-#include "base/text.hpp"
 
 namespace kerntime::probe::journal {
 namespace {

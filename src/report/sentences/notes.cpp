@@ -12,7 +12,8 @@
 namespace kerntime {
 namespace {
 
-// In `text`, {0} is the note's first name or its call, {1} the part that has to be worked out, and {2} the rules that go unchecked.
+// In `text`, {0} is the note's first name or its call, {1} the part that has to be worked out, and {2} the rules that
+// go unchecked.
 struct NoteText {
   NoteKind kind;
   const char* name;

@@ -7,7 +7,7 @@ namespace kerntime {
 namespace {
 
 std::string called_in_words(const Called& called) {
-  const std::string kernel = called.name.empty() ? "a kernel" : called.name;
+  std::string kernel = called.name.empty() ? "a kernel" : called.name;
   switch (called.kind) {
     case Called::Kind::nothing:
     case Called::Kind::function: break;

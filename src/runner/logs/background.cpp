@@ -13,9 +13,9 @@
 #include <thread>
 #include <utility>
 
+#include "base/text.hpp"
 #include "runner/logs/program_signs.hpp"
 #include "wire/log.hpp"
-#include "base/text.hpp"
 
 namespace kerntime {
 namespace {

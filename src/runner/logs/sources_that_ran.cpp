@@ -7,9 +7,9 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/text.hpp"
 #include "runner/logs/log_folder.hpp"
 #include "wire/sources.hpp"
-#include "base/text.hpp"
 
 namespace kerntime {
 namespace {
