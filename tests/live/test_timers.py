@@ -4,7 +4,7 @@ import sys
 
 import pytest
 import pythons
-from live_harness import WATCH, marked, place
+from live_harness import PROBE, WATCH, exported_symbols, marked, place
 
 CYCLE_READERS = [f"cycles_by_{way}_{level}" for way in ["intrinsic", "assembly"] for level in ["O0", "O2"]]
 
@@ -40,6 +40,21 @@ def test_a_wait_that_spins_is_no_fault(lab):
     assert verdicts(run) in (["right"], ["unjudged"])  # a busy host takes the thread off its core
 
 
+def test_memory_that_getrusage_measures_is_no_timer(lab):
+    run = lab.run("timers", "memory")
+    assert (run.findings, run.report["timers"]) == ([], [])
+
+
+def test_a_library_may_have_a_variable_called_times(build_dir):
+    assert "times" not in exported_symbols(build_dir / PROBE)
+
+
+def test_each_use_of_one_stopwatch_struct_is_a_timer(lab):
+    run = lab.run("timers", "struct")
+    assert verdicts(run) == ["right", "wrong"]
+    assert marked("timers", "second_use") in map(place, run.findings[0]["stack"])
+
+
 def test_mpis_clock_makes_a_timer_and_keeps_its_origin(lab):
     run = lab.run("timers", "mpi")
     assert rules(run) == ["timer-misses-gpu-work"]
@@ -54,7 +69,7 @@ def test_mpis_clock_is_found_in_a_library_that_a_script_opened(lab):
     )
     run = lab.record(sys.executable, "rank.py")
     assert 0 < float(run.stdout.split()[1]) < 30
-    assert run.query("SELECT name FROM call_list WHERE kind = 'clock_read'").count(("MPI_Wtime",)) == 2
+    assert run.places("timer-misses-gpu-work") == [("rank.py", 5)]
 
 
 @pytest.mark.parametrize("program", ["cycles", *CYCLE_READERS])
