@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <unordered_set>
 
@@ -64,9 +65,18 @@ Ending ending_of(const Trace& trace, const Timer& timer) {
           timer.last_kernel == timer.last_work};
 }
 
-// With the same ending. Other buffers make another benchmark, and so may more launches if the buffers are not known.
+std::set<ShapeId> kernels_in(const Trace& trace, const Timer& timer) {
+  std::set<ShapeId> shapes;
+  for (CallId id = timer.first_work; id <= timer.last_kernel; id = id.next()) {
+    if (trace.calls[id].kind == CallKind::launch) shapes.insert(trace.shape_of(trace.calls[id]));
+  }
+  return shapes;
+}
+
+// With the same ending. Other kernels or buffers make another benchmark, and so may more launches on unknown buffers.
 bool times_again(const Trace& trace, const Sites& sites, const Timer& first, const Timer& later) {
   if (later.first_work <= first.last_work || sites.path(later.stop) == sites.path(first.stop)) return false;
+  if (!std::ranges::includes(kernels_in(trace, first), kernels_in(trace, later))) return false;
   if (sites.origin(first.last_kernel).through_framework) return true;  // it takes new buffers each time
   const auto buffers = [&](const Timer& timer) { return trace.arguments_of(trace.calls[timer.last_kernel]); };
   return std::ranges::equal(buffers(first), buffers(later), {}, &Argument::address, &Argument::address) &&
@@ -82,19 +92,20 @@ void find_start_up_faults(const Trace& trace, const Sites& sites, const std::vec
   };
   if (std::ranges::none_of(timers, has_start_up)) return;
   std::map<std::pair<Ending, PathId>, TimerRuns> alike;  // by the stop, since the first of a loop's laps starts outside
-  std::map<Ending, const Timer*> last_clean;
+  std::map<Ending, TimerRuns> clean;
   for (const Timer& timer : timers) {
     if (!timer.stop) continue;
     const Ending ending = ending_of(trace, timer);
     alike[{ending, sites.path(timer.stop)}].push_back(&timer);
     if (std::get<ShapeId>(ending) && !has_start_up(timer) && !timer.missed.work && !timer.beside_events)
-      last_clean[ending] = &timer;
+      clean[ending].push_back(&timer);
   }
   std::unordered_set<const Timer*> misleading;
   for (const auto& [key, runs] : alike) {
     if (!is_a_fifth_of_all(trace, runs, &Timer::start_up, kLeastError)) continue;
-    const auto again = last_clean.find(key.first);
-    const bool is_warm_up = again != last_clean.end() && times_again(trace, sites, *runs.back(), *again->second);
+    const TimerRuns& others = clean[key.first];
+    const auto again = std::ranges::upper_bound(others, runs.back()->last_call(), {}, &Timer::last_call);
+    const bool is_warm_up = again != others.end() && times_again(trace, sites, *runs.back(), **again);
     for (const Timer* timer : runs) {
       if (has_start_up(*timer)) (is_warm_up ? faults.warm_ups : misleading).insert(timer);
     }

@@ -36,17 +36,21 @@ TEST(StartUpInATimer, IsNoWarningIfTheSameWorkIsTimedAgain) {
   EXPECT_THAT(explanation_of(first_timer(p)), HasSubstr("warm-up"));
 }
 
-TEST(StartUpInATimer, IsAWarningIfTheNextTimerHasAnotherShapeOrStreamOrEndsInACopy) {
-  for (int change = 0; change < 3; ++change) {
+TEST(StartUpInATimer, IsAWarningIfTheNextTimerHasAnotherStreamOrShapeOrCopyOrKernel) {
+  for (int change = 0; change < 4; ++change) {
     Program p;
     const Location result = p.allocate();
-    const Kernel other{.stream = change == 0 ? p.stream() : StreamId(), .blocks = change == 1 ? 2048U : 4096U};
+    const Kernel first{.arguments = {writes(result)}};
+    Kernel other = first;
+    if (change == 0) other.stream = p.stream();
+    if (change == 1) other.blocks = 2048;
     const Program::Body second = [&] {
+      if (change == 3) p.launch({.blocks = 1024});
       load_and_run(p, false, other);
       if (change == 2) p.copy({kPageable, result});
     };
     Step start;
-    p.call("measure()", "measure();", [&] { start = clocked(p, [&] { load_and_run(p, true); }); });
+    p.call("measure()", "measure();", [&] { start = clocked(p, [&] { load_and_run(p, true, first); }); });
     p.call("measure()", "measure();", [&] { clocked(p, second); });
     EXPECT_EQ(found(p, kStartUpRule), certain_at(start)) << change;
   }
