@@ -79,7 +79,8 @@ void timed_loop(bool waits) {
     next(), check(cuCtxSynchronize());
     next();
     const auto start = Clock::now();
-    next(), check(cuEventRecord(first, nullptr));
+    next(), spin(function, 100);  // or the clock would have the same work as the events, and time launching
+    check(cuEventRecord(first, nullptr));
     next(), spin(function, 2000);
     next(), check(cuEventRecord(second, nullptr));
     next();
