@@ -87,7 +87,7 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "{0} changed on disk during the run, so its functions and lines are unknown."},
     {NoteKind::unknown_python, "interpreter",
      "kerntime cannot read the frames of Python {0}, so it sees neither the script's lines nor its clock reads. It "
-     "knows the usual builds of CPython 3.10 to 3.14."},
+     "knows the usual builds of CPython 3.10 to 3.15."},
     {NoteKind::interpreter, "interpreter",
      "{0} is an interpreter. kerntime sees neither its script's lines nor its clock reads, so only the kernels and "
      "waits are listed."},

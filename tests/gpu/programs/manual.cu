@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <string>
 
 using Clock = std::chrono::steady_clock;
@@ -51,6 +52,20 @@ void timer_includes_earlier_work() {
 void timer_includes_startup() {
   if (right) warm_up();
   time_a_launch(true, 1);
+}
+
+void timer_counts_cpu_time() {
+  warm_up();
+  cudaEvent_t done;
+  cudaEventCreateWithFlags(&done, cudaEventBlockingSync);
+  const clockid_t which = right ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID;
+  timespec start, stop;
+  clock_gettime(which, &start);
+  scale<<<kBlocks, kThreads>>>(x, 2'000'000);
+  cudaEventRecord(done);
+  cudaEventSynchronize(done);
+  clock_gettime(which, &stop);
+  printf("time: %ld ns\n", (stop.tv_sec - start.tv_sec) * 1'000'000'000 + stop.tv_nsec - start.tv_nsec);
 }
 
 void events_miss_gpu_work() {
@@ -121,6 +136,7 @@ int main(int, char** argv) {
   if (rule == "timer-misses-gpu-work") timer_misses_gpu_work();
   if (rule == "timer-includes-earlier-work") timer_includes_earlier_work();
   if (rule == "timer-includes-startup") timer_includes_startup();
+  if (rule == "timer-counts-cpu-time") timer_counts_cpu_time();
   if (rule == "events-miss-gpu-work") events_miss_gpu_work();
   if (rule == "missing-sync") missing_sync();
   if (rule == "launch-failed") launch_failed();
