@@ -40,7 +40,7 @@ bool Arithmetic::meet(const Value& plus, const Value& minus, const Whereabouts& 
   std::vector<Instant> starts = minus.instants;
   std::erase_if(starts, [](const Instant& each) { return !each.negative; });
   Meeting meeting = at.meeting;
-  meeting.is_exact =
+  meeting.is_exact &=
       starts.size() == 1 || plus.instants.size() == 1 || std::ranges::none_of(starts, [&](const Instant& start) {
         return std::ranges::binary_search(plus.instants, start.read, {}, &Instant::read);
       });
@@ -116,6 +116,21 @@ std::optional<Value> Arithmetic::container_call(Does does, const Value& list, co
   return item;
 }
 
+Value Arithmetic::put(const Value& into, const std::vector<Argument>& arguments) {
+  use(heap_.flattened(arguments.empty() ? Value() : arguments.back().value, false));  // as by a meter's update()
+  if (arguments.size() == 2 && arguments[1].node->kind != Kind::keyword) {
+    Cell& cell = heap_.item(into, arguments[0].value.key, true);
+    if (!cell.holds_time() || cell.is_many) heap_.store(cell, arguments[1].value);
+    return heap_.load(cell);
+  }
+  for (const auto& [value, cell, node] : arguments) {
+    if (node->kind == Kind::keyword) heap_.store(heap_.item(into, node->name, true), value);
+    if (node->kind == Kind::keyword || value.is_time() || !value.holds_time()) continue;
+    for (const auto& [name, field] : value.object->fields) heap_.store(heap_.field(*into.object, name), *field);
+  }
+  return {};
+}
+
 Value Arithmetic::library_call(const std::string& name, const Value& receiver, const std::vector<Argument>& arguments,
                                bool may_subtract, const Whereabouts& at) {
   const Does does = what_library_does(name);
@@ -129,12 +144,16 @@ Value Arithmetic::library_call(const std::string& name, const Value& receiver, c
     all.include(heap_.flattened(argument.value, false));
     has_text |= argument.node->kind == Kind::text;
   }
+  if (does == Does::copy && values.size() > 1 && arguments[0].cell != nullptr)
+    return heap_.store(*arguments[0].cell, values[1]), Value();
+  if (does == Does::put && receiver.object != nullptr) return put(receiver, arguments);
   if (std::optional<Value> item = container_call(does, receiver, values, at.is_astray)) return *item;
   if (timed.empty() && receiver.holds_time() && values.empty()) timed = {receiver};
   if (does == Does::collect) return heap_.make_list(values);
   if (does == Does::zip && !timed.empty()) {
+    if (values.empty()) values = {receiver};
     for (Value& value : values) value = heap_.load(heap_.item(value, "", false));
-    if (values.size() == 1 || name == "enumerate") values = {name == "enumerate" ? Value() : values[0], values[0]};
+    if (name != "zip") values = {name == "pairwise" ? values[0] : Value(), values[0]};
     return heap_.make_list({heap_.make_list(values)});
   }
   const bool in_braces =

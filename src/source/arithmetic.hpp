@@ -1,6 +1,7 @@
 // What operators and libraries do with times, and the record of what became of each read.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 #include <vector>
@@ -39,6 +40,7 @@ class Arithmetic {
   void test(const Value& value);  // they decide what the program does next, as a limit does
 
   [[nodiscard]] Fate fate(std::size_t read) const { return fates_[read]; }
+  [[nodiscard]] bool has_unused() const { return std::ranges::count(fates_, Fate::unused) != 0; }
   [[nodiscard]] std::vector<Meeting> timers() const;
 
  private:
@@ -50,6 +52,7 @@ class Arithmetic {
   bool meet(const Value& plus, const Value& minus, const Whereabouts& at, Value& result);
   void add_span(std::uint32_t start, std::uint32_t stop, Meeting meeting, Value& result);
   std::optional<Value> container_call(Does does, const Value& list, const std::vector<Value>& values, bool is_astray);
+  Value put(const Value& into, const std::vector<Argument>& arguments);
 
   Heap& heap_;
   std::vector<Fate> fates_;

@@ -45,7 +45,7 @@ struct Node {
     with,           // a context manager and the body
     function,       // its parameters, its body, and any captures. A class is one too, which makes an object
   };
-  enum class Trait : std::uint8_t { none, reference, is_static, property, generator, is_class };
+  enum class Trait : std::uint8_t { none, reference, is_static, property, generator, is_class, spread };
 
   Kind kind = Kind::mix;
   std::uint32_t line = 0, last_line = 0;

@@ -49,7 +49,7 @@ struct Meeting {
   std::uint32_t subtraction = 0;  // numbers the subtraction, with all the calls that led to it
   std::uint32_t place = 0;        // numbers it, with only the calls that are on no recorded stack
   std::uint32_t caller = 0;       // the innermost of the stop's callers that was running
-  bool is_exact = true;           // else they are neighbours in a list, whose indices the flow does not know
+  bool is_exact = true;           // else they are neighbours in a list, or in code that nothing was seen to call
 };
 
 struct Flow {

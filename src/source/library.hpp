@@ -20,6 +20,8 @@ enum class Does : std::uint8_t {
   keep,              // returns it in another form
   collect,           // returns a list of its arguments
   zip,               // returns a list of such lists
+  copy,              // its second argument to its first
+  put,               // an item with a key, or those of a dictionary
   append,
   front,
   back,
@@ -48,11 +50,14 @@ inline Does what_library_does(const std::string& function) {
         "default_random_engine minstd_rand seed_seq");
     add(Does::pause, "sleep usleep nanosleep sleep_for sleep_until wait wait_for wait_until pthread_cond_timedwait");
     add(Does::keep,
-        "min max round list tuple dict set deque array asarray tensor sorted reversed iter next copy deepcopy items "
+        "min max round list tuple dict set deque array asarray tensor sorted reversed iter next copy deepcopy "
         "values tolist move forward ref cref vector data begin load value");
     add(Does::collect, "pair make_pair make_tuple tie");
-    add(Does::zip, "zip enumerate pairwise");
-    add(Does::append, "append appendleft push push_back emplace emplace_back put put_nowait insert extend");
+    add(Does::zip, "zip enumerate pairwise items");
+    add(Does::append,
+        "append appendleft push push_back emplace emplace_back put put_nowait insert extend store set_value");
+    add(Does::copy, "memcpy memmove");
+    add(Does::put, "setdefault update try_emplace insert_or_assign");
     add(Does::front, "front");
     add(Does::back, "back top");
     add(Does::get, "get get_nowait at find");

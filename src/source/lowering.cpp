@@ -84,6 +84,11 @@ class Lowering {
       const Syntax key = at["indices"] ? at["indices"].first() : at["subscript"];
       return key.type() == "slice" ? lower(at.first()) : make(Kind::index, at, "", lower(at.first()), lower(key));
     }
+    if (type.starts_with("list_splat")) {
+      Node spread = lower(at.first());
+      spread.trait = Trait::spread;
+      return spread;
+    }
     if (has_word(kLists, type)) return of_children(Kind::list, at);
     if (is_any_of(type, {"pair", "keyword_argument", "initializer_pair"})) {
       return make(Kind::keyword, at, lower(at.first()).name, lower(at["value"]));
@@ -284,7 +289,7 @@ class Lowering {
 
     std::vector<Node>& body = node.parts[1].parts;
     for (const Syntax& each : head["parameters"].children()) {
-      const Syntax python = each["name"] ? each["name"] : each.first() ? each.first() : each;
+      const Syntax python = each["name"] ? each["name"] : each["type"] ? each.first() : each;
       Node parameter = variable(grammar_ == Grammar::cpp ? each["declarator"] : python);
       const bool is_self = grammar_ == Grammar::python && body.empty() && node.parts[0].parts.empty() &&
                            (owner.empty() ? parameter.name == "self" : !contains(decorators, "staticmethod"));

@@ -16,9 +16,8 @@ const Node* head_of(const Code::File& file, const std::string& function, std::ui
   const Node* found = nullptr;
   for (const Node* each : file.functions) {
     if (!covers(*each, line) || function == "<module>") continue;
-    const bool is_other = each->name != function && (each->name == kLambda || (found && found->name == function));
-    const bool is_class = each->trait == Trait::is_class;
-    if (!is_other || (found && found->trait == Trait::is_class && !is_class && each->name != kLambda)) found = each;
+    if (each->name == function || (each->name != kLambda && (found == nullptr || found->name != function)))
+      found = each;
   }
   return found;
 }
@@ -29,7 +28,8 @@ void visit_calls(const Node& node, const Caller& caller, bool in_statement, cons
   if (!in_statement && !caller.any_line && !covers(node, caller.line)) return;
   const bool is_compound = node.kind == Kind::block || node.kind == Kind::scope || node.kind == Kind::arm ||
                            node.kind == Kind::loop || node.kind == Kind::with;
-  for (std::size_t at = node.kind == Kind::function ? 2 : 0; at < node.parts.size(); ++at) {
+  for (std::size_t at = 0; at < node.parts.size(); ++at) {
+    if (node.kind == Kind::function && at == 1) continue;
     const bool is_callee = node.kind == Kind::call && at == 0 && node.parts[0].kind == Kind::member;
     visit_calls(is_callee ? node.parts[0].parts[0] : node.parts[at], caller, in_statement || !is_compound, visit);
   }

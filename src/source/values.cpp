@@ -74,7 +74,7 @@ void Heap::note_time_in(Cell& cell) {
 }
 
 void Heap::merge(Cell& into, const Value& value, int depth) {
-  ++steps;
+  if (++steps > kMostSteps) return;
   into.include(value);
   if (value.is_time()) note_time_in(into);
   if (value.object == nullptr || value.object == into.object || depth == kDeepestObject) return;
@@ -130,8 +130,7 @@ Cell* Heap::latest(const std::string& name) const {
 
 Value Heap::flattened(const Value& value, bool everywhere, int depth) {
   Value all{value.instants, value.spans};
-  ++steps;
-  if (value.is_time() || !value.holds_time() || depth == kDeepestObject) return all;
+  if (++steps > kMostSteps || value.is_time() || !value.holds_time() || depth == kDeepestObject) return all;
   if (!everywhere && !value.object->type.empty()) return all;
   for (const Cell* item : value.object->items) all.include(flattened(*item, everywhere, depth + 1));
   for (const auto& [name, cell] : value.object->fields) all.include(flattened(*cell, everywhere, depth + 1));

@@ -55,6 +55,9 @@ struct Object {
 
 inline bool Value::holds_time() const { return is_time() || (object != nullptr && object->holds_time); }
 
+// The bound on the flow's time and memory.
+inline constexpr std::size_t kMostSteps = 2'000'000;
+
 class Heap {
  public:
   explicit Heap(const Code& code) : code_(code) {}
@@ -74,6 +77,8 @@ class Heap {
 
   // The cell of this name that last got a time, or null. It stands in for one that was reached by an unknown route.
   [[nodiscard]] Cell* latest(const std::string& name) const;
+
+  [[nodiscard]] std::size_t timed_names() const { return latest_.size(); }
 
   // The times in a value and in its items, as one value. With `everywhere`, also those in objects of a class.
   Value flattened(const Value& value, bool everywhere, int depth = 0);

@@ -208,6 +208,8 @@ ClockFlow follow_clocks(const Trace& trace, const Sites& sites, std::span<const 
   // A subtraction that is seen to take several runs of a stop, each from the latest start, takes them all.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::map<std::uint32_t, source::Meeting>> by_subtraction;
   for (const source::Meeting& meeting : flow.meetings) {
+    // A list may hold starts and stops in turn, and the way back from a loop's stop to its start is then no lap.
+    if (!meeting.is_exact && in.reads[meeting.stop].site < in.reads[meeting.start].site) continue;
     source::Meeting& latest = by_subtraction[{meeting.subtraction, in.reads[meeting.stop].site}]
                                   .try_emplace(meeting.stop, meeting)
                                   .first->second;
