@@ -88,10 +88,8 @@ void Interpreter::bind_parameters(const Node& function, const std::vector<Argume
 Value Interpreter::invoke(const Node& function, Call call, const Node* node) {
   const Setting astray(is_astray_, is_astray_);
   // Most functions never see a time. One that saw none is not run again until some new name holds one.
-  const bool is_given_time =
-      std::ranges::any_of(call.arguments, [](const Argument& each) { return each.value.holds_time(); });
   const std::tuple key(&function, heap_.timed_names(), call.receiver.holds_time());
-  if (!is_given_time && timeless_.contains(key)) return {};
+  if (!call.is_given_time() && timeless_.contains(key)) return {};
   const std::size_t before = timed_values_;
   const Routine routine{code_.file_of.at(&function), &function, {&function.parts[1]}};
   Value result = enter(routine, std::move(call), node, nullptr, number_of(run_.scope, nullptr));
@@ -117,9 +115,6 @@ Value Interpreter::run_call(const Node& node) {
   if (callee.kind == Kind::member) call.receiver = evaluate(callee.parts[0]);
   call.callee = callee.kind == Kind::member ? Value(heap_.member(call.receiver, callee.name)) : evaluate(callee);
   for (const Node& part : std::span(node.parts).subspan(1)) add_argument(part, call);
-  const bool is_timed =
-      std::ranges::any_of(call.arguments, [](const Argument& each) { return each.value.holds_time(); }) ||
-      (run_.calls_deep < kMethodCalls && (callee.kind == Kind::name ? run_.self : call.receiver).holds_time());
   if (std::optional<Value> result = follow_read(node, call)) return *result;
 
   const std::vector<const Node*> functions = functions_for(node, call);
@@ -128,9 +123,13 @@ Value Interpreter::run_call(const Node& node) {
     const bool may_be_users = callee.kind != Kind::member && run_.file->grammar == Grammar::cpp;
     return times_.library_call(node.name, call.receiver, call.arguments, may_be_users, whereabouts(node));
   }
+  if (run_.calls_deep == 0) detour_began_ = heap_.steps;
+  const bool has_steps = heap_.steps - detour_began_ < (heap_.steps < kMostSteps / 2 ? kDetourSteps : 1);
+  const bool on_timed = (callee.kind == Kind::name ? run_.self : call.receiver).holds_time();
+  if (run_.calls_deep >= (call.is_given_time() ? kTimedCalls : !has_steps ? 0 : on_timed ? kMethodCalls : kPlainCalls))
+    return {};
   Value result;
   for (const Node* function : functions) {
-    if (run_.calls_deep >= (is_timed ? kTimedCalls : heap_.steps < kMostSteps / 2 ? kPlainCalls : 0)) break;
     const Value one = invoke(*function, call, &node);
     function->name == function->owner || !result.holds_time() ? void(result = one) : result.include(one);
     if (function->trait == Trait::is_class && functions.size() == 1) fill(*one.object, call.arguments);

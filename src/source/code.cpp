@@ -45,11 +45,12 @@ Code::Code(const std::map<std::string, SourceText>& texts) {
     });
     if (!is_parsed) continue;
     File& kept = files[path] = std::move(file);
-    index(kept.root, kept);
+    index(kept.root, kept, false);
   }
 }
 
-void Code::index(const Node& node, File& file) {
+void Code::index(const Node& node, File& file, bool in_subtraction) {
+  if (in_subtraction && (node.kind == Kind::name || node.kind == Kind::member)) subtracted.insert(node.name);
   if (node.kind == Kind::function) {
     file.functions.push_back(&node);
     file_of[&node] = &file;
@@ -62,7 +63,8 @@ void Code::index(const Node& node, File& file) {
     if (value.kind == Kind::name || value.kind == Kind::member || value.kind == Kind::function)
       aliases_.emplace(node.parts[0].name, value.name);
   }
-  for (const Node& part : node.parts) index(part, file);
+  for (const Node& part : node.parts)
+    index(part, file, in_subtraction || node.kind == Kind::subtract || node.name == "-=");
 }
 
 bool Code::stands_for(const std::string& name, const std::function<bool(const std::string&)>& test, int depth) const {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -89,9 +90,10 @@ class Code {
   std::multimap<std::string, const Node*> functions;
   std::map<const Node*, const File*> file_of;                                    // each function's
   std::map<std::string, std::size_t> positions = {{"first", 0}, {"second", 1}};  // of each member in its class
+  std::set<std::string> subtracted;  // the variables and members in any subtraction
 
  private:
-  void index(const Node& node, File& file);
+  void index(const Node& node, File& file, bool in_subtraction);
 
   std::multimap<std::string, std::string> aliases_;
 };

@@ -59,6 +59,7 @@ Flow Interpreter::conclude() {
       const Leg& last = route(read).back();
       const bool is_guess = !last.reads || guessed_.contains(&last);
       if (is_guess || (fate == Fate::unused && !last.routine->file->is_whole)) fate = Fate::no_source;
+      if (fate == Fate::unused && !heap_.awaited.contains(read)) fate = Fate::consumed;
       if (const Leg* doubt = doubt_in(read, last.index); doubt != nullptr && fate != Fate::consumed)
         fate = fate_of(*doubt);
     }

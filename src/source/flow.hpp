@@ -37,8 +37,8 @@ struct ClockRead {
 // What became of the values from one site. A later one here outweighs an earlier.
 enum class Fate : std::uint8_t {
   no_source,   // or too little of it to tell
-  unused,      //
-  consumed,    // printed, compared, or made into a seed
+  unused,      // though the code subtracts something of the name under which they were stored
+  consumed,    // printed, compared, made into a seed, or dropped
   lost,        // it may have been subtracted where the flow could not follow
   subtracted,  //
 };

@@ -1,6 +1,7 @@
 // The machine behind flow.hpp.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <set>
 #include <utility>
@@ -14,6 +15,8 @@ inline constexpr int kDeepestEvaluation = 400;
 // How deep calls that lead to no read are followed: in any case, on an object that holds a time, and with one in hand.
 inline constexpr int kPlainCalls = 2, kMethodCalls = 4, kTimedCalls = 8;
 inline constexpr std::size_t kMostOverloads = 4;
+// After this many steps under one such call, only those with a time in hand are followed further.
+inline constexpr std::size_t kDetourSteps = 2000;
 
 // Sets a variable until the end of the block.
 template <class T>
@@ -50,6 +53,10 @@ class Interpreter {
   struct Call {
     Value callee, receiver;
     std::vector<Argument> arguments;
+
+    [[nodiscard]] bool is_given_time() const {
+      return std::ranges::any_of(arguments, [](const Argument& each) { return each.value.holds_time(); });
+    }
   };
 
   [[nodiscard]] const std::vector<Leg>& route(std::size_t read) const { return routes_.legs[reads_[read].site]; }
@@ -122,7 +129,7 @@ class Interpreter {
   bool is_repeating_ = false;    // on the way back to where the last pass was
   bool is_speculating_ = false;  // in a function that nothing was seen to call
   int depth_ = 0;
-  std::size_t timed_values_ = 0;
+  std::size_t timed_values_ = 0, detour_began_ = 0;
 
   // Scopes last, so that a generator or a later pass finds its variables as they were left.
   std::map<std::tuple<const void*, const void*, std::uint32_t>, Object*> scopes_;

@@ -59,6 +59,25 @@ std::size_t split_arguments(std::span<const std::string> tokens, std::size_t mos
 
 }  // namespace
 
+// Any of a macro's definitions may be the one that ran. Statements and calls are all kept, and else the longest.
+void Macros::Macro::add(const Macro& other) {
+  constexpr std::size_t kLongest = 1000;
+  const auto is_statement = [](const Macro& each) { return std::ranges::count(each.body, ";") != 0; };
+  const bool go_together = parameters == other.parameters && !body.empty() && !other.body.empty() &&
+                           body != other.body && body.size() < kLongest;
+  if (go_together && (is_statement(*this) || is_statement(other))) {
+    body.emplace_back(";");
+    body.insert(body.end(), other.body.begin(), other.body.end());
+  } else if (go_together && body.back() == ")" && other.body.back() == ")" && !body[0].starts_with("__")) {
+    body.insert(body.begin(), "(");
+    body.emplace_back(",");
+    body.insert(body.end(), other.body.begin(), other.body.end());
+    body.emplace_back(")");
+  } else if (other.body.size() > body.size()) {
+    *this = other;
+  }
+}
+
 void Macros::define(const std::string& text) {
   std::string rest = text;
   for (std::string& definition : take_definitions(rest)) {
@@ -79,15 +98,11 @@ void Macros::define(const std::string& text) {
       macro.parameters->push_back(list.empty() || list[0] == "..." ? "__VA_ARGS__" : list[0]);
 
     // An assertion says more as a call than as the `if` that it is made of. A bare number says less than its name.
-    const auto weight = [](const Macro& each) {
-      return std::pair(std::ranges::any_of(each.body, reads_a_clock), each.body.size());
-    };
-    const bool asserts = !weight(macro).first && !std::ranges::search(macro.body, Tokens{"if", "(", "!"}).empty();
+    const bool asserts = std::ranges::none_of(macro.body, reads_a_clock) &&
+                         !std::ranges::search(macro.body, Tokens{"if", "(", "!"}).empty();
     if (asserts || (macro.body.size() == 1 && std::isdigit(static_cast<unsigned char>(macro.body[0][0])) != 0))
       continue;
-    // Of several definitions, the one that ran is taken to be the one that does most.
-    if (const auto [known, added] = macros_.try_emplace(tokens[0], macro); weight(macro) > weight(known->second))
-      known->second = std::move(macro);
+    if (const auto [known, added] = macros_.try_emplace(tokens[0], macro); !added) known->second.add(macro);
   }
 }
 

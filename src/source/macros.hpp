@@ -22,6 +22,7 @@ class Macros {
   struct Macro {
     std::optional<Tokens> parameters;
     Tokens body;
+    void add(const Macro& other);
   };
 
   std::size_t expand_at(std::span<const std::string> tokens, Tokens& out, Tokens& active, std::size_t& budget) const;

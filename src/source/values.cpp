@@ -67,6 +67,9 @@ void Heap::note_time_in(Cell& cell) {
   Cell* at = &cell;
   for (int depth = 0; at != nullptr && depth <= kDeepestObject; ++depth) {
     if (!at->name.empty()) latest_[at->name] = at;
+    if (code_.subtracted.contains(at->name.substr(at->name.starts_with('.') ? 1 : 0))) {
+      for (const Instant& instant : cell.instants) awaited.insert(instant.read);
+    }
     if (at->within == nullptr) return;
     at->within->holds_time = true;
     at = at->within->holder;

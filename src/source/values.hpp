@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -83,7 +84,8 @@ class Heap {
   // The times in a value and in its items, as one value. With `everywhere`, also those in objects of a class.
   Value flattened(const Value& value, bool everywhere, int depth = 0);
 
-  std::size_t steps = 0;  // how much work has been done, here and by the flow
+  std::set<std::uint32_t> awaited;  // the reads that were stored under a name that some subtraction has
+  std::size_t steps = 0;            // how much work has been done, here and by the flow
 
  private:
   void merge(Cell& into, const Value& value, int depth);

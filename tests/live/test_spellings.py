@@ -26,7 +26,8 @@ torch.cuda.synchronize()
 {}
 a.item()
 """
-HEADERS = "atomic cassert chrono functional iostream map memory optional random stack thread utility vector sys/resource.h sys/time.h"
+HEADERS = """atomic cassert chrono functional iostream map memory optional random stack thread utility vector
+sys/resource.h sys/time.h"""
 PRELUDE = """#include "gpu.hpp"
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;

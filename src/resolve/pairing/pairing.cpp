@@ -183,6 +183,11 @@ CallId first_unpaired_read(const Trace& trace, const Sites& sites, const Pairing
     const auto has_work_since = [&](CallId read) { return last_work[call.thread] && read < last_work[call.thread]; };
     const bool is_in_doubt = (use == ReadUse::no_source || use == ReadUse::lost) && !timed[id.index()];
     if (last.is_in_doubt && has_work_since(last.candidate)) return last.candidate;
+    // One read that is never used is only read again. Two in a row may be a timer whose subtraction was not reached.
+    if (use == ReadUse::unused && has_work_since(last.candidate) && trace.calls[last.candidate].stack != call.stack &&
+        pairing.uses[trace.calls[last.candidate].stack] == ReadUse::unused) {
+      return last.candidate;
+    }
     // The start of a stop that was lost may only seem to have been used up.
     if (is_in_doubt && (has_work_since(last.candidate) || (use == ReadUse::lost && has_work_since(any)))) return id;
     last = {id, id, is_in_doubt};
