@@ -60,7 +60,7 @@ Value Interpreter::enter(const Routine& routine, Call call, const Node* node, co
 
 void Interpreter::bind_parameters(const Node& function, const std::vector<Argument>& arguments, bool is_called) {
   const std::vector<Node>& parameters = function.parts[0].parts;
-  for (std::size_t at = 0; at < parameters.size() && function.trait != Trait::is_class; ++at) {
+  for (std::size_t at = 0; at < parameters.size() && parameters[at].kind == Kind::assign; ++at) {
     const Node& parameter = parameters[at].parts[0];
     auto given = std::ranges::find_if(arguments, [&](const Argument& each) {
       return each.node->kind == Kind::keyword && each.node->name == parameter.name;
@@ -132,14 +132,16 @@ Value Interpreter::run_call(const Node& node) {
   for (const Node* function : functions) {
     const Value one = invoke(*function, call, &node);
     function->name == function->owner || !result.holds_time() ? void(result = one) : result.include(one);
-    if (function->trait == Trait::is_class && functions.size() == 1) fill(*one.object, call.arguments);
+    if (function->trait == Trait::is_class && functions.size() == 1 && one.object != nullptr)
+      fill(*one.object, call.arguments);
   }
   return result;
 }
 
 // Makes an object from the values of its members.
 void Interpreter::fill(Object& object, const std::vector<Argument>& arguments) {
-  if (arguments.size() == 1 && arguments[0].node->kind == Kind::list && run_.file->grammar == Grammar::cpp) {
+  if (arguments.size() == 1 && arguments[0].node->kind == Kind::list && arguments[0].value.object != nullptr &&
+      run_.file->grammar == Grammar::cpp) {
     object.items = arguments[0].value.object->items;
     for (const auto& [name, cell] : arguments[0].value.object->fields) heap_.store(heap_.field(object, name), *cell);
     object.holds_time |= arguments[0].value.holds_time();

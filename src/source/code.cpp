@@ -11,6 +11,7 @@ constexpr double kSecondsForAllFiles = 10;
 
 // A passage may begin or end inside a block.
 std::string with_braces_matched(const std::string& text) {
+  constexpr std::size_t kMostOpeners = 1000;
   std::size_t open = 0;
   std::string openers;
   const Tree tree(Grammar::cpp, text);
@@ -18,7 +19,8 @@ std::string with_braces_matched(const std::string& text) {
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     if (tokens[at].text() == "{") ++open;
     if (tokens[at].text() != "}") continue;
-    if (open == 0) openers.insert(0, at + 1 < tokens.size() && tokens[at + 1].text() == ";" ? "struct {" : "{");
+    if (open == 0 && openers.size() < kMostOpeners)
+      openers.insert(0, at + 1 < tokens.size() && tokens[at + 1].text() == ";" ? "struct {" : "{");
     open -= open != 0 ? 1 : 0;
   }
   return openers + text + '\n' + std::string(open, '}');

@@ -42,12 +42,14 @@ Routes::Routes(const Code& code, const std::vector<ClockSite>& sites) : code_(co
   for (const ClockSite& site : sites) {
     for (const Caller& caller : site.callers) functions_at_[caller.file][caller.line] = caller.function;
   }
+  std::map<std::uint32_t, const Routine*> of_callers;
   std::map<std::tuple<std::uint32_t, std::uint32_t, const Routine*>, std::uint32_t> activations;
   for (const ClockSite& site : sites) {
     std::vector<Leg>& route = legs.emplace_back();
     for (std::size_t at = site.callers.size() - std::min(site.callers.size(), kMostLegs); at < site.callers.size();
          ++at) {
-      const Routine* routine = routine_of(site.callers[at]);
+      const auto [known, is_new] = of_callers.try_emplace(site.callers[at].id);
+      const Routine* routine = is_new ? known->second = routine_of(site.callers[at]) : known->second;
       if (routine == nullptr) continue;
       const auto key = route.empty() ? std::tuple(0U, 0U, routine)
                                      : std::tuple(route.back().activation, route.back().caller->line, routine);

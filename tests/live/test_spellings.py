@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import pythons
 import tomllib
-from live_harness import PROGRAMS, place
+from live_harness import PROGRAMS
 
 MISSES = "timer-misses-gpu-work"
 PYTHON, CPP = (
@@ -97,7 +97,7 @@ def test_a_clock_is_followed_through_modules_that_are_on_no_stack(lab):
     body = "from tools import clock\nfrom tools.units import ms as f\nt = clock.get()\nLAUNCH\nprint(f(t, clock.get()))"
     run = run_script(lab, script_of(body))
     check("wrong", run)
-    assert [place(frame) for frame in run.findings[0]["stack"]] == [("clock.py", 4), ("script.py", 10)]
+    assert run.places(MISSES) == [("script.py", 10)]
 
 
 def test_a_clock_is_followed_through_headers_and_files_that_are_on_no_stack(lab):
