@@ -111,7 +111,7 @@ std::optional<Value> Arithmetic::container_call(Does does, const Value& list, co
   list.object->is_queue |= does == Does::front;
   const bool is_first = does == Does::pop ? list.object->is_queue : does != Does::back;
   const auto which = is_first ? items.begin() : std::prev(items.end());
-  const Value item = heap_.load(**which);
+  Value item = heap_.load(**which);
   if (does >= Does::get && !is_astray) items.erase(which);
   return item;
 }

@@ -27,7 +27,8 @@ Value Interpreter::self_for(const std::string& name, const std::string& owner, c
   return self;
 }
 
-Value Interpreter::enter(const Routine& routine, Call call, const Node* node, const Leg* leg, std::size_t number) {
+Value Interpreter::enter(const Routine& routine, const Call& call, const Node* node, const Leg* leg,
+                         std::size_t number) {
   const Node* head = routine.head;
   const std::string& name =
       head != nullptr && (leg == nullptr || !head->owner.empty()) ? head->name : leg->caller->function;
@@ -85,14 +86,14 @@ void Interpreter::bind_parameters(const Node& function, const std::vector<Argume
 }
 
 // Runs a function that leads to no read.
-Value Interpreter::invoke(const Node& function, Call call, const Node* node) {
+Value Interpreter::invoke(const Node& function, const Call& call, const Node* node) {
   const Setting astray(is_astray_, is_astray_);
   // Most functions never see a time. One that saw none is not run again until some new name holds one.
   const std::tuple key(&function, heap_.timed_names(), call.receiver.holds_time());
   if (!call.is_given_time() && timeless_.contains(key)) return {};
   const std::size_t before = timed_values_;
   const Routine routine{code_.file_of.at(&function), &function, {&function.parts[1]}};
-  Value result = enter(routine, std::move(call), node, nullptr, number_of(run_.scope, nullptr));
+  Value result = enter(routine, call, node, nullptr, number_of(run_.scope, nullptr));
   const bool makes_object = result.function != nullptr || (result.object != nullptr && !result.object->type.empty());
   if (timed_values_ == before && !makes_object && !result.holds_time()) timeless_.insert(key);
   return result;

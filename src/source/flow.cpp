@@ -85,13 +85,13 @@ bool Interpreter::next_is_in(const Node& node) const {
 }
 
 // Goes into the next read's leg of this number, or takes the read if it has no more. Either way it gets past it.
-Value Interpreter::descend(std::size_t number, const Node* node, Call call) {
+Value Interpreter::descend(std::size_t number, const Node* node, const Call& call) {
   const std::size_t read = next_;
   Value result;
   if (number < route(read).size()) {
     const Leg& leg = route(read)[number];
     is_astray_ = false;
-    result = enter(*leg.routine, std::move(call), node, &leg, number);
+    result = enter(*leg.routine, call, node, &leg, number);
   } else if (number != 0 && is_interpreters(route(read).back(), node, call)) {
     times_.settle({{{static_cast<std::uint32_t>(read)}}}, Fate::consumed);
   } else if (node != nullptr) {

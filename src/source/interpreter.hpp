@@ -74,7 +74,7 @@ class Interpreter {
   Flow conclude();
   [[nodiscard]] const Leg* leg_here() const;
   [[nodiscard]] bool next_is_in(const Node& node) const;
-  Value descend(std::size_t number, const Node* node, Call call);
+  Value descend(std::size_t number, const Node* node, const Call& call);
   static bool is_interpreters(const Leg& leg, const Node* node, const Call& call);
   Value take_read(const Node& node, const std::vector<Argument>& arguments);
   void take_implicit(std::uint32_t from, std::uint32_t until);
@@ -90,9 +90,9 @@ class Interpreter {
   // In calls.cpp.
   Object& scope_for(const void* outer, const void* inner, std::uint32_t number, Object* parent);
   Value self_for(const std::string& name, const std::string& owner, const Call& call, const Node* node);
-  Value enter(const Routine& routine, Call call, const Node* node, const Leg* leg, std::size_t number);
+  Value enter(const Routine& routine, const Call& call, const Node* node, const Leg* leg, std::size_t number);
   void bind_parameters(const Node& function, const std::vector<Argument>& arguments, bool is_called);
-  Value invoke(const Node& function, Call call, const Node* node);
+  Value invoke(const Node& function, const Call& call, const Node* node);
   void add_argument(const Node& node, Call& call);
   Value run_call(const Node& node);
   void fill(Object& object, const std::vector<Argument>& arguments);

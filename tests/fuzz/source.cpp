@@ -27,6 +27,7 @@ void try_input(std::string_view input) {
                       {100 + line, "file", "step", "Watch", line, any_line}},
                      "now"});
   }
+  reads.reserve(2 * sites.size());
   for (std::uint32_t read = 0; read < 2 * sites.size(); ++read)
     reads.push_back({read * 2 % static_cast<std::uint32_t>(sites.size()) + (read < sites.size() ? 0U : 1U)});
   source::follow_clocks(source::Code({{"file", {grammar, {{1, text}}, (input.front() & 2) == 0}}}), sites, reads);

@@ -97,6 +97,7 @@ class FlowInput {
       runs[numbers_[call.stack]].push_back(read);
     }
     std::vector<const std::vector<CallId>*> in_order;
+    in_order.reserve(sequences.size());
     for (const auto& [key, sequence] : sequences) in_order.push_back(&sequence);
     std::ranges::sort(in_order, {}, [](const std::vector<CallId>* each) { return each->front(); });
     for (const std::vector<CallId>* sequence : in_order) add_sequence(*sequence);

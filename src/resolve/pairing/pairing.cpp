@@ -48,6 +48,7 @@ class RunFinder {
     }
     drop_progress();
     std::vector<ReadPair> pairs;
+    pairs.reserve(runs_.size());
     for (const Run& run : runs_) pairs.push_back(run.pair);
     return pairs;
   }
@@ -88,6 +89,7 @@ class RunFinder {
   // One subtraction that keeps measuring from the same start shows progress, or stamps a log.
   void drop_progress() {
     std::vector<std::tuple<CallId, SiteId, std::uint32_t>> all;
+    all.reserve(runs_.size());
     for (const Run& run : runs_) all.emplace_back(run.pair.start, sites_.site(run.pair.stop), run.place);
     std::ranges::sort(all);
     std::set<std::tuple<StackId, SiteId, std::uint32_t>> progress;
