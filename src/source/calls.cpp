@@ -168,6 +168,10 @@ std::vector<const Node*> Interpreter::functions_for(const Node& node, const Call
     }
     return !found.empty() || is_method;
   });
+  // A bare name is no method in Python, and in C++ `std::max` is not some class's `max`.
+  if (!is_method && (run_.file->grammar == Grammar::python || what_library_does(name) == Does::keep) &&
+      call.callee.function == nullptr)
+    std::erase_if(found, [](const Node* each) { return !each->owner.empty() && each->owner != each->name; });
   const auto prefer = [&](const auto& holds) {
     if (std::ranges::any_of(found, holds)) std::erase_if(found, std::not_fn(holds));
   };

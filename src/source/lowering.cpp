@@ -189,7 +189,7 @@ class Lowering {
     }
     if (type.ends_with("_comprehension") || type == "generator_expression") {
       Node node = of_children(Kind::comprehension, at);
-      if (!node.parts.empty()) std::ranges::rotate(node.parts, node.parts.begin() + 1);
+      if (!node.parts.empty()) std::rotate(node.parts.begin(), node.parts.begin() + 1, node.parts.end());
       return node;
     }
     if (type == "with_statement") {

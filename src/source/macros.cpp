@@ -98,8 +98,10 @@ void Macros::define(const std::string& text) {
       macro.parameters->push_back(list.empty() || list[0] == "..." ? "__VA_ARGS__" : list[0]);
 
     // An assertion says more as a call than as the `if` that it is made of. A bare number says less than its name.
-    const bool asserts = std::ranges::none_of(macro.body, reads_a_clock) &&
-                         !std::ranges::search(macro.body, Tokens{"if", "(", "!"}).empty();
+    const Tokens negated = {"if", "(", "!"};
+    const bool asserts =
+        std::ranges::none_of(macro.body, reads_a_clock) &&
+        std::search(macro.body.begin(), macro.body.end(), negated.begin(), negated.end()) != macro.body.end();
     if (asserts || (macro.body.size() == 1 && std::isdigit(static_cast<unsigned char>(macro.body[0][0])) != 0))
       continue;
     if (const auto [known, added] = macros_.try_emplace(tokens[0], macro); !added) known->second.add(macro);
