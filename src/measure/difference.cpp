@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "base/names.hpp"
 
@@ -48,20 +49,32 @@ void for_differing(const Values& a, const Values& b, Visit visit) {
   }
 }
 
-// The median size of the values that differ, rounded down to a power of two. The rest of the memory may be anything,
-// and a mean would let a few huge values, such as a mask's, excuse every error.
+// The size whose rounding any value may have: that of the largest which differ, since a small result is often the sum
+// of large terms. Those far above the median are left out, or a few huge ones, such as a mask's, would excuse every
+// error.
 double typical_size(const Values& a, const Values& b) {
   constexpr int kFractionBits = 52;
-  std::array<std::size_t, 2048> by_exponent{};
+  constexpr std::size_t kExponents = 2048, kBinades = 5;  // so less than 32 times the median
+  std::array<std::size_t, kExponents> counts{};
+  std::array<double, kExponents + kBinades> largest{};
   std::size_t left = 0;
   for_differing(a, b, [&](double x, double y) {
     if (!std::isfinite(x - y)) return;
-    ++by_exponent.at(std::bit_cast<std::uint64_t>(std::min(std::abs(x), std::abs(y))) >> kFractionBits);
+    const double size = std::min(std::abs(x), std::abs(y));
+    const std::size_t exponent = std::bit_cast<std::uint64_t>(size) >> kFractionBits;
+    largest.at(exponent) = std::max(largest.at(exponent), size);
+    ++counts.at(exponent);
     ++left;
   });
-  std::uint64_t exponent = 0;
-  for (left = (left + 1) / 2; left > by_exponent.at(exponent); ++exponent) left -= by_exponent.at(exponent);
-  return std::bit_cast<double>(exponent << kFractionBits);
+  std::size_t median = 0;
+  for (left = (left + 1) / 2; left > counts.at(median); ++median) left -= counts.at(median);
+  return std::ranges::max(std::span(largest).subspan(median, kBinades));
+}
+
+// Below this size a `__half` loses digits, and a `float` may be flushed to zero.
+double least_size(Element element) {
+  if (element == Element{Kind::floating, 2}) return 0x1p-14;
+  return element.bytes == 8 ? 0 : std::numeric_limits<float>::min() / usual_tolerance(element);
 }
 
 // The more errors there are of like size, the less their sum of squares moves from run to run.
@@ -128,14 +141,20 @@ Difference difference_between(const Values& a, const Values& b) {
   }
   const bool rounds = a.element.is_real() || a.element.kind == Kind::untyped;
   const double typical = typical_size(a, b);
+  const double least = least_size(a.element);
+  double sizes = 0;  // squared, and summed
   for_differing(a, b, [&](double x, double y) {
     const double error = std::isfinite(x - y) ? std::abs(x - y) : HUGE_VAL;
-    const double size = std::max({typical, std::abs(x), std::abs(y)});
+    const double own = std::max({least, std::abs(x), std::abs(y)});
+    const double size = std::max(typical, own);
+    sizes += own * own;
     found.largest = std::max(found.largest, error);
     found.share = std::max(found.share, !rounds || std::isinf(error) ? HUGE_VAL : (error > 0 ? error / size : 0));
     found.squares += error * error;
     found.fourth_powers += error * error * error * error;
   });
+  // Small values may not all be off by a share of the largest.
+  if (sizes > 0 && std::isfinite(sizes)) found.share = std::max(found.share, std::sqrt(found.squares / sizes));
   const std::size_t rest = a.bytes.size() % a.element.bytes;
   if (rest != 0 && !std::ranges::equal(a.bytes.last(rest), b.bytes.last(rest))) found.share = found.largest = HUGE_VAL;
   return found;

@@ -35,7 +35,8 @@ struct Values {
 struct Difference {
   double largest = 0;  // infinite beside a NaN or an infinity
   // The least tolerance that covers it, as a share of the larger value or of a typical one, whichever is more: a result
-  // that cancels to nearly nothing keeps the rounding of its neighbours. It is infinite if integers differ.
+  // that cancels to nearly nothing keeps the rounding of its neighbours. It is never below the errors' root mean square
+  // as a share of the values', and is infinite if integers differ.
   double share = 0;
   double squares = 0, fourth_powers = 0;  // of the errors, summed
 };

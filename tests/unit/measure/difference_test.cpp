@@ -60,6 +60,24 @@ TEST(Tolerance, IsNotWidenedByHugeValuesNearby) {
   EXPECT_GT(difference_between(values_of(a), values_of(b)).share, 0.3);
 }
 
+// As in causal attention, whose first rows are far larger than the rest, and round as their largest values do.
+TEST(Tolerance, LetsAValueKeepTheRoundingOfTheLargestButNotAllOfThem) {
+  Floats a(1000, 0.07F);
+  Floats b(1000, 0.07003F);
+  a[0] = 1, b[0] = 1.0005F;
+  a[1] = 0.001F, b[1] = 0.0015F;
+  EXPECT_LT(difference_between(values_of(a), values_of(b)).share, 1e-3);
+  std::fill(b.begin() + 2, b.end(), 0.0709F);
+  EXPECT_GT(difference_between(values_of(a), values_of(b)).share, 1e-2);
+}
+
+TEST(Tolerance, AllowsForDigitsLostNearZero) {
+  EXPECT_TRUE(close<std::uint16_t>(3, 4, "__half*"));
+  EXPECT_FALSE(close<std::uint16_t>(0, 30, "__half*", 5e-3));
+  EXPECT_TRUE(close(1e-39F, 0.0F, "float*", 1e-4));
+  EXPECT_FALSE(close(1e-36F, 0.0F, "float*", 1e-4));
+}
+
 TEST(Tolerance, GivesTheErrorOfIntegersOfEachWidthAndSign) {
   const auto error = [](auto a, auto b, std::string_view type) {
     return difference_between(values_of(std::vector{a}, type), values_of(std::vector{b}, type)).largest;
