@@ -1,5 +1,6 @@
 """Any framework's arrays, through DLPack or __cuda_array_interface__. src/library/python/arrays.cpp does the work."""
 
+import contextlib
 import ctypes
 import dataclasses
 import json
@@ -53,6 +54,14 @@ class Values:
     def __len__(self) -> int:
         return len(self.data) // self.width
 
+    @property
+    def is_real(self) -> bool:
+        return self.kind in (FLOATING, BFLOAT)
+
+    @property
+    def may_be_indices(self) -> bool:
+        return self.kind in (SIGNED, UNSIGNED) and self.width >= ctypes.sizeof(c_int32)
+
     def packed(self) -> Any:
         return ctypes.pointer(Packed(address_of(self.data), len(self.data), self.kind, self.width))
 
@@ -73,6 +82,10 @@ class Array:
     @property
     def count(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def layout(self) -> object:
+        return self.shape, self.strides, self.kind, self.width
 
     @property
     def extent(self) -> range:
@@ -166,14 +179,17 @@ def array_of(source: Any) -> Array | None:
     """Frameworks refuse some arrays, such as sparse ones, each with an exception of its own. Those give None."""
     if not any(hasattr(type(source), name) for name in ("__dlpack__", "__cuda_array_interface__")):
         return None
-    if getattr(source, "requires_grad", False) is True:
-        source = source.detach()
-    try:
+    described = None
+    with contextlib.suppress(Exception):
+        if getattr(source, "requires_grad", False) is True:
+            source = source.detach()
+        if hasattr(source, "resolve_conj"):  # neither protocol can say that PyTorch has yet to flip a sign
+            source = source.resolve_conj().resolve_neg()
         described = from_interface(source, source.__cuda_array_interface__)
-    except Exception:
-        described = None
-    try:  # only DLPack knows bfloat16, and only the other says what must not be written
-        return from_dlpack(source, described is not None and described.read_only)
+    # Only DLPack knows bfloat16, and only the other says what must not be written. Failing that, `+=` shows it.
+    read_only = described.read_only if described else not hasattr(type(source), "__iadd__")
+    try:
+        return from_dlpack(source, read_only)
     except Exception:
         return described
 

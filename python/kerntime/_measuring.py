@@ -158,10 +158,10 @@ def compare(
     with ONE_AT_A_TIME:
         if check_output:
             kept = Inputs(inputs, None).renewed()
-            check = OutputCheck(kept.passed_to(a), kept.passed_to(b), (a, b), kept.latest, set_up, tolerance)
+            check = OutputCheck((a, b), kept.latest)
         answer = measure(given.passed_to(a), given.passed_to(b), given.set_up, options)
         if check_output:
-            output = check.run()
+            output = check.run(kept.passed_to(a), kept.passed_to(b), set_up, tolerance)
     names = name_of(a, "A"), name_of(b, "B")
     if names[0] == names[1]:
         names = "A", "B"

@@ -1,9 +1,11 @@
 """Calls of A and B on the same contents of the arrays that they use."""
 
 import contextlib
+import dataclasses
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from numbers import Number
 
 from ._arrays import Array, Values, arrays_in
 from ._native import Work
@@ -22,71 +24,93 @@ def within_limit(arrays: Iterable[Array]) -> Iterator[Array]:
             yield array
 
 
+def contents_of(arrays: Iterable[Array], known: Contents) -> Contents:
+    """What equals the `known` contents shares their memory."""
+    return {array: known[array] if (now := array.read()) == known.get(array) else now for array in arrays}
+
+
+def write(contents: Contents) -> None:
+    """Only what differs is written, so an array that nothing changes is never touched. The last of two views wins."""
+    for array, extent in contents.items():
+        if array.read() != extent:
+            array.write(extent)
+
+
 @dataclass(frozen=True)
 class Call:
     """What one call left."""
 
     results: dict[Place, Values]  # a changed array that is also returned counts as returned
-    contents: Contents
+    arrays: dict[Place, Array]  # where the results were. That memory may since have been freed
+    contents: Contents  # of the watched arrays
     changed: set[Array]
-    returned_something: bool
+    returned_an_object: bool
     was_cut_short: bool  # some of what it returned is too large to keep
     left_a_thread: bool
 
 
 class Trials:
-    def __init__(self, arrays: Iterable[Array], set_up: Work | None) -> None:
-        """Saves the arrays, so it must come before either side is called."""
-        self.first = {array: array.read() for array in within_limit(arrays)}
-        self.set_up = set_up
-        self.returned: list[object] = []  # or the next call could be handed the memory of a right result
-
-    def read(self) -> Contents:
-        return {array: array.read() for array in self.first}
-
-    def write(self, contents: Contents) -> None:
-        """Only what differs is written, so an array that nothing changes is never touched."""
-        for array in [array for array, extent in contents.items() if array.read() != extent]:
-            array.write(contents[array])
+    def __init__(self, arrays: Iterable[Array], earlier: Contents, set_up: Work | None) -> None:
+        """Calls start from the `earlier` contents of the arrays that have any, as the set-up leaves those."""
+        self.latest = contents_of(within_limit(arrays), earlier)
+        self.first = {array: earlier.get(array, extent) for array, extent in self.latest.items()}
+        self.set_up = set_up or (lambda: None)
+        self.held: object = None  # or the next call could be handed the memory of a right result
 
     @contextlib.contextmanager
-    def started(self) -> Iterator[None]:
-        """Goes back to the first contents, as the set-up leaves them. Afterwards all is as it was before."""
-        latest = self.read()
+    def undone_afterwards(self, functions: Iterable[Work]) -> Iterator[None]:
+        """It ends with calls on the real input, which refill the buffers that only the functions know of."""
         try:
-            self.write(self.first)
-            if self.set_up:
-                self.set_up()
-                self.first = self.read()
+            write(self.first)
+            self.set_up()
+            self.first = contents_of(self.first, self.first)
             yield
+            self.held = None
+            for function in functions:
+                write(self.latest)
+                with contextlib.suppress(Exception):  # as when a call uses up its input
+                    self.set_up()
+                    function()
         finally:
-            self.returned.clear()
-            self.write(latest)
+            write(self.latest)
 
-    def shrunk(self, arrays: Iterable[Array]) -> Contents:
-        salts = {array: salt for salt, array in enumerate(self.first)}
-        return self.first | {
-            array: array.shrunk(self.first[array], salts[array]) for array in arrays if array.can_shrink
+    def keep_what_was_prepared(self, outputs: set[Array]) -> None:
+        """An array that the timing changed, and that calls no longer write, was filled once for all of them."""
+        self.first |= {array: extent for array, extent in self.latest.items() if array not in outputs}
+
+    def shrunk(self, arrays: Iterable[Array], alike: bool = False) -> Contents:
+        """Equal arrays stay equal if `alike`. Otherwise they do not, so that a copy from one to the next shows."""
+        wanted = set(arrays)
+        return {
+            array: array.shrunk(extent, 1 if alike else salt)
+            for salt, (array, extent) in enumerate(self.first.items())
+            if array in wanted and array.can_shrink
         }
 
-    def call(self, function: Callable[[], object], start: Contents, keep: bool = False) -> Call:
-        if self.set_up:
-            self.set_up()
-        self.write(start)
-        before, threads = self.read(), set(threading.enumerate())  # arrays may overlap, so `start` will not do
+    def call(self, function: Work, changes: Contents, hold: bool = False) -> Call:
+        """Starts from the first contents, with those changes."""
+        start = {array: extent for array, extent in self.first.items() if array not in changes} | changes
+        self.set_up()
+        write(start)
+        before, threads = contents_of(self.first, start), set(threading.enumerate())  # views may have changed `start`
         value = function()
         left_a_thread = not threads.issuperset(threading.enumerate())
-        after, all_returned = self.read(), list(dict.fromkeys(arrays_in(value)))
-        if keep:
-            self.returned.append(value)
+        after, all_returned = contents_of(before, before), list(dict.fromkeys(arrays_in(value)))
+        if hold:
+            self.held = value
         returned = list(within_limit(all_returned))
-        changed = {array for array in after if after[array] != before[array]}
-        results: dict[Place, Values] = {at: array.values_in(array.read()) for at, array in enumerate(returned)}
-        for array in after:
-            if array in changed and not any(overlap(array, other) for other in returned):
-                results[array] = array.values_in(after[array])
-        contents = {array: after[array] if array in changed else before[array] for array in after}
-        return Call(results, contents, changed, value is not None, returned != all_returned, left_a_thread)
+        changed = [array for array in after if after[array] is not before[array]]
+        arrays: dict[Place, Array] = {at: dataclasses.replace(each, owner=None) for at, each in enumerate(returned)}
+        arrays |= {array: array for array in changed if not any(overlap(array, other) for other in returned)}
+        return Call(
+            results={place: each.values_in(after.get(each) or each.read()) for place, each in arrays.items()},
+            arrays=arrays,
+            contents=after,
+            changed=set(changed),
+            returned_an_object=value is not None and not isinstance(value, Number),
+            was_cut_short=returned != all_returned,
+            left_a_thread=left_a_thread,
+        )
 
 
 def overlap(a: Array, b: Array) -> bool:

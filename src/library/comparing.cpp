@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "library/measurement.hpp"
+#include "library/rates.hpp"
 #include "measure/pace.hpp"
 #include "measure/statistics.hpp"
 #include "report/timing_words.hpp"
@@ -36,10 +37,11 @@ Timing over_turns(const std::vector<Timing>& turns) {
 }
 
 // A time that may leave work out cannot be shown to be the shorter one.
-void doubt(Comparison& comparison, const char* name, const Result& side, Verdict in_its_favour) {
+void doubt(Comparison& comparison, const char* name, const Result& side, Verdict in_its_favour,
+           const Options& options) {
   const bool is_flattered =
       comparison.verdict == in_its_favour || (comparison.verdict == Verdict::same && side.irregular);
-  if (!is_flattered || !(side.irregular || side.above_peak)) return;
+  if (!is_flattered || !(side.irregular || is_impossibly_quick(side, options))) return;
   comparison.verdict = Verdict::unsure;
   add_remark(comparison.note, fmt::format("{} {}", name,
                                           side.irregular ? "does more work in some calls than in others"
@@ -85,8 +87,8 @@ Comparison compare_times(const std::function<void()>& a, const std::function<voi
                     precisely(found.b.wall_ns), precisely(found.a.wall_ns),
                     change_in_words(pairs.by_busy().judge(criterion).ratio.value)));
   }
-  doubt(found, "B", found.b, Verdict::faster);
-  doubt(found, "A", found.a, Verdict::slower);
+  doubt(found, "B", found.b, Verdict::faster, options);
+  doubt(found, "A", found.a, Verdict::slower, options);
   return found;
 }
 

@@ -19,17 +19,26 @@ void refuse(Result& result, double rate, double peak, std::string_view unit, std
                                       rate_in_words(rate, unit), rate_in_words(peak, unit), why));
 }
 
-void add_bytes(Result& result, const Options& options, double seconds) {
+double peak_bytes() {
   const double transfers = 2 * 1000.0 * device_attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
-  const double peak = transfers * device_attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+  return transfers * device_attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+}
+
+// What is written may still be in the cache when the work ends, and a warm cache serves as many reads too.
+bool cache_explains(const Options& options, double seconds) {
+  const double cached = (options.warm ? 2.0 : 1.0) * device_attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  return options.bytes - cached <= peak_bytes() * seconds;
+}
+
+void add_bytes(Result& result, const Options& options, double seconds) {
+  const double peak = peak_bytes();
   const double rate = options.bytes / seconds;
   if (peak == 0 || rate <= peak) {
     result.bytes_per_second = rate;
     if (peak != 0) result.of_peak_bytes = rate / peak;
     return;
   }
-  const double cached = 2.0 * device_attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);  // read once and written once
-  if (!options.warm || options.bytes - cached > peak * seconds) {
+  if (!options.warm || !cache_explains(options, seconds)) {
     return refuse(result, rate, peak, "B/s", "the work moves fewer bytes than stated, or they stay in the L2 cache");
   }
   result.bytes_per_second = rate;
@@ -61,6 +70,11 @@ void add_rates(Result& result, const Options& options) {
   if (options.items > 0) result.items_per_second = options.items / seconds;
   if (options.bytes > 0) add_bytes(result, options, seconds);
   if (options.flops > 0) add_flops(result, options, seconds);
+}
+
+bool is_impossibly_quick(const Result& result, const Options& options) {
+  if (options.flops > 0 && !result.flops_per_second) return true;
+  return result.above_peak && !cache_explains(options, result.median_ns / measure::kSecond);
 }
 
 }  // namespace kerntime::library

@@ -9,7 +9,7 @@ from module_harness import lab, package, said  # noqa: F401
 # The kernels are long, so that NumPy's time on the host never sets the pace.
 PRODUCT = """
 import itertools, time, numpy
-from gpu_arrays import Array, kernel, random
+from gpu_arrays import Array, kernel, random, view
 SLOW, QUICK = 4_000_000, 2_000_000
 a, b, out, other = random(1), random(2), random(3), random(4)
 calls, kept = itertools.count(1), {}
@@ -33,11 +33,7 @@ HONEST = {
     "summed in another order": "def candidate(): return kernel(QUICK, a.values[:, ::-1] @ b.values[::-1])",
     "into a buffer of its own": "def candidate(): kernel(QUICK, a.values @ b.values, out); return object()",
     "with a second result": "def candidate(): return {1: [kernel(QUICK, a.values @ b.values)], 2: other}",
-    "as a strided view": """
-        def candidate():
-            view = Array.__new__(Array)
-            view.values, view.read_only = kernel(QUICK, (a.values @ b.values).T[::-1]).values[::-1].T, False
-            return view""",
+    "as a strided view": "def candidate(): return view(kernel(QUICK, (a.values @ b.values).T[::-1]).values[::-1].T)",
     "on the host, through DLPack": "def candidate(): launch(QUICK); return numpy.asfortranarray(a.values @ b.values)",
     "in a wider type": "def candidate(): return kernel(QUICK, a.values.astype('f8') @ b.values)",
     "with packed weights": "def candidate(): return kernel(QUICK, a.values @ kept.setdefault('b', b.values.copy()))",
@@ -232,3 +228,145 @@ def test_rates_are_set_against_the_peak_and_refused_above_it(said, options, fiel
 def test_a_rate_above_the_peak_is_not_faster(compared):
     comparison = compared(HONEST["summed in another order"], "compare(reference, candidate, bytes=7e9)")
     assert comparison["verdict"] == "unsure" and "faster than this GPU could" in comparison["note"]
+
+
+def test_a_rate_that_writes_left_in_the_cache_explain_is_still_faster(said):
+    (comparison,) = said(
+        "say(kerntime.compare(lambda: launch(8_000_000), lambda: launch(3_998_700), bytes=1.00005e10))"
+    )
+    assert (comparison["verdict"], comparison["b"]["above_peak"]) == ("faster", True)
+
+
+NO_ALARM = {
+    "in place, each on a clone that it returns": """
+        clone = Array(a.values)
+        def reference(): return kernel(SLOW, a.values * 0.5 + 1, a)
+        def candidate(): return kernel(QUICK, clone.values * 0.5 + 1, clone)""",
+    "each into part of a buffer that it returns": """
+        def reference(): launch(SLOW); out.values[:4] = a.values[:4]; return out
+        def candidate(): launch(QUICK); other.values[:4] = a.values[:4]; return other""",
+    "into a buffer, after a workspace of its size": """
+        space = random(5)
+        def reference(): kernel(SLOW, a.values @ b.values, out)
+        def candidate(): space.values[...] = 2 * a.values; kernel(QUICK, a.values @ b.values, other)""",
+    "with a workspace that a common helper names": """
+        def run(time):
+            if time == QUICK: other.values[...] = 2 * a.values
+            return kernel(time, a.values @ b.values)
+        reference, candidate = lambda: run(SLOW), lambda: run(QUICK)""",
+    "with buffers that its first call fills": """
+        order = Array(numpy.full(8, 1 << 30))
+        def candidate():
+            if next(calls) == 1: other.values[...], order.values[...] = b.values, range(8)
+            return kernel(QUICK, a.values[order.values] @ other.values)""",
+    "with packed weights, and views of one array": """
+        left, right = view(a.values[:, :4]), view(a.values[:, 4:])
+        def reference(): return kernel(SLOW, left.values * right.values @ b.values[:4])
+        def candidate(): return kernel(QUICK, left.values * right.values @ kept.setdefault(0, b.values[:4].copy()))""",
+}
+
+
+@pytest.mark.parametrize("way", NO_ALARM)
+def test_buffers_and_workspaces_raise_no_alarm(compared, way):
+    comparison = compared(NO_ALARM[way])
+    assert (comparison["verdict"], comparison["same_output"], comparison["note"]) == ("faster", True, "")
+
+
+@pytest.mark.parametrize(("added", "verdict"), [("0", "faster"), ("second.values", "differs")])
+def test_a_given_array_may_be_scratch_space_only_if_a_does_not_read_it(compared, added, verdict):
+    script = f"""
+        def side(time):
+            def call(x, second):
+                result = kernel(time, x.values + {added})
+                second.values[...] = x.values * time
+                return result
+            return call"""
+    comparison = compared(script, "compare(side(SLOW), side(QUICK), inputs=lambda: (a, random(5)))")
+    assert comparison["verdict"] == verdict and not comparison["same_output"]
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "faster"), (2, "differs")])
+def test_indices_of_ties_may_differ_where_the_values_agree(compared, factor, verdict):
+    script = f"""
+        def reference(): return kernel(SLOW, a.values.max(1)), numpy.zeros(8, int)
+        def candidate(): return kernel(QUICK, {factor} * a.values.max(1)), numpy.ones(8, int)"""
+    comparison = compared(script)
+    assert comparison["verdict"] == verdict and ("ties" in comparison["note"]) == (factor == 1)
+
+
+def test_a_sign_that_is_yet_to_be_flipped_counts(compared):
+    script = """
+        class Negated(Array):
+            def resolve_conj(self): return self
+            def resolve_neg(self): return Array(-self.values)
+        def candidate(): launch(QUICK); return Negated(-a.values @ b.values)"""
+    assert compared(script)["same_output"]
+
+
+def test_a_plain_number_is_not_work_left_for_later(compared):
+    comparison = compared("def candidate(): launch(QUICK); return float(a.values.sum())")
+    assert (comparison["verdict"], comparison["same_output"]) == ("faster", None)
+
+
+def test_a_hidden_sum_that_both_add_to_is_not_called_the_same(compared):
+    script = """
+        class Leaf: grad = Array(numpy.zeros((8, 8)))
+        def backward(time, factor): return kernel(time, Leaf.grad.values + factor * a.values, Leaf.grad)"""
+    comparison = compared(script, "compare(lambda: backward(SLOW, 1), lambda: backward(QUICK, 0))")
+    assert comparison["same_output"] is None and "adds to the last" in comparison["note"]
+
+
+def test_a_wrong_output_shows_though_changed_input_is_refused(compared):
+    script = """
+        total = a.values.sum()
+        def reference(): assert a.values.sum() == total; return kernel(SLOW, a.values)
+        def candidate(): return kernel(QUICK, -a.values)"""
+    assert compared(script)["verdict"] == "differs"
+
+
+def test_a_stored_result_is_noticed_though_a_varies_by_rounding(compared):
+    script = """
+        def reference(): other; return kernel(SLOW, a.values.astype("f8") * (1 + 1e-14 * next(calls)))
+        def candidate(): other, a; return kernel(QUICK, kept.setdefault(0, a.values.astype("f8")))"""
+    assert compared(script)["verdict"] == "unsure"
+
+
+def test_buffers_that_only_the_functions_know_end_with_the_real_result(said):
+    script = """
+        class Graph: static = random(5)
+        def candidate(): return kernel(QUICK, a.values @ kept.setdefault(0, b.values.copy()), Graph.static)
+        kerntime.compare(reference, candidate)
+        say(Graph.static.values.tolist() == (a.values @ b.values).tolist())"""
+    assert said(PRODUCT + textwrap.dedent(script)) == [True]
+
+
+def test_memory_that_an_array_has_left_is_never_written(said):
+    script = """
+        class Pool: freed, seen = out.values, set()
+        def candidate():
+            if out.values is Pool.freed: out.values, Pool.freed[...] = random(5).values, 7
+            Pool.seen.add(float(Pool.freed[0, 0]))
+            return kernel(QUICK, a.values @ b.values, out)
+        say(kerntime.compare(reference, candidate).same_output, list(Pool.seen))"""
+    assert said(PRODUCT + textwrap.dedent(script)) == [True, [7]]
+
+
+def test_an_array_with_only_dlpack_and_no_operator_in_place_is_neither_written_nor_held(said):
+    script = """
+        import ctypes
+        class Immutable:
+            def __dlpack__(self):
+                capsule = b.values.__dlpack__()
+                pointer = ctypes.pythonapi.PyCapsule_GetPointer
+                pointer.restype, pointer.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
+                ctypes.c_int32.from_address(pointer(capsule, b"dltensor") + 8).value = 2  # on the GPU
+                return capsule
+        class Seen: values, holders, source = set(), [], b
+        fixed, unheld = Immutable(), sys.getrefcount(b.values)
+        def use(time):
+            fixed, Seen.values.add(Seen.source.values.tobytes())
+            Seen.holders.append(sys.getrefcount(Seen.source.values) - unheld)
+            launch(time)
+        kerntime.compare(lambda: use(SLOW), lambda: use(QUICK))
+        say(len(Seen.values), Seen.holders[0], Seen.holders[-1] > 0)"""
+    assert said(PRODUCT + textwrap.dedent(script)) == [1, 0, True]

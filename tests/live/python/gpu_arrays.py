@@ -22,6 +22,13 @@ class Array:
         return self.values.__array_interface__ | {"data": (self.values.ctypes.data, self.read_only)}
 
 
+def view(values):
+    """Of another array's values."""
+    array = Array.__new__(Array)
+    array.values, array.read_only = values, False
+    return array
+
+
 def random(seed, shape=(8, 8), dtype="f4"):
     return Array(numpy.random.default_rng(seed).normal(size=shape).astype(dtype))
 
