@@ -24,14 +24,6 @@ void append(std::vector<Row>& all, std::vector<Row> more, std::size_t process) {
   all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
 
-// Moves to `to` the findings for which `goes` holds.
-template <class Goes>
-void move_if(std::vector<Finding>& from, std::vector<Finding>& to, Goes goes) {
-  const auto moved = std::stable_partition(from.begin(), from.end(), std::not_fn(goes));
-  std::move(moved, from.end(), std::back_inserter(to));
-  from.erase(moved, from.end());
-}
-
 std::vector<Finding> apply_rules(const Recording& recording, const Facts& facts, std::size_t process) {
   std::vector<Finding> findings;
   for (const Rule* rule : all_rules()) {
@@ -59,6 +51,7 @@ std::optional<Time> judge_process(const Recording& recording, const Facts& facts
            std::ranges::any_of(suppressions, [&](const Suppression& each) { return suppresses(each, finding); });
   });
   const Prediction prediction = weigh_fixes(facts, findings, suppressed);
+  append(results.displaced, take_repeated_losses(findings, suppressed), process);
   append(results.suppressed, std::move(suppressed), process);
   append(results.findings, std::move(findings), process);
   append(results.timers, summarize_timers(facts, prediction), process);
@@ -120,6 +113,7 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
   results.predicted_gain = gain.total();
   results.findings = merge_findings(std::move(results.findings), tracks);
   results.suppressed = merge_findings(std::move(results.suppressed), tracks);
+  results.displaced = merge_findings(std::move(results.displaced), tracks);
   keep_waits_that_a_rank_needs(results);
   take_roll(recordings, members, results);
   find_last_arrival(collectives, results);
@@ -147,9 +141,11 @@ void heed_trial(Results& results) {
     if (results.trial->before && matters(finding.measured_gain->low, *results.trial->before))
       finding.severity = finding.rule->severity;
   }
-  std::ranges::stable_sort(results.findings, comes_first);
   move_if(results.findings, results.withdrawn,
           [](const Finding& finding) { return finding.withdrawn_because.has_value(); });
+  std::ranges::move(results.displaced, std::back_inserter(results.findings));
+  results.displaced = take_repeated_losses(results.findings, results.suppressed);
+  std::ranges::stable_sort(results.findings, comes_first);
   if (!results.withdrawn.empty()) results.predicted_gain.reset();
   for (const Finding& finding : results.withdrawn) {
     for (WaitSummary& wait : results.waits) {

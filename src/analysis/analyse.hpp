@@ -19,7 +19,8 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
                 const FactsVisitor& visit = {}, std::span<const Member> members = {});
 
 // Moves the findings that a trial has marked to results.withdrawn, and mends what was said on their account. A gain
-// that was measured to be clearly above or below the floor decides its finding's severity.
+// that was measured to be clearly above or below the floor decides its finding's severity. What a finding
+// displaced comes back if that is no warning any more.
 void heed_trial(Results& results);
 
 }  // namespace kerntime

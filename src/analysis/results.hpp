@@ -204,6 +204,7 @@ struct Results {
   Job job;
   std::vector<Finding> findings;  // costliest first
   std::vector<Finding> suppressed, withdrawn;
+  std::vector<Finding> displaced;      // by another finding on the same loss, which a trial may yet overrule
   std::optional<Time> predicted_gain;  // of all the fixes together
   std::optional<Trial> trial;
   std::vector<TimerSummary> timers;

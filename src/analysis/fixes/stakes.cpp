@@ -159,28 +159,6 @@ Prediction predict_and_weigh(const Facts& facts, std::span<const Period> periods
   return together;
 }
 
-// The list of rules has the more exact ones first.
-void drop_repeated_losses(std::vector<Finding>& findings, const std::vector<Finding>& suppressed) {
-  std::vector<Span> claimed;
-  for (const Rule* rule : all_rules()) {
-    if (!rule->on_lost_time) continue;
-    const bool has_any = std::ranges::count(findings, rule, &Finding::rule) != 0;
-    const Spans earlier = has_any ? united(claimed) : Spans();
-    std::erase_if(findings, [&](const Finding& finding) {
-      const double own = finding.rule == rule ? 1 - share_in(earlier, finding) : 1;
-      return own < 0.5 && !matters(scaled(finding.stake->gain, own), finding.stake->whole);
-    });
-    for (const auto* list : {&std::as_const(findings), &suppressed}) {
-      for (const Finding& finding : *list) {
-        const bool may_be_withdrawn =
-            finding.among_processes && !finding.edit.skipped_waits.empty();  // for another rank
-        if (finding.rule != rule || is_minor(finding) || may_be_withdrawn) continue;
-        for (const Loss& loss : finding.losses) claimed.push_back({loss.from, loss.until});
-      }
-    }
-  }
-}
-
 std::vector<Finding*> on_lost_time(std::vector<Finding>& findings) {
   std::vector<Finding*> found;
   for (Finding& finding : findings) {
@@ -200,8 +178,32 @@ Prediction weigh_fixes(const Facts& facts, std::vector<Finding>& findings, std::
   const std::vector<Period> periods = periods_of(facts);
   Prediction together = predict_and_weigh(facts, periods, weighed);
   for (Finding* finding : accepted) weigh(periods, *finding);
-  if (weighed.size() + accepted.size() > 1) drop_repeated_losses(findings, suppressed);
   return together;
+}
+
+// The list of rules has the more exact ones first.
+std::vector<Finding> take_repeated_losses(std::vector<Finding>& findings, const std::vector<Finding>& suppressed) {
+  std::vector<Finding> repeated;
+  if (findings.size() + suppressed.size() < 2) return repeated;
+  std::vector<Span> claimed;
+  for (const Rule* rule : all_rules()) {
+    if (!rule->on_lost_time) continue;
+    const bool has_any = std::ranges::count(findings, rule, &Finding::rule) != 0;
+    const Spans earlier = has_any ? united(claimed) : Spans();
+    move_if(findings, repeated, [&](const Finding& finding) {
+      const double own = finding.rule == rule ? 1 - share_in(earlier, finding) : 1;
+      return own < 0.5 && !matters(scaled(finding.stake->gain, own), finding.stake->whole);
+    });
+    for (const auto* list : {&std::as_const(findings), &suppressed}) {
+      for (const Finding& finding : *list) {
+        const bool may_be_withdrawn =
+            finding.among_processes && !finding.edit.skipped_waits.empty();  // for another rank
+        if (finding.rule != rule || is_minor(finding) || may_be_withdrawn) continue;
+        for (const Loss& loss : finding.losses) claimed.push_back({loss.from, loss.until});
+      }
+    }
+  }
+  return repeated;
 }
 
 }  // namespace kerntime

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "analysis/results.hpp"
 
@@ -27,8 +28,19 @@ inline bool is_minor(const Finding& finding) { return finding.stake && finding.s
 // From the first work to the end of the last, without start-up and the recorder's own time.
 Time working_time(const Facts& facts);
 
-// Gives the findings of one process their gains, stakes and severities, and drops each whose loss is that of an
-// earlier rule's warning. Returns the prediction for all the fixes together, which those of `suppressed` are not among.
+// Gives the findings of one process their gains, stakes and severities. Returns the prediction for all the fixes
+// together, which those of `suppressed` are not among.
 Prediction weigh_fixes(const Facts& facts, std::vector<Finding>& findings, std::vector<Finding>& suppressed);
+
+// Takes out each weighed finding whose loss is that of an earlier rule's warning.
+std::vector<Finding> take_repeated_losses(std::vector<Finding>& findings, const std::vector<Finding>& suppressed);
+
+// Moves to `to` the findings for which `goes` holds.
+template <class Goes>
+void move_if(std::vector<Finding>& from, std::vector<Finding>& to, Goes goes) {
+  const auto moved = std::stable_partition(from.begin(), from.end(), std::not_fn(goes));
+  std::move(moved, from.end(), std::back_inserter(to));
+  from.erase(moved, from.end());
+}
 
 }  // namespace kerntime

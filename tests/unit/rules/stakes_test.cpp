@@ -268,6 +268,22 @@ TEST(OneLoss, AGpuThatIdlesOnlyBecauseOfAWaitIsNotAlsoStarved) {
   }
 }
 
+TEST(OneLoss, ComesBackUnderAnotherRuleIfATrialOverrulesTheWarning) {
+  const auto after_trial = [](Time gain, std::optional<Difference> difference) {
+    Program p;
+    waiting_loop(p, 100, 10ms, 8ms);
+    Results results = p.results();
+    results.trial = Trial{.before = 2s};
+    results.findings.at(0).measured_gain = Estimate{gain, gain, gain};
+    results.findings.at(0).withdrawn_because = std::move(difference);
+    heed_trial(results);
+    return losses_in(results);
+  };
+  EXPECT_EQ(after_trial(800ms, {}), kWaitWarns);
+  EXPECT_EQ(after_trial(800ms, Difference()), "gpu-starved warning");
+  EXPECT_EQ(after_trial(1ms, {}), "gpu-starved warning, redundant-sync note");
+}
+
 TEST(OneLoss, DoesNotComeBackUnderAnotherRuleOnceSuppressed) {
   Program p;
   waiting_loop(p, 100, 10ms, 8ms);
