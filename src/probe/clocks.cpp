@@ -71,6 +71,7 @@ __attribute__((noinline)) void record_read(const char* name, clockid_t clock, Re
   }
   if (!stopping) take_reading();
   stopping = !stopping;
+  prelude::heed_next_sign();
 
   if (log != nullptr && value) {
     record.call.enter = record.call.exit = time;

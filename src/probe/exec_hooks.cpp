@@ -103,6 +103,7 @@ template <class Start>
 auto start_child(const ProgramName& program, Words arguments, Words environment, Start start) {
   using Changed = ChildEnvironment::Changed;
   if (log_folder().empty()) return start(Changed{environment, {}});
+  prelude::heed_next_sign();
   prelude::note_sign();  // a child of vfork notes it for its parent, whose memory it has
   const ChildEnvironment given(environment);
   const Entry entry = plan_entry(program, arguments, given);

@@ -9,7 +9,8 @@
 namespace kerntime::probe::prelude {
 namespace {
 
-// To find the user's line takes microseconds, so it is done no more often than this. No compiler is quicker.
+// To find the user's line takes microseconds, so it is done no more often than this, but for the first sign in a
+// timer and the start of a program. No compiler is quicker.
 constexpr std::int64_t kShortest = 500'000;
 
 struct Start {
@@ -19,7 +20,7 @@ struct Start {
 
 // By the number of the user's frames. A compiler that traces calls back into the user's code, and then goes on.
 constinit thread_local std::array<Start, 8> starts{};
-constinit thread_local std::int64_t first_sign = 0, last_look = 0;
+constinit thread_local std::int64_t first_sign = 0;
 
 Start& start_for(const python::UsersLine& line) { return starts[std::min(line.depth, starts.size() - 1)]; }
 
@@ -45,8 +46,8 @@ void note_sign() {
   const std::int64_t time = monotonic_now();
   if (!is_open()) first_sign = time;
   detail::is_open = true;
-  if (python::is_known() && time - last_look < kShortest) return;
-  last_look = time;
+  if (python::is_known() && time - detail::last_look < kShortest) return;
+  detail::last_look = time;
   const python::UsersLine line = python::users_line();
   if (Start& start = start_for(line); start.line != line.key || start.time < first_sign) start = {line.key, time};
 }

@@ -13,10 +13,14 @@ namespace kerntime::probe::prelude {
 
 namespace detail {
 inline constinit thread_local bool is_open = false;
+inline constinit thread_local std::int64_t last_look = 0;  // for the user's line
 }  // namespace detail
 
 // A library has given a sign of life on this thread.
 void note_sign();
+
+// The next sign is not passed over for coming soon after the last one. It may be the only one that a compiler gives.
+inline void heed_next_sign() { detail::last_look = 0; }
 
 inline bool is_open() { return detail::is_open; }
 
