@@ -105,12 +105,13 @@ TimerReason judge(const Facts& facts, const Background& background, const TimerR
   return last.first_work ? judge_reading(facts, runs) : TimerReason{Why::host_only};
 }
 
-// None unless every run has one, or the median would not be of the same runs as the reading beside it.
+// None unless every run has one, or the median would not be of the same runs as the reading beside it. A lap that
+// no wait ends has none either: a fix that lets the host run ahead would make it shorter, and wrong.
 std::optional<Time> predicted_reading(const Prediction& prediction, const TimerRuns& runs) {
   std::vector<Time> times;
   for (const Timer* timer : runs) {
     const auto reading = prediction.readings.find(timer);
-    if (reading == prediction.readings.end()) return std::nullopt;
+    if (reading == prediction.readings.end() || timer->pace != Pace::unsteady) return std::nullopt;
     times.push_back(reading->second);
   }
   return median(times);

@@ -10,8 +10,16 @@ namespace {
 
 constexpr std::size_t kFewestSteps = 4;
 
+bool has_work_or_wait_between(const Trace& trace, const Timeline& timeline, const Timer& first, const Timer& next) {
+  for (CallId id = first.stop; id < next.start; id = timeline.next(id)) {
+    if (is_work(trace, trace.calls[id]) || is_wait(trace, trace.calls[id])) return true;
+  }
+  return false;
+}
+
 // The queue may take the first half of the loop to fill.
 Pace pace_of(const Program& program, const Timeline& timeline, std::span<Timer* const> runs) {
+  if (runs.size() < kFewestSteps) return Pace::unsteady;
   const Trace& trace = program.trace;
   const auto work_end = [&](const Timer* timer) {
     return trace.calls[timer->stop].enter + timer->missed.error.value_or(Time(0));
@@ -27,8 +35,7 @@ Pace pace_of(const Program& program, const Timeline& timeline, std::span<Timer* 
     timed += lengths.emplace_back(timer.on_host(trace).length());
     busy += timer.gpu_time.value_or(Time(0));
     waits |= timer.blocked > Time(0);
-    for (CallId id = runs[at - 1]->stop; tiles && id < timer.start; id = timeline.next(id))
-      tiles = !is_work(trace, trace.calls[id]) && !is_wait(trace, trace.calls[id]);
+    tiles = tiles && !has_work_or_wait_between(trace, timeline, *runs[at - 1], timer);
   }
   const Time progress = work_end(runs.back()) - work_end(runs[runs.size() / 2 - 1]);
   if (timed * 10 < progress * 9) return Pace::unsteady;
@@ -39,6 +46,25 @@ Pace pace_of(const Program& program, const Timeline& timeline, std::span<Timer* 
   return is_held ? Pace::in_sum : Pace::unsteady;
 }
 
+// Other work or a pause may interrupt a loop, as between epochs. A few short stretches do not spoil the rest.
+Pace pace_of_stretches(const Program& program, const Timeline& timeline, std::span<Timer* const> runs) {
+  const Trace& trace = program.trace;
+  Pace pace = Pace::each_step;
+  std::size_t steady = 0;
+  for (std::size_t from = 0, at = 1; at <= runs.size(); ++at) {
+    const Span lap = runs[at - 1]->on_host(trace);
+    if (at < runs.size() && runs[at]->on_host(trace).start - lap.end <= lap.length() &&
+        !has_work_or_wait_between(trace, timeline, *runs[at - 1], *runs[at]))
+      continue;
+    if (const Pace own = pace_of(program, timeline, runs.subspan(from, at - from)); own != Pace::unsteady) {
+      pace = std::min(pace, own);
+      steady += at - from;
+    }
+    from = at;
+  }
+  return steady * 10 >= runs.size() * 9 ? pace : Pace::unsteady;
+}
+
 }  // namespace
 
 void excuse_steady_rates(const Program& program, const Timeline& timeline, std::vector<Timer>& timers) {
@@ -46,7 +72,8 @@ void excuse_steady_rates(const Program& program, const Timeline& timeline, std::
   for (Timer& timer : timers)
     loops[{program.trace.calls[timer.stop].thread, program.sites.path(timer.stop)}].push_back(&timer);
   for (const auto& [stop, runs] : loops) {
-    const Pace pace = runs.size() < kFewestSteps ? Pace::unsteady : pace_of(program, timeline, runs);
+    Pace pace = pace_of(program, timeline, runs);
+    if (pace == Pace::unsteady) pace = pace_of_stretches(program, timeline, runs);
     if (pace == Pace::unsteady) continue;
     const Timer* before = nullptr;
     for (Timer* timer : runs) {

@@ -14,8 +14,9 @@ std::string sentence_on(const TimerReason& reason) {
     case Kind::none: break;
     case Kind::host_only: return "It times host code only.";
     case Kind::little_work:
-      return fmt::format("It covers its GPU work, but that is only {} of it, so it is no measure of the kernels.",
-                         percent(reason.part, reason.length));
+      return fmt::format(
+          "It covers its GPU work, but that is {} of it, so it is no measure of the kernels.",
+          reason.part * 200 <= reason.length ? "under 1%" : "only " + percent(reason.part, reason.length));
     case Kind::spins: return "It counts CPU time, and is right only as long as the thread spins while it waits.";
     case Kind::laps: return "No wait ends it, so one lap alone may be far off, but the laps are right in sum.";
     case Kind::rate: return "No wait ends it, but the loop keeps pace with the GPU, so it is right on average.";

@@ -156,6 +156,49 @@ TEST(LapsThatTileALoop, AreRightInSum) {
   }
 }
 
+// Each epoch of `steps` is followed by other work or by a pause. A step's wait comes before its last kernel.
+std::string verdict_on_epochs(int steps, bool validates, bool waits) {
+  Program p;
+  const Location loss = p.allocate();
+  for (int epoch = 0; epoch < 4; ++epoch) {
+    for (int step = 0; step < steps; ++step) {
+      p.read_clock("auto start = now();");
+      p.launch({.takes = 1ms});
+      if (waits) p.copy({kPageable, loss});
+      p.launch({.takes = 2ms});
+      p.read_clock("report(now() - start);");
+    }
+    validates ? void(p.launch({.takes = 200ms})) : p.work(200ms);
+    if (validates) p.wait();
+  }
+  return name_of(first_timer(p).verdict);
+}
+
+TEST(LapsThatTileALoop, AreJudgedEpochByEpoch) {
+  for (const bool validates : {false, true}) {
+    EXPECT_EQ(verdict_on_epochs(10, validates, true), "right");
+    EXPECT_EQ(verdict_on_epochs(10, validates, false), "wrong");
+    EXPECT_EQ(verdict_on_epochs(2, validates, true), "wrong");
+  }
+}
+
+TEST(LapsThatTileALoop, HaveNoPredictedReadingWithoutTheWaitThatHoldsThem) {
+  Program p;
+  const Location loss = p.allocate();
+  for (int step = 0; step < 24; ++step) {
+    clocked(p, [&] {
+      p.launch({.takes = 3ms});
+      p.copy_async({kPageable, loss, {}, 4});
+      p.work(1ms);
+      p.launch({.takes = 6ms});
+    });
+  }
+  p.copy({kPageable, loss});
+  EXPECT_TRUE(only(p, "hidden-sync").predicted_gain);
+  EXPECT_EQ(first_timer(p).verdict, TimerVerdict::right);
+  EXPECT_FALSE(first_timer(p).predicted);
+}
+
 TEST(LapsThatTileALoop, AreWrongWithAWaitBetweenThem) {
   Program p;
   run_laps(p, 1, true);
