@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,9 @@ def checkout_with(folder, path):
 
 @pytest.fixture
 def everything(make):
-    return make.report(RECORDINGS)
+    """No real recording has a wait that sleeps inside a clock of CPU time."""
+    subprocess.check_call([make.samples, "asleep", make.folder / "asleep.kt"])
+    return make.report(RECORDINGS, make.folder / "asleep.kt")
 
 
 def test_each_finding_is_a_result_with_a_described_rule_and_a_place(everything):

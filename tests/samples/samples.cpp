@@ -2,6 +2,7 @@
 //
 //   kerntime_samples rename FROM.kt TEXT TO.kt   a recording with TEXT in every name
 //   kerntime_samples steps COUNT TO.kt           an imagined training loop, of 100 events a step
+//   kerntime_samples asleep TO.kt                a clock of CPU time round a wait that sleeps
 //   kerntime_samples ranks FOLDER                the outputs for two ranks as another profiler sees them, with a trial
 
 #include <fmt/format.h>
@@ -58,6 +59,18 @@ Recording training_loop(std::size_t steps) {
   };
   for (std::size_t i = 0; i < steps; ++i) in_ranges(program, 1, step);
   return {.command = "./train", .processes = {program.trace()}};
+}
+
+Recording sleeping_wait() {
+  Program program;
+  program.read_clock("auto start = clock();", CLOCK_PROCESS_CPUTIME_ID);
+  program.launch({.takes = 100ms});
+  program.wait();
+  program.read_clock("report(clock() - start);", CLOCK_PROCESS_CPUTIME_ID);
+  Trace trace = program.trace();
+  trace.readings.back().value = trace.readings.front().value + 1ms;
+  trace.readings.back().sleeps = 1;
+  return {.command = "./asleep", .processes = {std::move(trace)}};
 }
 
 // Both ranks have a timer that misses its work, deeply nested ranges, and two overlapping kernels with no call.
@@ -121,6 +134,8 @@ int main(int count, char** words) try {
     write_kt(test::renamed(read_kt(arguments.at(1)), arguments.at(2)), arguments.at(3));
   } else if (arguments.at(0) == "steps") {
     write_kt(test::training_loop(std::stoul(arguments.at(1))), arguments.at(2));
+  } else if (arguments.at(0) == "asleep") {
+    write_kt(test::sleeping_wait(), arguments.at(1));
   } else {
     test::write_ranks(arguments.at(1));
   }

@@ -37,8 +37,10 @@ Clock::time_point stand_in::queue::add(Clock::duration length) {
 
 void stand_in::queue::drain() {
   static const bool spins = std::getenv("STAND_IN_SPINS") != nullptr;
+  // In naps, so that they outnumber the times that a busy host takes the thread off its core.
+  constexpr std::chrono::milliseconds kNap(2);
   for (const Clock::time_point end = idle_from(); Clock::now() < end;) {
-    if (!spins) std::this_thread::sleep_until(end);
+    if (!spins) std::this_thread::sleep_until(std::min(end, Clock::now() + kNap));
   }
 }
 
