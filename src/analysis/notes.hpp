@@ -46,8 +46,9 @@ enum class NoteKind : std::uint8_t {
   interpreter,     // its name
   cycle_counter,   // the function that reads it
   no_script_lines,
-  no_source,       // the file
-  unpaired_reads,  // where the first is
+  no_source,                      // the file
+  unpaired_reads,                 // where the first is
+  unpaired_reads_without_source,  // the same
   unguarded_memory,
   window,
   window_empty,

@@ -9,7 +9,11 @@ void Arithmetic::settle(const Value& value, Fate fate) {
 }
 
 void Arithmetic::use(const Value& value) {
-  for (const std::uint32_t span : value.spans) spans_[span].is_used = true;
+  for (const std::uint32_t number : value.spans) {
+    Span& span = spans_[number];
+    span.is_used = true;
+    if (span.is_shifted) settle({{{span.meeting.start}, {span.meeting.stop}}}, Fate::lost);
+  }
 }
 
 void Arithmetic::test(const Value& value) {
@@ -20,17 +24,17 @@ void Arithmetic::test(const Value& value) {
 std::vector<Meeting> Arithmetic::timers() const {
   std::vector<Meeting> found;
   for (const Span& span : spans_) {
-    if (span.is_used || !span.is_tested) found.push_back(span.meeting);
+    if (!span.is_shifted && (span.is_used || !span.is_tested)) found.push_back(span.meeting);
   }
   return found;
 }
 
-void Arithmetic::add_span(std::uint32_t start, std::uint32_t stop, Meeting meeting, Value& result) {
+void Arithmetic::add_span(std::uint32_t start, std::uint32_t stop, Meeting meeting, Value& result, bool is_shifted) {
   meeting.start = start;
   meeting.stop = stop;
   const auto [entry, added] = numbers_.try_emplace({start, stop, meeting.subtraction}, spans_.size());
-  if (added) spans_.push_back({meeting});
-  fates_[start] = fates_[stop] = Fate::subtracted;
+  if (added) spans_.push_back({.meeting = meeting, .is_shifted = is_shifted});
+  settle({{{start}, {stop}}}, is_shifted ? Fate::consumed : Fate::subtracted);
   result.include({.spans = {entry->second}});
   ++heap_.steps;
 }
@@ -54,10 +58,11 @@ bool Arithmetic::meet(const Value& plus, const Value& minus, const Whereabouts& 
     const Instant& second = is_reversed ? *later : stop;
     // `start - stop` is also what a stop that is left over from the round before would give.
     const bool is_credible = !is_reversed || (at.is_sure && starts.size() == 1 && plus.instants.size() == 1);
-    if (first.shifted && !second.shifted) {
+    const bool is_shifted = first.shifted && !second.shifted;
+    if (is_shifted && is_reversed) {
       settle({{first, second}}, Fate::consumed);  // the time that is left until a deadline
     } else if (first.read != second.read && is_credible) {
-      add_span(first.read, second.read, meeting, result);
+      add_span(first.read, second.read, meeting, result, is_shifted);
     }
   }
   return cancels;
@@ -91,7 +96,9 @@ Value Arithmetic::sum(const Value& left, const Value& right, bool subtracts, con
   const bool forward = meet(a, b, at, result);
   if (meet(b, a, at, result) || forward) return result;
   result.include(a), result.include(b);
-  for (Instant& instant : result.instants) instant.shifted |= b.is_time() != a.is_time() && !instant.negative;
+  // To take an origin off a time, even one of 0, makes no deadline of it.
+  const bool shifts = !subtracts && b.is_time() != a.is_time();
+  for (Instant& instant : result.instants) instant.shifted |= shifts && !instant.negative;
   std::ranges::sort(result.instants);
   return result;
 }

@@ -47,10 +47,11 @@ class Arithmetic {
   struct Span {
     Meeting meeting;
     bool is_used = false, is_tested = false;
+    bool is_shifted = false;  // it is the time past a deadline, or since a start that was moved on
   };
 
   bool meet(const Value& plus, const Value& minus, const Whereabouts& at, Value& result);
-  void add_span(std::uint32_t start, std::uint32_t stop, Meeting meeting, Value& result);
+  void add_span(std::uint32_t start, std::uint32_t stop, Meeting meeting, Value& result, bool is_shifted = false);
   std::optional<Value> container_call(Does does, const Value& list, const std::vector<Value>& values, bool is_astray);
   Value put(const Value& into, const std::vector<Argument>& arguments);
 

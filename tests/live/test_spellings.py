@@ -90,6 +90,35 @@ def test_cpp(lab, optimisation):
     assert not wrong, "\n".join([*map(str, wrong.values()), *wrong])
 
 
+def test_an_unpaired_read_in_a_shared_helper_is_named_by_its_caller(lab):
+    run = run_script(lab, script_of("def get():\n    return now()\nt = get() + 1\nLAUNCH\nprint(get() - t)"))
+    check("unpaired", run)
+    assert "script.py:8," in run.text
+
+
+def test_reads_that_only_their_source_can_pair_say_so_when_it_is_gone(lab):
+    body = """auto a = Clock::now();
+for (int i = 0; i < 3; ++i) {
+  LAUNCH WAIT
+  auto b = Clock::now();
+  show(b - a);
+  a = b;
+}
+"""
+    (source := lab.folder / "main.cpp").write_text(program_of({"one": body}))
+    program = compile_program(lab.built, lab.folder, "main.cpp")
+    check("right", lab.record(program, "one"))
+    source.unlink()
+    run = lab.record(program, "one")
+    check("unpaired", run)
+    assert "leave the source files" in " ".join(run.text.split())
+
+
+def test_a_warm_up_is_advised_where_the_timer_is_used_and_not_in_its_helper(lab):
+    body = "def get():\n    return now()\nimport triton\nt = get()\ntriton.Kernel()(100)\nWAIT\nprint(get() - t)"
+    assert run_script(lab, script_of(body)).places("timer-includes-startup") == [("script.py", 9)]
+
+
 def test_a_clock_is_followed_through_modules_that_are_on_no_stack(lab):
     (lab.folder / "tools").mkdir()
     (lab.folder / "tools/units.py").write_text("def ms(a, b):\n    return (b - a) * 1e3\n")

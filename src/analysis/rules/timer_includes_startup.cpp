@@ -27,7 +27,7 @@ Findings timer_includes_startup(const Facts& facts) {
             evidence_of(TimerIncludesStartup{reading_of(facts, worst), worst.start_up, creates_context(facts, worst),
                                              compiles(facts, worst), facts.sites.framework(worst.start, worst.start)}),
         .certain = worst.evidence == Evidence::strong,
-        .place = heading_of(facts, worst, worst.start),
+        .place = heading_of(facts, worst, worst.start, /*any_helper=*/true),
         .count = runs.size(),
         .cost = total(runs, [](const Timer* timer) { return timer->start_up; }),
         .would_read = std::max(worst.true_length(facts.trace) - worst.start_up, worst.gpu_time.value_or(Time(0))),

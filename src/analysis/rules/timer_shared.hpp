@@ -9,10 +9,12 @@ inline TimerReading reading_of(const Facts& facts, const Timer& timer) {
   return {timer.reading.value_or(Time(0)), timer.probe_time, facts.visibility.recorded_by()};
 }
 
-// A helper in another file serves many timers, so the line to mend is the one that calls it.
-inline Place heading_of(const Facts& facts, const Timer& timer, CallId end) {
+// A helper in another file serves many timers, so the line to mend is the one that calls it. With `any_helper`
+// that is so in the same file too, for a fix that cannot go in a helper.
+inline Place heading_of(const Facts& facts, const Timer& timer, CallId end, bool any_helper = false) {
   Place place = timer.place_of(facts.sites, end);
-  for (; place.has_line() && place.stack.front().file != place.stack[place.key_frame].file; --place.key_frame) {
+  for (; place.has_line() && place.key_frame > 0; --place.key_frame) {
+    if (!any_helper && place.stack.front().file == place.stack[place.key_frame].file) break;
     place.helpers.push_back(std::move(place.stack.front()));
     place.stack.erase(place.stack.begin());
   }

@@ -146,8 +146,18 @@ void note_unpaired_reads(const Facts& facts, Results& results) {
   for (const Timer& timer : facts.timers) {
     if (!timer.by_events()) timed[timer.start.index()] = timed[timer.stop.index()] = true;
   }
-  if (const CallId read = first_unpaired_read(facts.trace, facts.sites, facts.pairing, timed))
-    add_note(results, {.kind = NoteKind::unpaired_reads, .call = facts.sites.where(read, {})});
+  const Sites& sites = facts.sites;
+  const CallId read = first_unpaired_read(facts.trace, sites, facts.pairing, timed);
+  if (!read) return;
+  // A helper that has several callers would not say which read is meant.
+  bool is_shared = false;
+  for (const CallId id : ids(facts.trace.calls))
+    is_shared |= sites.site(id) == sites.site(read) && sites.path(id) != sites.path(read);
+  const std::size_t frame = is_shared && sites.origin(read).frames.size() > 1 ? 1 : 0;
+  const Frame& reader = facts.trace.frames[sites.origin(read).frames.front()];
+  const bool lacks_source = reader.language == Language::native && sites.source(reader.file, reader.line).empty();
+  add_note(results, {.kind = lacks_source ? NoteKind::unpaired_reads_without_source : NoteKind::unpaired_reads,
+                     .call = sites.where(read, {}, frame)});
 }
 
 void note_host_memory(const Facts& facts, Results& results) {

@@ -100,6 +100,9 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
     {NoteKind::no_source, "no-script-lines", "The source of {0} could not be read, so its timers were not checked."},
     {NoteKind::unpaired_reads, "unpaired-reads",
      "Some clock reads round GPU work, the first of them {0}, could not be paired into timers, and were not checked."},
+    {NoteKind::unpaired_reads_without_source, "unpaired-reads",
+     "Some clock reads round GPU work, the first of them {0}, could not be paired into timers without their source, "
+     "and were not checked. Compile with -g, and leave the source files where they were compiled."},
     {NoteKind::unguarded_memory, "unguarded-memory",
      "Some pinned memory could not be watched in full, so no wait is judged while it exists. Registered memory must be "
      "whole pages, writable, and not on the stack."},
