@@ -190,8 +190,9 @@ CallId first_unpaired_read(const Trace& trace, const Sites& sites, const Pairing
         pairing.uses[trace.calls[last.candidate].stack] == ReadUse::unused) {
       return last.candidate;
     }
-    // The start of a stop that was lost may only seem to have been used up.
-    if (is_in_doubt && (has_work_since(last.candidate) || (use == ReadUse::lost && has_work_since(any)))) return id;
+    // The start of a stop that was lost may only seem to have been used up, or a library may have read it.
+    const bool follows_work = any ? has_work_since(any) : last_work[call.thread] && !trace.starts_late();
+    if (is_in_doubt && (has_work_since(last.candidate) || (use == ReadUse::lost && follows_work))) return id;
     last = {id, id, is_in_doubt};
   }
   return {};
