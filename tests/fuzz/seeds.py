@@ -37,11 +37,11 @@ def encoded(row):
 
 
 def in_todays_format(layout, database):
-    """The first process's rows of each table, with a zero for any column that the file is too old to have."""
+    """The first process's rows of each table, with zeros for a column and no rows for a table that the file lacks."""
     for table, names in layout:
         stored = {column[1] for column in database.execute(f"PRAGMA table_info({table})")}
         cells = ", ".join(name if name in stored else "0" for name in names)
-        yield database.execute(f"SELECT {cells} FROM {table} WHERE process = 0").fetchall()
+        yield database.execute(f"SELECT {cells} FROM {table} WHERE process = 0").fetchall() if stored else []
 
 
 def recording():

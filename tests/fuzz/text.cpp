@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "analysis/cases/case_pairing.hpp"
+#include "analysis/cases/unpaired_total.hpp"
 #include "analysis/suppressions.hpp"
 #include "base/names.hpp"
 #include "experiments/output_comparison.hpp"
@@ -20,6 +21,7 @@ void try_saved_results(std::string_view text) {
   const auto middle = saved.cases.begin() + std::ssize(saved.cases) / 2;
   pair_cases(saved.cases, {middle, saved.cases.end()}, false, results);
   judge_unpaired(results);
+  add_unpaired_total({saved.selection.is_known, "", saved.selection.left_out}, {}, results);
   to_text(results, false);
   to_markdown(results);
   to_json(results);
