@@ -229,8 +229,9 @@ class Lowering {
     if (!is_any_of(type, {"class_definition", "class_specifier", "struct_specifier"})) return std::nullopt;
     if (!at["body"]) return lower(at["name"]);
     // Its parameters are its members, as in an aggregate or a dataclass.
-    const std::string outer = std::exchange(owner_, innermost_name(at["name"]).text());
-    Node node = make(Kind::function, at, owner_, make(Kind::list, at), lower(at["body"]));
+    const std::string_view name = innermost_name(at["name"]).text();
+    const std::string outer = std::exchange(owner_, name);
+    Node node = make(Kind::function, at, name, make(Kind::list, at), lower(at["body"]));
     node.owner = std::exchange(owner_, outer);
     node.trait = Trait::is_class;
     for (const Node& statement : node.parts[1].parts) {
