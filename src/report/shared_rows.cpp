@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "report/sentences/places.hpp"
+
 namespace kerntime {
 namespace {
 

@@ -4,6 +4,7 @@
 
 #include "report/case_words.hpp"
 #include "report/json_parts.hpp"
+#include "report/sentences/places.hpp"
 #include "report/timings_text.hpp"
 
 namespace kerntime {

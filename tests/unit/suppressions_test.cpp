@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "analysis/analyse.hpp"
 #include "base/error.hpp"
 #include "program.hpp"

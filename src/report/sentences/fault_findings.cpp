@@ -78,6 +78,7 @@ Wording wording(const KernelCrashed& of, const Finding& /*finding*/) {
                "run the program under compute-sanitizer, which names the line inside the kernel."};
   if (of.other_suspects == 0) return text;
   std::vector<std::string> others;
+  others.reserve(of.named.size() + 1);
   for (const CallName& named : of.named) others.push_back(words_of(named));
   if (of.other_suspects > others.size()) others.push_back(fmt::format("{} more", of.other_suspects - others.size()));
   text.detail += fmt::format(" It may also have been {}.", fmt::join(others, ", or "));
