@@ -59,6 +59,7 @@ struct Options {
   std::string arithmetic;           // their type, for the peak: fp32, tf32, fp16, bf16, fp8, int8 or fp4
   std::vector<Output> outputs;      // for compare: the arrays in which A and B must leave the same
   std::optional<double> tolerance;  // for those, as a share. By default it suits each one's type
+  bool sustained = false;           // give the time after a second without a pause, which the power limit may lengthen
 };
 
 struct Result {
@@ -93,6 +94,12 @@ struct Result {
   std::optional<double> flops_per_second;
   std::optional<double> of_peak_bytes, of_peak_flops;  // the rates, as shares of the most that this GPU can do
   bool above_peak = false;                             // a rate was impossible, and is left out
+
+  std::string timer;                   // "cupti", "held-events" or "events". Events count no kernels of a graph
+  std::optional<double> witness_ns;    // the time by a second clock
+  std::optional<double> sustained_ns;  // without a pause, if the power limit makes that longer
+  std::optional<double> rested_ns;     // on a rested GPU, if the median is the sustained time
+  double neighbours = 0;               // the share of the GPU's time that other processes took, if that matters
 };
 
 enum class Verdict { faster, slower, same, unsure, differs };

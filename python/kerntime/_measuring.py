@@ -46,11 +46,11 @@ class Inputs:
         return function if self.make is None else call
 
 
-def checked_options(warm: bool, arithmetic: str | None, **amounts: float) -> dict[str, object]:
+def checked_options(warm: bool, sustained: bool, arithmetic: str | None, **amounts: float) -> dict[str, object]:
     if arithmetic not in (None, *ARITHMETIC):
         raise ValueError(f"arithmetic must be one of {', '.join(ARITHMETIC)}, but is {arithmetic!r}")
     checked = {name: amount(name, value) for name, value in amounts.items()}
-    return {**checked, "warm": bool(warm), "arithmetic": arithmetic or ""}
+    return {**checked, "warm": bool(warm), "sustained": bool(sustained), "arithmetic": arithmetic or ""}
 
 
 def name_of(function: Function, otherwise: str) -> str:
@@ -74,6 +74,7 @@ def bench(
     flops: float = 0,
     arithmetic: str | None = None,
     warm: bool = False,
+    sustained: bool = False,
     precision: float = 0.005,
     budget_seconds: float = 2,
     warm_up_seconds: float = 0,
@@ -84,13 +85,14 @@ def bench(
     `items` and `flops` are those of one call, and give rates; `arithmetic` is the type of the last, such as "bf16".
     The L2 cache is emptied before each call, unless `warm`. The first call is never a sample, nor are those in the
     `warm_up_seconds` after it. Sampling stops when the median is known to the share `precision`, or after
-    `budget_seconds`.
+    `budget_seconds`. `sustained` gives the time after a second without a pause, which the power limit may lengthen.
 
     Raises whatever `fn` or `set_up` raises, and kerntime.Error if the work cannot be timed.
     """
     require_function("fn", fn)
     options = checked_options(
         warm,
+        sustained,
         arithmetic,
         bytes=bytes,
         items=items,
@@ -125,6 +127,7 @@ def compare(
     flops: float = 0,
     arithmetic: str | None = None,
     warm: bool = False,
+    sustained: bool = False,
     precision: float = 0.005,
     budget_seconds: float = 2,
     warm_up_seconds: float = 0,
@@ -144,6 +147,7 @@ def compare(
     require_function("b", b)
     options = checked_options(
         warm,
+        sustained,
         arithmetic,
         bytes=bytes,
         items=items,

@@ -57,6 +57,11 @@ class Result:
     of_peak_bytes: float | None  # the rates, as shares of the most that this GPU can do
     of_peak_flops: float | None
     above_peak: bool  # a rate was impossible, and is left out
+    timer: Literal["cupti", "held-events", "events"]
+    witness_ns: float | None  # the time by a second clock
+    sustained_ns: float | None  # without a pause, if the power limit makes that longer
+    rested_ns: float | None  # on a rested GPU, if the median is the sustained time
+    neighbours: float  # the share of the GPU's time that other processes took, if that matters
 
     @property
     def samples(self) -> int:

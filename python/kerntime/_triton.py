@@ -84,7 +84,7 @@ def do_bench(
         warm_up_seconds=amount("warmup", warmup) / 1000,
         budget_seconds=amount("rep", rep) / 1000,
     )
-    if result.by_events or result.irregular:  # a bare number has no place for the note
+    if result.by_events or result.irregular or result.neighbours:  # a bare number has no place for the note
         warnings.warn(f"kerntime: {result.note}", RuntimeWarning, stacklevel=2)
     least = result.wall_ns if result.paced_by_wall else 0
     times = [max(sample, least) / 1e6 for sample in result.samples_ns]

@@ -14,6 +14,7 @@ enum class NoteKind : std::uint8_t {
   ended_in_launch,  // the launch
   no_line_tables,   // the module
   no_call_chains,
+  untimed_graph_kernels,
   unjudged_waits,  // ; how many
   unwatched_memory,
   trace_mended,  // the file; records mended
@@ -35,6 +36,7 @@ enum class NoteKind : std::uint8_t {
   gpu_records_absent,   // the probe's error
   gpu_records_yielded,  // ; when
   gpu_records_dropped,
+  launches_from_gpu,
   kernels_without_time,     // ; how many
   launches_without_kernel,  // ; how many
   unwrapped_entry,          // its name

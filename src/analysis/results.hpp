@@ -105,6 +105,7 @@ struct TimerSummary {
   std::optional<Time> reading, gpu_time;
   std::optional<Time> predicted;  // its reading with all the fixes, and without kerntime
   Time probe_time{};
+  Time stretch{};  // the most that recording may have added to its GPU work
   RecordedBy recorder{};
   TimerVerdict verdict = TimerVerdict::right;
   std::shared_ptr<const TimerReason> reason;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/cases/case_choice.hpp"
+#include "analysis/cases/case_rates.hpp"
 #include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"
@@ -15,7 +16,9 @@ namespace {
 
 std::vector<KernelCase> choose(const Survey& found, const BenchOptions& options, std::vector<Note>& notes) {
   if (!options.kernel.empty()) return matching(found.kernels, options.kernel);
-  std::vector<KernelCase> chosen = costliest(found.kernels, options.tunes ? 10 : 50);
+  // A kernel that launches others may be the costliest, however short its own record.
+  std::vector<KernelCase> chosen =
+      costliest(found.kernels, options.tunes ? 10 : 50, found.has_unrecorded_work ? 0 : 0.01);
   if (const std::size_t left = found.kernels.size() - chosen.size(); left != 0) {
     notes.push_back({"left-out", fmt::format("Left out: {} with less of the GPU's time. To take all, give --kernel .",
                                              counted(left, "kernel"))});
@@ -28,6 +31,8 @@ std::vector<KernelCase> choose(const Survey& found, const BenchOptions& options,
 TuneResults time_kernels(TimedProgram& program, const BenchOptions& options) {
   TuneResults results{{program.command(), options.warm}, options.tolerance};
   results.cases = choose(program.found(), options, results.notes);
+  require_one_size(results.cases, options.work);
+  results.sustained = options.sustained;
   results.kernel_time = program.found().gpu_time;
   results.selection.pattern = options.kernel;
   if (options.kernel.empty()) {
@@ -38,12 +43,16 @@ TuneResults time_kernels(TimedProgram& program, const BenchOptions& options) {
   std::ranges::transform(results.cases, cases.begin(), [](KernelCase& each) { return &each; });
 
   ProgressBar bar(options.tunes ? "trying shapes in a rerun" : "replaying kernels in a rerun");
+  using enum measure::Load;
+  const measure::Load load = options.sustained ? sustained : (options.tunes ? rested : both);
   const ReplaySettings settings{.tunes = options.tunes,
                                 .warm = options.warm,
                                 .tolerance = options.tolerance,
                                 .budget = options.budget * measure::kSecond,
+                                .goal = {.load = load},
                                 .progress = [&](double share) { bar.show(share); }};
   results.tunings = program.replay(cases, settings).tunings;
+  add_rates(results, options.work);
   if (options.counters) program.read_counters(cases, settings);
   results.notes.insert(results.notes.end(), program.notes().begin(), program.notes().end());
   return results;

@@ -13,7 +13,7 @@ namespace kerntime {
 struct RunOptions {
   std::vector<std::string> command;
   std::string recording;
-  bool watch_memory = false, try_fixes = false;
+  bool watch_memory = false, try_fixes = false, graph_nodes = false;
   double delay = 0, duration = 0;  // seconds; a duration of 0 is no limit
   bool profiler_calls = false;
   std::string range;
@@ -34,10 +34,11 @@ struct TimingOptions {
   bool warm = false;
   double budget = 60;  // seconds
   bool counters = false;
+  measure::Workload work;
 };
 
 struct BenchOptions : TimingOptions {
-  bool tunes = false;
+  bool tunes = false, sustained = false;
   double tolerance = 0;
   std::vector<std::string> command;
 };

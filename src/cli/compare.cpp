@@ -9,6 +9,7 @@
 
 #include "analysis/cases/case_choice.hpp"
 #include "analysis/cases/case_pairing.hpp"
+#include "analysis/cases/case_rates.hpp"
 #include "analysis/cases/unpaired_total.hpp"
 #include "base/command_line.hpp"
 #include "base/names.hpp"
@@ -80,9 +81,12 @@ class Comparer {
     }
     if (is_paired()) return;
     if (options.tolerance >= 0) throw Error("--tolerance needs two commands: saved results hold no outputs");
+    if (options.work.is_given()) throw Error("--bytes and --flops need two commands: saved results name no card");
     if (!options.range.empty()) throw Error("--range needs two commands: saved results hold no ranges");
-    if (sides_[0].saved && sides_[1].saved && sides_[0].saved->warm != sides_[1].saved->warm) {
-      throw Error("one of the saved results was measured with --warm, and the other was not");
+    for (const auto& [option, field] :
+         {std::pair("warm", &BenchResults::warm), {"sustained", &BenchResults::sustained}}) {
+      if (sides_[0].saved && sides_[1].saved && (*sides_[0].saved).*field != (*sides_[1].saved).*field)
+        throw Error(fmt::format("one of the saved results was measured with --{}, and the other was not", option));
     }
   }
 
@@ -118,6 +122,7 @@ class Comparer {
     std::vector<KernelCase> a = cases_of(sides_[0]);
     std::vector<KernelCase> b = cases_of(sides_[1]);
     if (options_.sides.size() == 1) drop_shared(a, b), drop_shared(b, a);
+    for (const auto* side : {&a, &b}) require_one_size(*side, options_.work);
     pair_cases(std::move(a), std::move(b), !options_.against.empty(), results);
     // Two kernels of different names need not be launched equally often, and a range is a total already.
     const TotalRequest total{options_.against.empty() && options_.range.empty(), !options_.fail_on.empty(),
@@ -129,6 +134,7 @@ class Comparer {
                         .budget = options_.budget * measure::kSecond,
                         .progress = [&](double share) { bar.show(share); }},
                        total, options_.counters, results);
+      add_rates(results, options_.work, options_.warm);
     } else {
       judge_unpaired(results);
     }
@@ -172,10 +178,10 @@ class Comparer {
     if (side.saved) return side.pattern.empty() ? side.saved->cases : matching(side.saved->cases, side.pattern);
     const Survey& found = side.program->found();
     if (!is_paired()) {  // it is measured as the saved side was
-      const bool warm = (sides_[0].saved ? sides_[0].saved : sides_[1].saved)->warm;
-      return time_kernels(*side.program,
-                          {{side.pattern.empty() ? "." : side.pattern, {}, warm, options_.budget, options_.counters}})
-          .cases;
+      const BenchResults& saved = (sides_[0].saved ? sides_[0].saved : sides_[1].saved).value();
+      const TimingOptions timing{
+          side.pattern.empty() ? "." : side.pattern, {}, saved.warm, options_.budget, options_.counters};
+      return time_kernels(*side.program, {timing, false, saved.sustained}).cases;
     }
     std::vector<KernelCase> cases;
     if (!options_.range.empty()) cases = matching(found.ranges, options_.range, true);

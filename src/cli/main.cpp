@@ -76,6 +76,21 @@ void add_timing_options(CLI::App& command, TimingOptions& options, const char* d
   add_json_and_html_options(command, options.outputs);
 }
 
+void add_rate_options(CLI::App& command, measure::Workload& work) {
+  add_number(command, "--bytes", work.bytes, "N", "What one launch reads and writes, for its rate", 1e18, 1);
+  add_number(command, "--flops", work.flops, "N", "The arithmetic of one launch, with a multiply-add as two", 1e18, 1);
+  for (const char* name : {"--bytes", "--flops"}) command.get_option(name)->needs("--kernel");
+  command
+      .add_option_function<std::string>(
+          "--arithmetic", [&work](const std::string& name) { work.arithmetic = measure::arithmetic_named(name); },
+          fmt::format("Its type, for the peak: {}", measure::kArithmeticNames))
+      ->check([](const std::string& name) {
+        return measure::arithmetic_named(name) ? "" : fmt::format("{} is not {}", name, measure::kArithmeticNames);
+      })
+      ->type_name("TYPE")
+      ->needs("--flops");
+}
+
 void add_counters_flag(CLI::App& command, TimingOptions& options) {
   command.add_flag("--counters", options.counters, "Also read the GPU's counters, and say what bounds each kernel");
 }
@@ -86,6 +101,7 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
       .add_option("-o,--output", options.recording,
                   "Keep the recording in this file, or in this folder, as a new file for each rank")
       ->type_name("FILE.kt|DIR");
+  command.add_flag("--graph-nodes", options.graph_nodes, "Time each kernel of a large graph, which slows the graph");
   command.add_flag("--watch-memory", options.watch_memory,
                    "Catch host accesses to pinned and managed memory that come too early");
   command.add_flag("--try-fixes", options.try_fixes, "Test the fixes by running the program several more times");
@@ -117,8 +133,12 @@ CLI::App& add_bench(CLI::App& app, BenchOptions& options) {
                           ? *app.add_subcommand("tune", "Find faster block and grid shapes for a program's kernels")
                           : *app.add_subcommand("bench", "Give the true time of a program's kernels");
   add_timing_options(command, options, "those with most of the GPU time");
-  if (!options.tunes) add_counters_flag(command, options);
-  if (options.tunes) {
+  if (!options.tunes) {
+    add_counters_flag(command, options);
+    add_rate_options(command, options.work);
+    command.add_flag("--sustained", options.sustained,
+                     "Give each time after a second without a pause, which the power limit may lengthen");
+  } else {
     add_number(command, "--tolerance", options.tolerance, "SHARE",
                "How far floating-point outputs may differ, such as 1e-5", 1);
   }
@@ -135,11 +155,13 @@ CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
       ->option_text(" ");
   add_timing_options(command, options, "all");
   add_counters_flag(command, options);
+  add_rate_options(command, options.work);
   command.add_option("--against", options.against, "B's kernels, if they have other names; B may then be left out")
       ->type_name("REGEX")
       ->needs("--kernel");
   command.add_option("--range", options.range, "Compare the whole GPU time of the NVTX ranges that match")
-      ->type_name("REGEX");
+      ->type_name("REGEX")
+      ->excludes("--bytes", "--flops");
   add_number(command, "--threshold", options.threshold, "PERCENT", "The smallest change that counts", 1e6);
   add_number(command, "--tolerance", options.tolerance, "SHARE",
              "How far floating-point outputs may differ (default: by type, 1e-4 for float)", 1);

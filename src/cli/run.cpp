@@ -111,6 +111,7 @@ class RunCommand {
       reading = outputs_.step("collecting the logs");
     };
     const RecordOptions recording{.watch_memory = options_.watch_memory,
+                                  .whole_graphs = !options_.graph_nodes,
                                   .outlasts_job = own_.rank && !rerunner_,
                                   .is_reported = true,
                                   .window = window,

@@ -12,6 +12,7 @@ namespace {
 
 // The versions whose records begin as the layouts in library.hpp do: CUDA 11.8 to 13.x.
 constexpr std::uint32_t kOldestVersion = 18, kFirstUnknownVersion = 140000;
+constexpr std::uint32_t kFirstSwitchableVersion = 130000;
 
 constexpr std::string_view kStem = "libcupti.so.";
 
@@ -102,10 +103,12 @@ bool load_cupti(Cupti& cupti, Dlsym look_up, int driver_version, std::string_vie
   find(cupti.next_record, "cuptiActivityGetNextRecord");
   find(cupti.dropped_records, "cuptiActivityGetNumDroppedRecords");
   find(cupti.flush, "cuptiActivityFlushAll");
+  find(cupti.finalize, "cuptiFinalize");
   if (!problem.empty()) return false;
 
   std::uint32_t version = 0;
   cupti.version(&version);
+  cupti.is_switchable = version >= kFirstSwitchableVersion;
   if (version < kOldestVersion || version >= kFirstUnknownVersion) {
     problem << "this CUPTI has version " << version << ", and kerntime reads those of CUDA 11.8 to 13";
   }

@@ -13,6 +13,7 @@ using KernelRecord = CUpti_ActivityKernel8;
 using CopyRecord = CUpti_ActivityMemcpy5;
 using PeerCopyRecord = CUpti_ActivityMemcpyPtoP4;
 using MemsetRecord = CUpti_ActivityMemset4;
+using GraphRecord = CUpti_ActivityGraphTrace;
 using OverheadRecord = CUpti_ActivityOverhead;
 
 #if CUDA_VERSION >= 13000
@@ -23,6 +24,8 @@ SAME_PLACE(KernelRecord, CUpti_ActivityKernel10, correlationId);
 SAME_PLACE(KernelRecord, CUpti_ActivityKernel10, name);
 SAME_PLACE(CopyRecord, CUpti_ActivityMemcpy6, start);
 SAME_PLACE(CopyRecord, CUpti_ActivityMemcpy6, correlationId);
+SAME_PLACE(GraphRecord, CUpti_ActivityGraphTrace2, start);
+SAME_PLACE(GraphRecord, CUpti_ActivityGraphTrace2, deviceId);
 SAME_PLACE(OverheadRecord, CUpti_ActivityOverhead3, start);
 #undef SAME_PLACE
 #endif
@@ -41,6 +44,10 @@ struct Cupti {
   decltype(&cuptiActivityGetNextRecord) next_record;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records;
   decltype(&cuptiActivityFlushAll) flush;
+  decltype(&cuptiFinalize) finalize;
+
+  // It has been seen to come and go, and to change how it records graphs, while a program runs.
+  bool is_switchable;
 };
 
 using Dlsym = void* (*)(void*, const char*);

@@ -25,6 +25,10 @@ struct Contest {
   // Like is compared with like: if either side cannot be replayed, both are timed in place.
   [[nodiscard]] bool replays() const { return result.a.obstacle.empty() && result.b.obstacle.empty(); }
 
+  [[nodiscard]] bool leaves_work_out() const {
+    return !replays() && (result.a.facts.launches_work || result.b.facts.launches_work);
+  }
+
   [[nodiscard]] measure::Timing timing_of(const KernelCase& side) const {
     if (replays()) return side.replayed;
     if (!varies() || side.in_place.samples == 0) return side.in_place;
@@ -40,12 +44,13 @@ class TotalContest {
 
   [[nodiscard]] bool is_over() const { return over_; }
 
-  void add(const Survey& a, const Survey& b) {
+  void add(const Survey& a, const Survey& b, const std::vector<Compared>& kernels) {
     const auto time_of = [&](const Survey& run) {
       return request_.pattern.empty() ? run.busy : time_of_matching(run.kernels, request_.pattern);
     };
-    const double one = time_of(a);
-    const double other = time_of(b);
+    double one = time_of(a);
+    double other = time_of(b);
+    for (const Compared& each : kernels) one += each.a.unrecorded(), other += each.b.unrecorded();
     over_ = one <= 0 || other <= 0;
     if (over_) return;
     pairs_.add({.centre = one}, {.centre = other});
@@ -110,6 +115,7 @@ class Rounds {
       });
     }
     results_.total = total_.result();
+    doubt_unrecorded_total();
     for (Contest& contest : contests_) conclude(contest);
   }
 
@@ -171,7 +177,7 @@ class Rounds {
     if (is_stopped()) return;
     const Survey& of_a = runs[0].value();
     const Survey& of_b = runs[&a_ != &b_ ? 1 : 0].value();
-    if (!total_.is_over()) total_.add(of_a, of_b);
+    if (!total_.is_over()) total_.add(of_a, of_b, results_.results);
     for (Contest& contest : contests_) {
       if (wanted(contest)) take_time(contest.result.a, of_a), take_time(contest.result.b, of_b);
     }
@@ -184,6 +190,17 @@ class Rounds {
     if (found != all.end()) each.total = found->total;
   }
 
+  void doubt_unrecorded_total() {
+    const bool is_all_replayed =
+        results_.only_in_a.empty() && results_.only_in_b.empty() && std::ranges::all_of(contests_, &Contest::replays);
+    if (!results_.total || is_all_replayed || !(a_.found().has_unrecorded_work || b_.found().has_unrecorded_work))
+      return;
+    results_.total->verdict = measure::Verdict::unsure;
+    results_.notes.push_back({"unrecorded-work",
+                              "Some kernels may launch work of their own, which only a replay times. Not all were "
+                              "replayed, so the total may leave work out."});
+  }
+
   void conclude(Contest& contest) const {
     Compared& result = contest.result;
     result.reasons = differences_between(result.a, result.b);
@@ -192,6 +209,10 @@ class Rounds {
       static_cast<measure::Judgement&>(result) = contest.pairs.judge(criterion_);
       result.a_time = measure::summarize(result.a_runs).median;
       result.b_time = measure::summarize(result.b_runs).median;
+    }
+    if (contest.leaves_work_out()) {
+      result.verdict = measure::Verdict::unsure;
+      result.reasons.emplace_back("it launches work of its own, which these times leave out");
     }
     if (result.output.same().value_or(true)) return;
     result.verdict = measure::Verdict::differs;

@@ -37,7 +37,7 @@ void take_result(KernelCase& each, const wire::Target& target, const Rerunner& r
   if (target.state != TargetState::done && !runner.may_rerun()) each.obstacle = runner.why_not_rerun();
 
   // A cold cache explains a few times the time in place. A kernel that spins until it gives up explains more.
-  if (each.in_place.samples != 0 && each.replayed.median > 20 * target.longest + 100'000) {
+  if (each.in_place.samples != 0 && !each.facts.launches_work && each.replayed.median > 20 * target.longest + 100'000) {
     each.obstacle = fmt::format("it took {} by itself, so it waits for the host or for other work",
                                 in_words(Time(std::llround(each.replayed.median))));
     each.replayed = {};

@@ -75,6 +75,7 @@ void columns(Is<Shape> auto& row, auto&& visit) {
   visit("block_x", row.block[0]), visit("block_y", row.block[1]), visit("block_z", row.block[2]);
   visit("shared_bytes", row.shared_bytes);
 }
+void columns(Is<GraphKernel> auto& row, auto&& visit) { visit("graph", row.graph), visit("shape", row.shape); }
 void columns(Is<Argument> auto& row, auto&& visit) {
   visit("address", row.address), visit("allocation", row.allocation), visit("access", row.access);
 }
@@ -122,6 +123,7 @@ void tables(Is<Trace> auto& trace, auto&& visit) {
   visit("calls", trace.calls), visit("activities", trace.activities), visit("coverage", trace.coverage);
   visit("notices", trace.notices), visit("preludes", trace.preludes), visit("source_files", trace.source_files);
   visit("subtractions", trace.subtractions), visit("clock_uses", trace.clock_uses);
+  visit("graph_kernels", trace.graph_kernels);
 }
 
 // The words for each enumeration's values, in order.
@@ -133,12 +135,14 @@ constexpr auto names(Language /*of*/) { return words("native", "python"); }
 constexpr auto names(StreamKind /*of*/) { return words("legacy", "per_thread", "blocking", "non_blocking", "unknown"); }
 constexpr auto names(Memory /*of*/) { return words("unknown", "pageable", "pinned", "managed", "device"); }
 constexpr auto names(Access /*of*/) { return words("untyped", "read_only", "writable", "polled"); }
-constexpr auto names(ActivityKind /*of*/) { return words("kernel", "copy", "memset", "loading", "probe_cost"); }
+constexpr auto names(ActivityKind /*of*/) {
+  return words("kernel", "copy", "memset", "loading", "probe_cost", "whole_graph");
+}
 constexpr auto names(ReadUse /*of*/) { return words("no_source", "unused", "consumed", "lost", "subtracted"); }
 constexpr auto names(Aspect /*of*/) { return words("calls", "gpu_work", "clock_reads", "host_accesses"); }
 constexpr auto names(NoticeKind /*of*/) {
   return words("gpu_records_absent", "gpu_records_yielded", "gpu_records_dropped", "unwrapped_entry", "missed_entry",
-               "launch_blocking", "module_changed", "unknown_python");
+               "launch_blocking", "module_changed", "unknown_python", "launches_from_gpu");
 }
 constexpr auto names(CallKind /*of*/) {
   return words("other", "start_up", "load_code", "unload_code", "end_context", "launch", "launch_graph", "copy",

@@ -14,7 +14,10 @@ Result time(const std::function<void()>& work, const Options& options) {
   library::check_and_warm_up(work, options);
   library::Measurement measurement(options);
   const double budget = options.budget_seconds * measure::kSecond;
-  const measure::Goal goal{.precision = options.precision, .patience = budget, .deadline = measure::now() + budget};
+  const measure::Goal goal{.precision = options.precision,
+                           .patience = budget,
+                           .deadline = measure::now() + budget,
+                           .load = library::load_for(options, measure::Load::both)};
   library::Samples samples;
   const measure::Timing timing = measurement.time(work, options, goal, samples);
   return measurement.result_of(timing, std::move(samples), options);

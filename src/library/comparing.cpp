@@ -8,6 +8,7 @@
 #include "library/rates.hpp"
 #include "measure/pace.hpp"
 #include "measure/statistics.hpp"
+#include "measure/witness.hpp"
 #include "report/timing_words.hpp"
 
 namespace kerntime::library {
@@ -31,6 +32,9 @@ Timing over_turns(const std::vector<Timing>& turns) {
   std::tie(all.median, all.low, all.high) = std::tie(spread.median, spread.low, spread.high);
   std::tie(all.centre, all.centre_error) = std::tie(spread.centre, spread.centre_error);
   all.quantiles = spread.quantiles;
+  measure::allow_for_other_runs(all);
+  if (const double share = std::ranges::max(turns, {}, &Timing::neighbours).neighbours; share > 0)
+    measure::allow_for_neighbours(all, share);
   std::ranges::transform(turns, centres.begin(), &Timing::wall);
   all.wall = std::max(all.median, measure::summarize(centres).median);
   return all;
@@ -65,7 +69,11 @@ Comparison compare_times(const std::function<void()>& a, const std::function<voi
   while (pairs.size() < measure::Pairs::kFewest ||
          (!pairs.deciding(criterion).is_enough(criterion) && measure::now() < deadline)) {
     for (const std::size_t side : {pairs.size() % 2, 1 - pairs.size() % 2}) {  // so that a steady drift cancels
-      const measure::Goal goal{options.precision, 30, budget / 100, measure::now() + budget / 16};
+      const measure::Goal goal{.precision = options.precision,
+                               .fewest = 30,
+                               .patience = budget / 100,
+                               .deadline = measure::now() + budget / 16,
+                               .load = load_for(options, measure::Load::rested)};
       turns.at(side).push_back(measurement.time(side == 0 ? a : b, options, goal, samples.at(side)));
     }
     pairs.add(turns[0].back(), turns[1].back());

@@ -19,8 +19,9 @@ void check_and_warm_up(const std::function<void()>& work, const Options& options
 
 // All the samples of one callable, in order.
 struct Samples {
-  std::vector<measure::Sample> taken;
+  sampling::Method method;
   std::vector<double> kept;  // the times of those that were not throttled
+  bool became_graph = false;
 };
 
 // Holds CUPTI and the flush buffer for one call of the library, and leaves both to the program in between.
@@ -37,6 +38,11 @@ class Measurement {
   Result result_of(const measure::Timing& timing, Samples samples, const Options& options);
 
  private:
+  measure::Timing time_on_gpu(const std::function<void()>& work, const Options& options, const measure::Goal& goal,
+                              Samples& samples);
+  void survey(const sampling::Subject& subject, sampling::Method& method);
+  const sampling::GpuRecords* records();  // null if there are none to be had
+
   struct Context {
     sampling::Stopwatch stopwatch;
     double ceiling = 0;
@@ -45,8 +51,10 @@ class Measurement {
   static inline bool in_use = false;
   Context* context_;
   std::optional<sampling::GpuRecords> records_;
-  std::string why_events_;
+  std::string why_events_;  // empty while CUPTI serves
 };
+
+measure::Load load_for(const Options& options, measure::Load otherwise);
 
 void add_remark(std::string& note, const std::string& remark);
 

@@ -25,7 +25,11 @@ measure::Timing timing_of(const Result& result) {
           .sampling = result.sampling_ns,
           .megahertz = result.clock_mhz,
           .settled = result.settled,
-          .by_events = result.by_events};
+          .by_events = result.by_events,
+          .witness = result.witness_ns.value_or(0),
+          .neighbours = result.neighbours,
+          .sustained = result.sustained_ns.value_or(0),
+          .rested = result.rested_ns.value_or(0)};
 }
 
 std::string label_of(const Result& result) {
@@ -44,7 +48,8 @@ Json figures_of(const Result& result) {
   Json row = timing_json(timing_of(result));
   row.update({{"net_ns", std::llround(result.net_ns)},
               {"span_ns", std::llround(result.span_ns)},
-              {"kernels", if_known(!result.by_events, result.kernels)},
+              {"timer", known(result.timer)},
+              {"kernels", if_known(result.kernels != 0 || result.timer == "cupti", result.kernels)},
               {"bytes_per_second", if_given(result.bytes_per_second)},
               {"items_per_second", if_given(result.items_per_second)},
               {"of_copy_ceiling", if_given(result.of_copy_ceiling)},
@@ -53,6 +58,7 @@ Json figures_of(const Result& result) {
               {"flops_per_second", if_given(result.flops_per_second)},
               {"of_peak_bytes", if_given(result.of_peak_bytes)},
               {"of_peak_flops", if_given(result.of_peak_flops)}});
+  row.update(checks_json(timing_of(result)));
   return row;
 }
 

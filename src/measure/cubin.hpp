@@ -12,7 +12,8 @@ namespace kerntime::measure {
 struct KernelCode {
   std::uint64_t digest = 0;   // of its instructions
   bool uses_heap = false;     // it calls malloc or free
-  bool calls_driver = false;  // for something other than the heap, printf or assert, such as a launch of its own
+  bool has_children = false;  // it launches kernels
+  bool calls_driver = false;  // for anything else but printf and assert, such as to launch a graph
 };
 
 struct Cubin {

@@ -6,13 +6,13 @@
 namespace kerntime::measure {
 namespace {
 
-struct Rates {
+struct Units {
   unsigned capability;
   std::array<double, 5> by_arithmetic;
 };
 
 // The data sheets' rates over the multiprocessors and the boost clock, for the fastest card of each kind.
-constexpr std::array<Rates, 8> kRates = {{
+constexpr std::array<Units, 8> kRates = {{
     {70, {128, 128, 1024, 1024, 1024}},
     {75, {128, 128, 1024, 2048, 4096}},
     {80, {128, 1024, 2048, 4096, 8192}},
@@ -34,7 +34,7 @@ std::optional<Arithmetic> arithmetic_named(std::string_view name) {
 }
 
 double operations_per_cycle(unsigned capability, Arithmetic arithmetic) {
-  const auto* const found = std::ranges::find(kRates, capability, &Rates::capability);
+  const auto* const found = std::ranges::find(kRates, capability, &Units::capability);
   return found != kRates.end() ? found->by_arithmetic.at(static_cast<std::size_t>(arithmetic)) : 0;
 }
 

@@ -36,22 +36,48 @@ Quantiles quantiles_of(const std::vector<double>& sorted) {
   return quantiles;
 }
 
+// Huber's estimate, with the interval of its score test. As the jitter goes to 0, they become the median and its ranks.
+void average_out(double jitter, const std::vector<double>& sorted, Timing& timing) {
+  const auto pull = [&](double time, double towards) { return std::clamp((time - towards) / jitter, -1.0, 1.0); };
+  const auto where_pull_falls_to = [&](double wanted) {
+    double low = sorted.front();
+    double high = sorted.back();
+    while (high - low > 0.01) {
+      const double middle = (low + high) / 2;
+      double sum = 0;
+      for (const double time : sorted) sum += pull(time, middle);
+      (sum > wanted ? low : high) = middle;
+    }
+    return (low + high) / 2;
+  };
+  constexpr double kNearlyNone = 1e-6;  // between two distant samples, every value balances
+  timing.median = (where_pull_falls_to(kNearlyNone) + where_pull_falls_to(-kNearlyNone)) / 2;
+  if (sorted.size() < kFewestForInterval) return;
+  double squares = 0;
+  for (const double time : sorted) squares += std::pow(pull(time, timing.median), 2);
+  const double margin = kDeviations * std::sqrt(squares) + kNearlyNone;
+  timing.low = where_pull_falls_to(margin);
+  timing.high = where_pull_falls_to(-margin);
+}
+
 }  // namespace
 
-Timing summarize(std::vector<double> times) {
+Timing summarize(std::vector<double> times, double jitter) {
   if (times.empty()) return {};
   std::ranges::sort(times);
   const std::size_t count = times.size();
   const auto size = static_cast<double>(count);
   const auto outside = static_cast<std::size_t>(std::max(0.0, (size - 1 - kDeviations * std::sqrt(size)) / 2));
   const TrimmedMean centre = trimmed_mean(times, count / 4);
-  return {.samples = static_cast<std::uint32_t>(count),
-          .median = (times[(count - 1) / 2] + times[count / 2]) / 2,
-          .low = times[outside],
-          .high = times[count - 1 - outside],
-          .centre = centre.value,
-          .centre_error = centre.error,
-          .quantiles = quantiles_of(times)};
+  Timing timing{.samples = static_cast<std::uint32_t>(count),
+                .median = (times[(count - 1) / 2] + times[count / 2]) / 2,
+                .low = times[outside],
+                .high = times[count - 1 - outside],
+                .centre = centre.value,
+                .centre_error = centre.error,
+                .quantiles = quantiles_of(times)};
+  if (jitter > 0) average_out(jitter, times, timing);
+  return timing;
 }
 
 TrimmedMean trimmed_mean(std::vector<double> values, std::size_t trim) {

@@ -10,7 +10,9 @@ namespace kerntime::measure {
 inline constexpr std::size_t kFewestForInterval = 6;
 
 // The median and the centre. The interval comes from ranks, so it assumes nothing about the noise's distribution.
-Timing summarize(std::vector<double> times);
+// A clock's own `jitter` can put samples in two clusters, between which a median jumps. So samples that lie within it
+// of the median are averaged.
+Timing summarize(std::vector<double> times, double jitter = 0);
 
 struct TrimmedMean {
   double value = 0, error = 0;

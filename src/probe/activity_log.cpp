@@ -29,8 +29,9 @@ wire::Activity work(ActivityKind kind, const CUpti_Activity* any) {
   return {.kind = kind,
           .start = static_cast<std::int64_t>(record.start),
           .end = static_cast<std::int64_t>(record.end),
-          .correlation = record.correlationId,
-          .device = record.deviceId};
+          .device = static_cast<std::uint16_t>(record.deviceId),
+          .stream = static_cast<std::uint16_t>(record.streamId),
+          .correlation = record.correlationId};
 }
 
 wire::Activity kernel(const ProcessLog& log, const CUpti_Activity* any) {
@@ -65,6 +66,7 @@ std::optional<wire::Activity> convert(const ProcessLog& log, const CUpti_Activit
     case CUPTI_ACTIVITY_KIND_MEMCPY: return work<CopyRecord>(ActivityKind::copy, record);
     case CUPTI_ACTIVITY_KIND_MEMCPY2: return work<PeerCopyRecord>(ActivityKind::copy, record);
     case CUPTI_ACTIVITY_KIND_MEMSET: return work<MemsetRecord>(ActivityKind::memset, record);
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: return work<GraphRecord>(ActivityKind::whole_graph, record);
     case CUPTI_ACTIVITY_KIND_OVERHEAD: return overhead(record);
     default: return std::nullopt;
   }

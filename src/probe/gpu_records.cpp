@@ -9,6 +9,7 @@
 
 #include "cupti/library.hpp"
 #include "probe/activity_log.hpp"
+#include "probe/device_launches.hpp"
 #include "probe/driver.hpp"
 #include "probe/fault_handler.hpp"
 #include "probe/opaque_calls.hpp"
@@ -35,6 +36,10 @@ constinit CUpti_SubscriberHandle subscriber = nullptr;
 constinit pid_t owner = 0;  // a forked child must not touch CUPTI
 constinit std::mutex state_lock;
 constinit State state = State::unused;
+
+enum class GraphRecords : std::uint8_t { by_node, undecided, whole };
+constinit std::atomic<GraphRecords> graph_records{GraphRecords::by_node};
+constinit std::atomic<bool> has_large_graph{false}, has_unlisted_graph{false};
 
 // Buffers are reused: fresh pages would fault inside the program's launches.
 constinit std::array<std::atomic<std::uint8_t*>, 16> spare_buffers{};
@@ -95,8 +100,19 @@ __attribute__((cold, noinline)) void report_missed_call(CUpti_CallbackId id, con
   notice(NoticeKind::missed_entry, name);
 }
 
-__attribute__((hot)) void on_driver_call(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id,
+// What a kernel launches leaves no record. Code that can do so names a function of the driver's.
+__attribute__((cold, noinline)) void on_module(const CUpti_ResourceData& resource) {
+  static constinit std::atomic<bool> reported{false};
+  const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+  if (reported || !launches_from_gpu({module.pCubin, module.cubinSize}) || reported.exchange(true)) return;
+  const KeepErrno keep;
+  const Inside inside;
+  if (recording()) notice(NoticeKind::launches_from_gpu);
+}
+
+__attribute__((hot)) void on_driver_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                          const void* data) {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) return on_module(*static_cast<const CUpti_ResourceData*>(data));
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
   const bool enters = call.callbackSite == CUPTI_API_ENTER;
   if (Recorder* recorder = Recorder::active())
@@ -121,11 +137,14 @@ void enable_callbacks() {
       cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
   }
+  cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
   dlerror();
 }
 
 void leave_cupti() {
   for (const CUpti_ActivityKind kind : kKinds) cupti.disable(kind);
+  if (graph_records.exchange(GraphRecords::by_node) != GraphRecords::by_node)
+    cupti.disable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
   cupti.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   cupti.unsubscribe(subscriber);
 }
@@ -173,6 +192,11 @@ bool become_client(Path& problem) {
     return false;
   }
   enable_callbacks();
+  // It must be on before any graph is made: turned on later, it crashes the launch.
+  if (cupti.is_switchable && wire::number_in(wire::kWholeGraphsVariable) != 0 &&
+      cupti.enable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE) == CUPTI_SUCCESS) {
+    graph_records = GraphRecords::undecided;
+  }
   return true;
 }
 
@@ -213,6 +237,23 @@ void start_gpu_records() {
   notice(NoticeKind::gpu_records_on);
   std::atexit(flush_at_exit);
   start_flushing_thread();
+}
+
+bool may_record_graphs_whole() { return graph_records != GraphRecords::by_node; }
+
+void note_graph(std::size_t kernels, bool is_all_listed) {
+  constexpr std::size_t kLarge = 100;  // below this, the kernels' own times are worth what they cost
+  if (kernels >= kLarge) has_large_graph = true;
+  if (!is_all_listed) has_unlisted_graph = true;
+}
+
+__attribute__((noinline)) void choose_graph_records() {
+  if (graph_records != GraphRecords::undecided) return;
+  const std::lock_guard lock(state_lock);
+  if (graph_records != GraphRecords::undecided) return;
+  const bool whole = has_large_graph && !has_unlisted_graph;
+  if (!whole) cupti.disable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+  graph_records = whole ? GraphRecords::whole : GraphRecords::by_node;
 }
 
 #define KERNTIME_CLIENT_CALLS(X)    \

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "probe/driver.hpp"
+#include "probe/gpu_records.hpp"
 #include "probe/kernels.hpp"
 #include "probe/system.hpp"
 
@@ -33,16 +34,21 @@ bool for_each_node(CUgraph graph, Visit& visit) {
   return true;
 }
 
+KernelLaunch launch_in(const CUDA_KERNEL_NODE_PARAMS& node) {
+  return {node.func != nullptr ? node.func : reinterpret_cast<CUfunction>(node.kern),
+          {node.gridDimX, node.gridDimY, node.gridDimZ},
+          {node.blockDimX, node.blockDimY, node.blockDimZ},
+          node.sharedMemBytes,
+          node.kernelParams,
+          node.extra};
+}
+
 bool stays_on_device(CUgraphNode node, CUgraphNodeType type) {
   CUDA_MEMCPY3D copy{};
   CUDA_KERNEL_NODE_PARAMS kernel{};
   switch (type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
-      return ask(driver().kernel_node, node, &kernel) &&
-             !passes_host_pointer(
-                 {.function = kernel.func != nullptr ? kernel.func : reinterpret_cast<CUfunction>(kernel.kern),
-                  .parameters = kernel.kernelParams,
-                  .extra = kernel.extra});
+      return ask(driver().kernel_node, node, &kernel) && !passes_host_pointer(launch_in(kernel));
     case CU_GRAPH_NODE_TYPE_MEMSET:
     case CU_GRAPH_NODE_TYPE_EMPTY:
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
@@ -69,16 +75,27 @@ std::uint16_t flags_of_graph(CUgraph graph) {
   return (touches ? wire::flag::kTouchesHost : 0) | (runs ? 0 : wire::flag::kEmpty);
 }
 
-__attribute__((noinline)) void log_graph_events(LogFile& log, CUgraph graph) {
+__attribute__((noinline)) void log_graph_nodes(ThreadLog& log, CUgraph graph) {
+  constexpr int kConditional = 13;  // from CUDA 12.3. No call lists the nodes inside one
+  const bool lists_kernels = may_record_graphs_whole();
+  std::size_t kernels = 0;
+  bool is_all_listed = true;
   auto visit = [&](CUgraphNode node, CUgraphNodeType type) {
+    is_all_listed = is_all_listed && static_cast<int>(type) != kConditional;
+    if (CUDA_KERNEL_NODE_PARAMS kernel{};
+        lists_kernels && type == CU_GRAPH_NODE_TYPE_KERNEL && ask(driver().kernel_node, node, &kernel)) {
+      log_graph_kernel(log, launch_in(kernel));
+      ++kernels;
+    }
     const bool records = type == CU_GRAPH_NODE_TYPE_EVENT_RECORD;
     if (!records && type != CU_GRAPH_NODE_TYPE_WAIT_EVENT) return;
     CUevent event = nullptr;
     if (ask(records ? driver().recorded_event : driver().awaited_event, node, &event)) {
-      log.append(wire::GraphEvent{.records = records, .node = as_number(node), .event = as_number(event)});
+      log.file().append(wire::GraphEvent{.records = records, .node = as_number(node), .event = as_number(event)});
     }
   };
-  for_each_node(graph, visit);
+  is_all_listed = for_each_node(graph, visit) && is_all_listed;
+  note_graph(kernels, is_all_listed);
 }
 
 }  // namespace kerntime::probe

@@ -3,14 +3,14 @@
 
 #include <cuda.h>
 
-#include "probe/log_file.hpp"
+#include "probe/thread_log.hpp"
 
 namespace kerntime::probe {
 
 // kTouchesHost if launching it may use host memory, run host code, or do something unknown. And kEmpty.
 std::uint16_t flags_of_graph(CUgraph graph);
 
-// Logs the events that it records and waits for.
-void log_graph_events(LogFile& log, CUgraph graph);
+// Logs the events that it records and waits for, and its kernels if it may be recorded whole.
+void log_graph_nodes(ThreadLog& log, CUgraph graph);
 
 }  // namespace kerntime::probe

@@ -108,6 +108,12 @@ void log_launch(ThreadLog& log, const KernelLaunch& launch, bool succeeded) {
   if (succeeded && launch.config != nullptr) log_launch_events(log.file(), *launch.config);
 }
 
+void log_graph_kernel(ThreadLog& log, const KernelLaunch& node) {
+  const std::uint32_t id = known_kernel(log, node.function).id;
+  log.file().append(
+      wire::GraphKernel{.kernel = id, .shared_bytes = node.shared_bytes, .grid = node.grid, .block = node.block});
+}
+
 __attribute__((noinline)) bool passes_host_pointer(const KernelLaunch& launch, std::size_t first) {
   const std::byte* packed = packed_parameters(launch);
   if (launch.parameters == nullptr && packed == nullptr) return false;

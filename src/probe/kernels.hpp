@@ -26,6 +26,8 @@ using KernelCache = FixedMap<KnownKernel, 4096>;  // keyed by handle
 // Call it after the launch: asking about a kernel sooner could load it, and move that cost out of the launch.
 void log_launch(ThreadLog& log, const KernelLaunch& launch, bool succeeded);
 
+void log_graph_kernel(ThreadLog& log, const KernelLaunch& node);
+
 // Whether an argument, from the `first` on, holds the address of ordinary host memory. It asks the driver about each.
 bool passes_host_pointer(const KernelLaunch& launch, std::size_t first = 0);
 

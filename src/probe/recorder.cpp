@@ -115,6 +115,7 @@ __attribute__((hot, noinline, flatten)) void Recorder::before(Call& call) {
   log_ = ThreadLog::get();
   if (log_ == nullptr) return;
   if (!started.load(std::memory_order_acquire)) start_cuda_once(*log_);
+  if (call.op == Op::launch_graph) choose_graph_records();
   if (window::is_limited() && !follow_window(*log_, call.op)) return;
   if (call.op != Op::launch || !log_->has_context() || several_contexts.load(std::memory_order_relaxed)) {
     log_current_context(*log_);
@@ -158,7 +159,7 @@ __attribute__((hot, noinline, flatten)) void Recorder::after(Call& call) {
   } else if (call.op == Op::copy) {
     if (succeeded && uploads_host_pointer(call)) log_->file().append(wire::HostPointer{});
   } else if (call.op == Op::create_graph && succeeded) {
-    log_graph_events(log_->file(), call.graph);
+    log_graph_nodes(*log_, call.graph);
   } else if (call.op == Op::unload_code || call.op == Op::end_context) {
     code_unloaded();
   }

@@ -112,7 +112,8 @@ wire::KernelFacts Launch::facts() const {
               resident * warps * 32 / sampling::device_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
           .waves = resident > 0 ? shape_.blocks() / (resident * room.multiprocessors) : 0,
           .names_stream = names_stream_,
-          .has_attributes = original_.config != nullptr ? original_.config->numAttrs != 0 : !attributes_.empty()};
+          .has_attributes = original_.config != nullptr ? original_.config->numAttrs != 0 : !attributes_.empty(),
+          .card = sampling::current_card()};
 }
 
 }  // namespace kerntime::replay

@@ -23,12 +23,13 @@ Modules::Kernel Modules::find(const std::string& mangled_name) const {
     kernel.digest = found->second.digest;
     kernel.variables.insert(kernel.variables.end(), cubin.variables.begin(), cubin.variables.end());
     for (const auto& [name, code] : cubin.kernels) {
-      if (code.uses_heap && launched_.contains(name)) {
+      if (code.uses_heap && (launched_.contains(name) || found->second.has_children)) {
         kernel.obstacle = "it may use memory from an earlier kernel's malloc, which cannot be restored";
       }
     }
     if (found->second.uses_heap) kernel.obstacle = "it uses malloc or free, and the GPU's heap cannot be restored";
-    if (found->second.calls_driver) kernel.obstacle = "it launches work of its own";
+    if (found->second.calls_driver) kernel.obstacle = "it launches or steers a graph, whose time this leaves out";
+    kernel.launches_work = found->second.has_children || found->second.calls_driver;
   }
   return kernel;
 }

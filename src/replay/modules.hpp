@@ -18,6 +18,7 @@ class Modules {
     std::uint64_t digest = 0;
     std::vector<std::string> variables;
     std::string_view obstacle;  // why it cannot be replayed, if it cannot
+    bool launches_work = false;
   };
   [[nodiscard]] Kernel find(const std::string& mangled_name) const;
 

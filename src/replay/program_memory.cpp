@@ -141,8 +141,7 @@ std::vector<Region> ProgramMemory::regions_for(const Launch& launch, const Reach
   for (const auto& [address, allocation] : allocations_) {
     if (allocation.bytes != 0) collector.add(address, allocation.bytes, !allocation.registered);
   }
-  CUmodule module = launch.module();
-  for (const std::string& name : reach.variables) {
+  for (const auto& [module, name] : reach.variables) {
     CUdeviceptr address = 0;
     std::size_t bytes = 0;
     if (CU_SUCCEEDS(cuModuleGetGlobal, &address, &bytes, module, name.c_str())) collector.add(address, bytes);

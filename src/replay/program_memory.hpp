@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "replay/launch.hpp"
 #include "replay/snapshot.hpp"
@@ -13,10 +14,11 @@ class ProgramMemory {
   // Follows allocations and frees.
   void after(const probe::Call& call);
 
+  using Variables = std::set<std::pair<CUmodule, std::string>>;
   struct Reach {
-    std::vector<std::string> variables;  // of the kernel's module
-    bool alone = true;                   // the program has no other thread
-    bool with_margins = false;           // add a little after each array, to catch a shape that overruns it
+    Variables variables;        // of the modules of the kernels that will run
+    bool alone = true;          // the program has no other thread
+    bool with_margins = false;  // add a little after each array, to catch a shape that overruns it
   };
 
   // In order of address, and cut where each argument points. Throws Declined if some of it could not be put back.

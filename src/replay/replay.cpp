@@ -19,7 +19,7 @@ Replay::Replay(const wire::ReplayPlan& plan, wire::Target& target, const Launch&
       launch_(launch),
       bench_(bench),
       records_(records),
-      snapshot_(bench.stopwatch.gpu(), bench.buffers, std::move(regions), launch.stream()) {
+      snapshot_(bench.stopwatch.rig().gpu(), bench.buffers, std::move(regions), launch.stream()) {
   target.spilled_bytes = snapshot_.spilled_bytes();
 }
 
@@ -53,7 +53,10 @@ measure::Timing Replay::time(const measure::LaunchShape& shape, Chunks changes, 
   snapshot_.restore();
   while (true) {
     snapshot_.choose(changes);
-    const measure::Timing timing = bench_.stopwatch.time(subject, goal, records_);
+    const double threads = measure::room_taken(shape.blocks(), shape.threads_in_block());
+    sampling::Method method{
+        .usual = {.busy = target_.longest, .span = target_.longest, .kernels = 1, .threads = threads}};
+    const measure::Timing timing = bench_.stopwatch.time(subject, goal, records_, method);
     allow(target_, kAmple);
 
     // A kernel may write somewhere else each time. Later samples then saw changed input, so all are taken again,
@@ -86,7 +89,7 @@ measure::Counters Replay::read_counters() {
   allow(target_, 30 * kSecond + 64 * limit_for(launch_.shape()));
   const auto prepare = [&] {
     snapshot_.restore();
-    bench_.stopwatch.open(launch_.stream(), plan_.warm);
+    bench_.stopwatch.rig().open(launch_.stream(), plan_.warm);
   };
   try {
     const measure::Counters counters = sampling::read_counters(prepare, [&] { launch_.run(launch_.shape()); });

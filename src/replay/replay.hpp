@@ -14,7 +14,7 @@ struct Bench {
 
   // The program gets its GPU memory back before it asks for more.
   void release() {
-    stopwatch.release();
+    stopwatch.rig().release();
     buffers.saved.release();
   }
 };

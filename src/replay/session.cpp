@@ -23,6 +23,21 @@ bool passes_gate(Op op) {
          op != Op::query_event;
 }
 
+std::string_view name_of(wire::ReplayPlan& plan, const wire::Target& target) {
+  return {plan.names() + target.name_start, target.name_bytes};
+}
+
+void decline(wire::Target& target, const Error& error) {
+  if (target.state != TargetState::pending) return;
+  target.reason.set(error.what());
+  target.state = TargetState::declined;
+}
+
+void add_variables(const Modules::Kernel& code, const Launch& launch, ProgramMemory::Variables& variables) {
+  CUmodule module = launch.module();
+  for (const std::string& name : code.variables) variables.emplace(module, name);
+}
+
 // Memory can no longer be trusted, so the program must not go on with it.
 [[noreturn]] void abandon(wire::Target& target, const std::exception& error) {
   target.reason.set(error.what());
@@ -35,10 +50,13 @@ Session::Session(wire::ReplayPlan& plan) : plan_(plan) {
   const std::uint32_t process = std::atomic_ref(plan.processes).fetch_add(1);
   for (wire::Target& target : plan.all_targets()) {
     if (target.process != process) continue;
-    watched_[{std::string(plan.names() + target.name_start, target.name_bytes), target.shape}].targets.push_back(
-        &target);
+    if (target.graph_launch) {
+      in_graphs_.emplace(*target.graph_launch, &target);
+    } else {
+      watched_[{std::string(name_of(plan, target)), target.shape}].targets.push_back(&target);
+    }
   }
-  if (watched_.empty() || !plan.may_use_cupti) return;
+  if ((watched_.empty() && in_graphs_.empty()) || !plan.may_use_cupti) return;
   try {
     records_.emplace([this](std::string_view image) { modules_.add(image); });
   } catch (const Error& error) {
@@ -48,6 +66,7 @@ Session::Session(wire::ReplayPlan& plan) : plan_(plan) {
 
 void Session::before(const probe::Call& call, bool alone) {
   if (call.op == Op::launch) before_launch(call, alone);
+  if (call.op == Op::launch_graph && (call.flags & wire::flag::kCaptured) == 0) before_graph(call, alone);
   const bool wants_memory =
       call.op == Op::allocate || call.op == Op::load_code || call.op == Op::other || call.op == Op::opaque;
   if (wants_memory && (call.flags & wire::flag::kCaptured) == 0) release_memory();
@@ -58,6 +77,7 @@ void Session::after(const probe::Call& call) {
   {
     const std::lock_guard guard(lock_);
     memory_.after(call);
+    if (!in_graphs_.empty()) graphs_.after(call);
     if (call.op == Op::unload_code || call.op == Op::end_context) names_.clear();
     open_captures_ += call.captures_opened;
   }
@@ -101,26 +121,50 @@ void Session::before_launch(const probe::Call& call, bool alone) {
 
     const Name name = entry->second;
     guard.unlock();
-    const Launch launch(call, name.signature);
-    const wire::KernelFacts facts = launch.facts();  // this loads the kernel, if the program had not yet
-    const Modules::Kernel code = modules_.find(name.mangled);
-    for (wire::Target* target : met) {
-      target->facts = facts;
-      target->facts.code = code.digest;
-      target->facts.uses_host_memory = uses_mapped_memory(launch);
-      if (target->state == TargetState::pending) serve(*target, launch, code, alone);
-    }
+    for (wire::Target* target : met) meet(*target, call, name, {alone});
   } catch (const Error& error) {  // the driver could not describe it, and nothing has run
     for (wire::Target& target : plan_.all_targets()) {
-      const bool concerned = met.empty() || std::ranges::count(met, &target) != 0;
-      if (!concerned || target.state != TargetState::pending) continue;
-      target.reason.set(error.what());
-      target.state = TargetState::declined;
+      if (met.empty() || std::ranges::count(met, &target) != 0) decline(target, error);
     }
   }
 }
 
-void Session::serve(wire::Target& target, const Launch& launch, const Modules::Kernel& code, bool alone) {
+void Session::before_graph(const probe::Call& call, bool alone) {
+  std::unique_lock guard(lock_);
+  const auto [first, end] = in_graphs_.equal_range(graph_launches_++);
+  guard.unlock();
+  for (auto entry = first; entry != end; ++entry) {
+    wire::Target& target = *entry->second;
+    if (target.state != TargetState::pending && target.state != TargetState::facts_only) continue;
+    try {
+      const std::shared_ptr graph = (std::lock_guard(lock_), graphs_.steps_of(call.operands.handle));
+      Moment moment{alone, &call};
+      std::uint64_t alike = 0;
+      for (const GraphSteps::Step& step : graph->steps()) {
+        if (shape_of(step.launch) == target.shape && demangle(step.kernel) == name_of(plan_, target) &&
+            alike++ == target.occurrence) {
+          meet(target, GraphSteps::call_for(step, call), {step.kernel, demangle(step.kernel)}, moment);
+          break;
+        }
+        moment.earlier_steps.push_back(&step);
+      }
+    } catch (const Error& error) {
+      decline(target, error);
+    }
+  }
+}
+
+void Session::meet(wire::Target& target, const probe::Call& call, const Name& name, const Moment& moment) {
+  const Launch launch(call, name.signature);
+  target.facts = launch.facts();  // this loads the kernel, if the program had not yet
+  const Modules::Kernel code = modules_.find(name.mangled);
+  target.facts.code = code.digest;
+  target.facts.uses_host_memory = uses_mapped_memory(launch);
+  target.facts.launches_work = code.launches_work;
+  if (target.state == TargetState::pending) serve(target, launch, code, moment);
+}
+
+void Session::serve(wire::Target& target, const Launch& launch, const Modules::Kernel& code, const Moment& moment) {
   const double start = measure::now();
   const auto waiting = std::ranges::count(plan_.all_targets(), TargetState::pending, &wire::Target::state);
   target.pid = getpid();
@@ -134,9 +178,9 @@ void Session::serve(wire::Target& target, const Launch& launch, const Modules::K
     const bool resumes = target.timing.samples != 0;  // a search that a shape cut short still needs its winner
     if (plan_.budget_left < 2 * target.longest && !resumes)
       throw Declined("the budget was spent. Give a larger --budget");
-    measure(target, launch, code, alone,
-            start + std::max(plan_.budget_left / static_cast<double>(waiting),
-                             std::min(plan_.budget_left, 5 * target.longest)));
+    hold(target, launch, code, moment,
+         start + std::max(plan_.budget_left / static_cast<double>(waiting),
+                          std::min(plan_.budget_left, 5 * target.longest)));
     state = TargetState::done;
   } catch (const Declined& declined) {
     target.reason.set(declined.what());
@@ -148,8 +192,26 @@ void Session::serve(wire::Target& target, const Launch& launch, const Modules::K
   std::atomic_ref(target.state).store(state);
 }
 
-void Session::measure(wire::Target& target, const Launch& launch, const Modules::Kernel& code, bool alone,
-                      double deadline) {
+// Throws Declined if an earlier kernel of the graph could not be undone.
+ProgramMemory::Variables Session::variables_before(const Moment& moment) const {
+  ProgramMemory::Variables variables;
+  std::set<std::string_view> seen;
+  for (const GraphSteps::Step* step : moment.earlier_steps) {
+    if (step->type != CU_GRAPH_NODE_TYPE_KERNEL) continue;
+    const probe::Call call = GraphSteps::call_for(*step, *moment.graph_launch);
+    const Launch launch(call, "");
+    if (!moment.alone && uses_mapped_memory(launch))
+      throw Declined("an earlier kernel of its graph is given memory that another thread may be using");
+    if (!seen.insert(step->kernel).second) continue;
+    const Modules::Kernel code = modules_.find(step->kernel);
+    if (!code.obstacle.empty()) throw Declined("an earlier kernel of its graph cannot be repeated");
+    add_variables(code, launch, variables);
+  }
+  return variables;
+}
+
+void Session::hold(wire::Target& target, const Launch& launch, const Modules::Kernel& code, const Moment& moment,
+                   double deadline) {
   const std::unique_lock gate(gate_);
   std::unique_lock guard(lock_);
   if (open_captures_ != 0) throw Declined("a stream capture was open, and waiting for the GPU would have broken it");
@@ -159,34 +221,58 @@ void Session::measure(wire::Target& target, const Launch& launch, const Modules:
   target.reason.set("saving the program's memory ended it");
 
   const double start = measure::now();
-  std::optional<Replay> replay;
+  ProgramMemory::Reach reach{variables_before(moment), moment.alone, plan_.tunes};
+  add_variables(code, launch, reach.variables);
+  SnapshotBuffers buffers;
+  std::optional<Snapshot> before_graph;  // the program's own launch of the graph is still to come
+  const auto undo_earlier_steps = [&] {
+    if (!before_graph) return;
+    if (before_graph->foreign_memory_changed()) throw Error("memory that another thread may be using changed");
+    before_graph->restore();
+  };
   try {
-    guard.lock();
-    std::vector<Region> regions = memory_.regions_for(launch, {code.variables, alone, plan_.tunes});
-    guard.unlock();
-    Bench& bench = benches_.try_emplace(sampling::current_context_id()).first->second;
-    bench.stopwatch.prepare(plan_.warm);
-    replay.emplace(plan_, target, launch, std::move(regions), bench, records_ ? &*records_ : nullptr);
-  } catch (const sampling::OutOfMemory& error) {
-    target.out_of_memory = true;
-    throw Declined(error.what());
+    std::optional<Replay> replay;
+    try {
+      std::vector<Region> regions = (std::lock_guard(lock_), memory_.regions_for(launch, reach));
+      Bench& bench = benches_.try_emplace(sampling::current_context_id()).first->second;
+      bench.stopwatch.rig().prepare(plan_.warm);
+      if (!moment.earlier_steps.empty()) {
+        before_graph.emplace(bench.stopwatch.rig().gpu(), buffers, regions, launch.stream());
+        target.reason.set("the earlier nodes of its graph did not finish when run one by one");
+        allow(target, 4 * target.ahead + 2 * measure::kSecond);
+        for (const GraphSteps::Step* step : moment.earlier_steps) GraphSteps::run(*step, *moment.graph_launch);
+        CU(cuCtxSynchronize);
+        allow(target, kAmple);
+      }
+      replay.emplace(plan_, target, launch, std::move(regions), bench, records_ ? &*records_ : nullptr);
+    } catch (const sampling::OutOfMemory& error) {
+      target.out_of_memory = true;
+      throw Declined(error.what());
+    }
+    measure(target, *replay, start, deadline);
+  } catch (const Declined&) {
+    undo_earlier_steps();
+    throw;
   }
+  undo_earlier_steps();
+}
 
+void Session::measure(wire::Target& target, Replay& replay, double start, double deadline) {
   const auto index = static_cast<std::size_t>(&target - plan_.all_targets().data());
   if (plan_.captures) {
-    plan_.outputs()[index] = capture_outputs(*replay, plan_, target);
+    plan_.outputs()[index] = capture_outputs(replay, plan_, target);
     return;
   }
   if (plan_.counts) {
-    target.counters = replay->read_counters();
+    target.counters = replay.read_counters();
     return;
   }
   measure::Goal goal = plan_.goal;
   goal.deadline = plan_.tunes ? start + (deadline - start) / 8 : deadline;
-  target.timing = replay->time_original(goal);
+  target.timing = replay.time_original(goal);
   target.timing.sampling = measure::now() - start;
   if (!plan_.tunes) return;
-  tune(*replay, plan_.tunings()[index], target, plan_.tolerance, deadline);
+  tune(replay, plan_.tunings()[index], target, plan_.tolerance, deadline);
 }
 
 }  // namespace kerntime::replay

@@ -4,6 +4,7 @@
 #include <shared_mutex>
 #include <unordered_map>
 
+#include "replay/graphs.hpp"
 #include "replay/modules.hpp"
 #include "replay/program_memory.hpp"
 #include "replay/replay.hpp"
@@ -26,9 +27,21 @@ class Session {
     std::vector<wire::Target*> targets;
   };
 
+  // Where in the program a launch is met.
+  struct Moment {
+    bool alone = false;  // it has no other thread
+    const probe::Call* graph_launch = nullptr;
+    std::vector<const GraphSteps::Step*> earlier_steps;  // of that graph, which make the launch's input
+  };
+
   void before_launch(const probe::Call& call, bool alone);
-  void serve(wire::Target& target, const Launch& launch, const Modules::Kernel& code, bool alone);
-  void measure(wire::Target& target, const Launch& launch, const Modules::Kernel& code, bool alone, double deadline);
+  void before_graph(const probe::Call& call, bool alone);
+  void meet(wire::Target& target, const probe::Call& call, const Name& name, const Moment& moment);
+  void serve(wire::Target& target, const Launch& launch, const Modules::Kernel& code, const Moment& moment);
+  void hold(wire::Target& target, const Launch& launch, const Modules::Kernel& code, const Moment& moment,
+            double deadline);
+  ProgramMemory::Variables variables_before(const Moment& moment) const;
+  void measure(wire::Target& target, Replay& replay, double start, double deadline);
   void release_memory(std::size_t if_saved_at_least = 0);
 
   wire::ReplayPlan& plan_;
@@ -42,6 +55,9 @@ class Session {
   ProgramMemory memory_;
   std::unordered_map<CUfunction, Name> names_;
   std::map<std::pair<std::string, measure::LaunchShape>, Watched> watched_;
+  Graphs graphs_;
+  std::multimap<std::uint64_t, wire::Target*> in_graphs_;  // by the number of the graph's launch
+  std::uint64_t graph_launches_ = 0;
   int open_captures_ = 0;
 };
 

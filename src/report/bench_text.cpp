@@ -93,10 +93,15 @@ std::string to_text(const BenchResults& results, bool colour) {
       remarks.push_back(fmt::format(
           "The launches of {} differ in length, with a mean of {} in place. This is launch {} of {}.", label_of(each),
           precisely(each.total / each.in_place.samples), each.chosen + 1, with_commas(each.launches)));
+    } else if (replayed && each.facts.launches_work) {
+      remarks.push_back(label_of(each) +
+                        " can launch kernels of its own. Its time includes them, and that in place does not.");
     } else if (replayed && each.in_place.median > 2 * timing.median + 10'000) {
       remarks.push_back(label_of(each) +
                         " was much slower in place, where it may have faulted managed memory in, or shared the GPU.");
     }
+    if (const std::string rates = rates_in_words(each.rates); !rates.empty())
+      remarks.push_back(fmt::format("{}: {}.", label_of(each), rates));
     if (replayed && !caveat_on(timing).empty())
       remarks.push_back(fmt::format("{}: {}.", label_of(each), caveat_on(timing)));
   }
@@ -105,9 +110,10 @@ std::string to_text(const BenchResults& results, bool colour) {
   if (rows.size() > 1) page.table(rows, has_operators ? 3 : 2);
   if (floor > 0) {
     page.end_line();
-    page.paragraph(fmt::format("Time is the median of replays with a {} cache, each on the launch's own input. Net "
+    page.paragraph(fmt::format("Time is the median of replays with a {} cache, each on the launch's own input{}. Net "
                                "leaves out an empty kernel's {}. In place is the median in the program's own run.",
-                               results.warm ? "warm" : "cold", precisely(floor)),
+                               results.warm ? "warm" : "cold",
+                               results.sustained ? ", plus what running without a pause adds" : "", precisely(floor)),
                    0);
   }
   write_counters(page, cases);

@@ -42,6 +42,10 @@ std::string reasons_of(const Compared& each) {
                         (each.output.basis == OutputBasis::not_replayed && each.output.obstacle == each.a.obstacle) ||
                         (each.output.same() && each.output.agreement.kind == measure::Agreement::Kind::same);
   if (!is_plain) parts.insert(parts.begin(), "output " + output_in_words(each.output));
+  for (const auto& [name, side] : {std::pair('A', &each.a), {'B', &each.b}}) {
+    if (const std::string rates = rates_in_words(side->rates); !rates.empty())
+      parts.push_back(fmt::format("{}: {}", name, rates));
+  }
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 

@@ -70,6 +70,7 @@ Json json_of(const TimerSummary& timer) {
           {"predicted_ns", known(timer.predicted)},
           {"gpu_ns", known(timer.gpu_time)},
           {"probe_ns", timer.probe_time.count()},
+          {"stretch_ns", timer.stretch.count()},
           {"verdict", name_of(timer.verdict)},
           {"message", known(explanation_of(timer))},
           {"process", timer.process}};

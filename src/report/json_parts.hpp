@@ -7,6 +7,7 @@
 
 #include "base/utf8.hpp"
 #include "measure/timing.hpp"
+#include "report/timing_words.hpp"
 
 namespace kerntime {
 
@@ -55,7 +56,15 @@ inline Json timing_json(const measure::Timing& timing) {
           {"settled", timing.settled},
           {"throttled", timing.throttled},
           {"clock_mhz", if_known(timing.megahertz != 0, timing.megahertz)},
-          {"timer", if_known(timed, timing.by_events ? "events" : "cupti")}};
+          {"timer", if_known(timed, timer_of(timing))}};
+}
+
+inline Json checks_json(const measure::Timing& timing) {
+  const auto time = [](double value) { return if_known(value > 0, std::llround(value)); };
+  return {{"witness_ns", time(timing.witness)},
+          {"sustained_ns", time(timing.sustained)},
+          {"rested_ns", time(timing.rested)},
+          {"neighbours", timing.neighbours}};
 }
 
 }  // namespace kerntime

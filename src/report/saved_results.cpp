@@ -15,6 +15,8 @@ class Row {
 
   [[nodiscard]] bool has(const char* field) const { return json_.contains(field) && !json_[field].is_null(); }
 
+  [[nodiscard]] bool names(const char* field) const { return json_.contains(field); }
+
   template <class Value>
   [[nodiscard]] Value get(const char* field, const Value& otherwise = {}) const {
     try {
@@ -51,7 +53,8 @@ KernelCase case_in(const Row& row) {
                       .centre = row.get("centre_ns", median),
                       .centre_error = row.get("centre_error_ns", (interval[1] - interval[0]) / 4),
                       .by_events = row.get<std::string>("timer") == "events",
-                      .quantiles = row.get<measure::Quantiles>("quantiles_ns")};
+                      .quantiles = row.get<measure::Quantiles>("quantiles_ns"),
+                      .may_be_stretched = !row.names("witness_ns") && row.get<std::string>("timer") == "cupti"};
   return found;
 }
 
@@ -71,6 +74,7 @@ BenchResults results_in(const std::string& text) {
   }
   BenchResults results{.warm = json.contains("warm") && json["warm"] == true};
   const Row heading(json);
+  results.sustained = heading.get<bool>("sustained");
   results.selection = {json.contains("kernel_pattern"), heading.get<std::string>("kernel_pattern"),
                        heading.get<double>("left_out_ns")};
   constexpr std::size_t kLongestPattern = 4096;  // std::regex recurses for each character

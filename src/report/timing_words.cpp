@@ -63,9 +63,57 @@ std::string agreement_in_words(const measure::Agreement& agreement) {
   return error_in_words(error);
 }
 
+std::vector<std::string> caveats_on(const measure::Rates& rates) {
+  std::vector<std::string> caveats;
+  const auto refuse = [&](const measure::Rate& rate, std::string_view unit, std::string_view why) {
+    if (!rate.is_refused) return;
+    caveats.push_back(fmt::format("no rate is given, since {} is above this GPU's peak of {}: {}",
+                                  rate_in_words(rate.stated, unit), rate_in_words(rate.peak, unit), why));
+  };
+  refuse(rates.bytes, "B/s", "the work moves fewer bytes than stated, or they stay in the L2 cache");
+  if (rates.is_of_cache) caveats.emplace_back("this rate is the L2 cache's, and above that of the GPU's memory");
+  refuse(rates.flops, "FLOP/s", "the work does less arithmetic than stated, or in a narrower type");
+  return caveats;
+}
+
+std::string rates_in_words(const measure::Rates& rates) {
+  std::vector<std::string> parts;
+  for (const auto& [rate, unit] : {std::pair(rates.bytes, "B/s"), {rates.flops, "FLOP/s"}}) {
+    if (!rate.value()) continue;
+    parts.push_back(rate_in_words(rate.value(), unit));
+    if (const auto share = rate.of_peak()) parts.back() += fmt::format(", {:.0f}% of the peak", *share * 100);
+  }
+  std::ranges::move(caveats_on(rates), std::back_inserter(parts));
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+const char* timer_of(const measure::Timing& timing) {
+  return timing.by_events ? "events" : (timing.check > measure::Check::agrees ? "held-events" : "cupti");
+}
+
 std::string caveat_on(const measure::Timing& timing) {
   std::vector<std::string> parts;
-  if (!timing.settled) parts.emplace_back("time ran out before the interval was tight");
+  if (timing.neighbours > 0) {
+    parts.push_back(
+        fmt::format("another process has the GPU for {:.0f}% of the time, which this time includes. Alone, "
+                    "it may take about {}",
+                    timing.neighbours * 100, precisely(timing.median * (1 - timing.neighbours))));
+  }
+  if (timing.check == measure::Check::records_too_short || timing.check == measure::Check::records_too_long) {
+    parts.push_back(fmt::format("this time is by events with nothing recording. CUPTI's records give {}, {}",
+                                precisely(timing.witness),
+                                timing.check == measure::Check::records_too_short
+                                    ? "so a part of the work may leave no record, as a prefetch does"
+                                    : "so recording may slow the work"));
+  }
+  if (timing.rested > 0 && timing.median > timing.rested) {
+    parts.push_back(fmt::format("the power limit holds the clock at {} MHz. On a rested GPU it takes {}",
+                                timing.sustained_megahertz, precisely(timing.rested)));
+  } else if (timing.sustained > timing.median) {
+    parts.push_back(fmt::format("run without a pause it takes {}, since the power limit lowers the clock to {} MHz",
+                                precisely(timing.sustained), timing.sustained_megahertz));
+  }
+  if (!timing.settled && timing.neighbours == 0) parts.emplace_back("time ran out before the interval was tight");
   if (timing.throttled != 0) {
     parts.push_back(fmt::format("{} of {} samples were dropped because the clock was throttled", timing.throttled,
                                 timing.throttled + timing.samples));

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "measure/difference.hpp"
+#include "measure/rates.hpp"
 #include "measure/timing.hpp"
 
 namespace kerntime {
@@ -18,5 +20,12 @@ std::string agreement_in_words(const measure::Agreement& agreement);            
 
 // What a reader should know before trusting it. Empty if nothing.
 std::string caveat_on(const measure::Timing& timing);
+std::vector<std::string> caveats_on(const measure::Rates& rates);
+
+// "2.9 TB/s, 87% of the peak", and then the caveats. Empty if no work was stated.
+std::string rates_in_words(const measure::Rates& rates);
+
+// The name of the clock that gave the median, as in the JSON.
+const char* timer_of(const measure::Timing& timing);
 
 }  // namespace kerntime

@@ -28,7 +28,16 @@ void add_shape(Json& json, const measure::LaunchShape& shape) {
 
 void add_timing(Json& json, const measure::Timing& timing) {
   json.update(timing_json(timing));
+  json.update(checks_json(timing));
   json["quantiles_ns"] = quantiles_json(timing.quantiles);
+}
+
+void add_rates(Json& json, const measure::Rates& rates) {
+  json.update({{"bytes_per_second", if_given(rates.bytes.value())},
+               {"of_peak_bytes", if_given(rates.bytes.of_peak())},
+               {"flops_per_second", if_given(rates.flops.value())},
+               {"of_peak_flops", if_given(rates.flops.of_peak())},
+               {"above_peak", rates.bytes.is_refused || rates.flops.is_refused}});
 }
 
 Json json_of(const measure::Counters& of) {
@@ -46,6 +55,7 @@ Json json_of(const KernelCase& of) {
   Json json = identity_of(of);
   add_shape(json, of.shape);
   add_timing(json, of.timing());
+  add_rates(json, of.rates);
   const wire::KernelFacts& facts = of.facts;
   const bool replayed = of.replayed.samples != 0;
   json.update({{"replayed", replayed},
@@ -113,6 +123,7 @@ Json json_of(const Compared& of) {
     if (!each.is_range()) add_shape(json, each.shape);
     json["time_ns"] = if_known(timed, std::llround(time));
     json["runs_ns"] = runs;
+    add_rates(json, each.rates);
     json["quantiles_ns"] = quantiles_json((of.replayed ? each.replayed : each.in_place).quantiles);
     return json;
   };
@@ -157,7 +168,8 @@ std::string to_json(const BenchResults& results) {
   for (const KernelCase& each : results.cases) {
     json["results"].emplace_back(json_of(each))["share"] = if_known(each.total > 0, each.total / results.kernel_time);
   }
-  json.update({{"kernel_pattern", known(results.selection.pattern)},
+  json.update({{"sustained", results.sustained},
+               {"kernel_pattern", known(results.selection.pattern)},
                {"left_out_ns", if_known(results.selection.pattern.empty(), std::llround(results.selection.left_out))}});
   return document(json, results.notes);
 }

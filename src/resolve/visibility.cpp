@@ -17,7 +17,8 @@ Visibility::Visibility(const Trace& trace)
   set(Sight::work_of_calls, flaw_ == Flaw::none);
   set(Sight::work_without_records, by_probe);
   set(Sight::gpu_times, trace.covers(Aspect::gpu_work));
-  set(Sight::all_gpu_work, sees(Sight::gpu_times) && lacks(NoticeKind::gpu_records_dropped));
+  set(Sight::all_gpu_work,
+      sees(Sight::gpu_times) && lacks(NoticeKind::gpu_records_dropped) && lacks(NoticeKind::launches_from_gpu));
 
   set(Sight::known_entries, lacks(NoticeKind::unwrapped_entry) && lacks(NoticeKind::missed_entry));
   set(Sight::every_wait, by_probe);

@@ -12,7 +12,7 @@ enum class Sight : std::uint8_t {
   program_start,  // nothing was submitted before recording began
   work_of_calls,  // which call submitted each piece of GPU work. Without it nothing can be judged
   gpu_times,      // when work ran on the GPU, for a part of the run at least
-  all_gpu_work,   // and no record of it was dropped
+  all_gpu_work,   // and all of it left a record, of which none was dropped
   // Work that was submitted and has no GPU record ran all the same. A profiler's stretch may end before it does.
   work_without_records,
   // Of order.

@@ -77,6 +77,7 @@ RecordedRun record(const std::vector<std::string>& command, const RecordOptions&
                      .time_limit = options.time_limit,
                      .outlasts_job = options.outlasts_job};
   if (options.watch_memory) child.variables[wire::kWatchVariable] = "1";
+  child.variables[wire::kWholeGraphsVariable] = options.whole_graphs ? "1" : "0";
   child.variables[wire::kLogLimitVariable] = std::to_string(options.log_limit);
   child.variables[wire::kLeaveFreeVariable] = std::to_string(logs.space_to_leave());
   note_if_unseen(logs.path(), program, command, child.variables);

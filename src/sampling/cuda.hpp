@@ -14,6 +14,12 @@ CUresult cuFuncGetName(const char** name, CUfunction function);
 CUresult cuKernelGetName(const char** name, CUkernel kernel);
 }
 #endif
+#if CUDA_VERSION < 12050
+extern "C" {
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
+CUresult cuCtxWaitEvent(CUcontext context, CUevent event);
+}
+#endif
 
 namespace kerntime::sampling {
 

@@ -71,6 +71,16 @@ std::uint32_t device_attribute(CUdevice_attribute which) {
   return static_cast<std::uint32_t>(value);
 }
 
+measure::Card current_card() {
+  const double transfers = 2 * 1000.0 * device_attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+  return {.bytes_per_second = transfers * device_attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8,
+          .cache_bytes = 1.0 * device_attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+          .megahertz = device_attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000.0,
+          .capability = 10 * device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                        device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+          .multiprocessors = device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+}
+
 unsigned long long current_context_id() {
   unsigned long long id = 0;
   CU(cuCtxGetId, nullptr, &id);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "measure/rates.hpp"
 #include "sampling/cuda.hpp"
 
 namespace kerntime::sampling {
@@ -35,9 +36,9 @@ class Buffer {
   std::size_t bytes_ = 0;
 };
 
-enum class Kernel : std::uint8_t { empty, open, close, digest, copy };
-inline constexpr std::array kKernelNames = {"kerntime_empty", "kerntime_open", "kerntime_close", "kerntime_digest",
-                                            "kerntime_copy"};
+enum class Kernel : std::uint8_t { empty, open, hold, close, digest, copy };
+inline constexpr std::array kKernelNames = {"kerntime_empty", "kerntime_open",   "kerntime_hold",
+                                            "kerntime_close", "kerntime_digest", "kerntime_copy"};
 
 // Use it, and end its life, only while its context is current.
 class Gpu {
@@ -59,6 +60,7 @@ class Gpu {
 
 // Of the current context's GPU.
 std::uint32_t device_attribute(CUdevice_attribute which);
+measure::Card current_card();
 
 // It differs for each life of a context, which a handle does not.
 unsigned long long current_context_id();

@@ -1,23 +1,17 @@
 #include "sampling/gpu_records.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <mutex>
 #include <utility>
 
-#include "cupti/folders.hpp"
 #include "sampling/gpu.hpp"
-#include "wire/log.hpp"
 
 namespace kerntime::sampling {
 namespace {
 
 constexpr std::size_t kBufferBytes = 1 << 18;
-constexpr std::array kKinds = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                               CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
 
 struct Work {
   enum class Kind : std::uint8_t { open, close, kernel, other } kind;
@@ -25,13 +19,12 @@ struct Work {
   std::uint32_t correlation;
   std::uint64_t start, end;
   std::uint64_t name = 0;  // a hash
+  double threads = 0;
 };
 
 // CUPTI's buffer callbacks take no argument of ours, and may come on a thread of its own.
-Cupti cupti{};
 std::mutex lock;
 std::vector<Work> finished;
-thread_local std::vector<std::uint32_t>* marker_launches = nullptr;  // while this thread launches a marker
 
 void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
   *buffer = static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
@@ -47,19 +40,22 @@ Work& keep(const CUpti_Activity* any) {
 }
 
 void keep_kernel(const CUpti_Activity* any) {
-  const char* text = reinterpret_cast<const KernelRecord*>(any)->name;
-  const std::string_view name = text != nullptr ? text : "";
+  const auto& record = *reinterpret_cast<const KernelRecord*>(any);
+  const std::string_view name = record.name != nullptr ? record.name : "";
   const auto is = [&](Kernel ours) { return name == kKernelNames[static_cast<std::size_t>(ours)]; };
   Work& work = keep<KernelRecord>(any);
   work.kind = is(Kernel::open) ? Work::Kind::open : (is(Kernel::close) ? Work::Kind::close : Work::Kind::kernel);
   work.name = std::hash<std::string_view>{}(name);
+  work.threads = measure::room_taken(1.0 * record.gridX * record.gridY * record.gridZ,
+                                     1.0 * record.blockX * record.blockY * record.blockZ);
 }
 
 void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer, std::size_t /*size*/,
                  std::size_t used) {
   const std::lock_guard guard(lock);
-  for (CUpti_Activity* record = nullptr; cupti.next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
-    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) keep_kernel(record);
+  for (CUpti_Activity* record = nullptr; cupti().next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
+    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || record->kind == CUPTI_ACTIVITY_KIND_KERNEL)
+      keep_kernel(record);
     if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) keep<CopyRecord>(record);
     if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) keep<PeerCopyRecord>(record);
     if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) keep<MemsetRecord>(record);
@@ -67,33 +63,23 @@ void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* 
   std::free(buffer);
 }
 
-void on_callback(void* user, CUpti_CallbackDomain domain, CUpti_CallbackId /*id*/, const void* data) {
-  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-    if (marker_launches != nullptr)
-      marker_launches->push_back(static_cast<const CUpti_CallbackData*>(data)->correlationId);
-    return;
-  }
-  const void* descriptor = static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor;
-  const auto& module = *static_cast<const CUpti_ModuleResourceData*>(descriptor);
-  (*static_cast<std::function<void(std::string_view)>*>(user))({module.pCubin, module.cubinSize});
-}
-
-void require(CUptiResult result) {
-  Path problem;
-  if (refused(cupti, result, problem)) throw Error(std::string(problem.view()));
-}
-
 // Records are on only while this lives, so the program's other launches cost what they always do.
-struct Enabled {
-  Enabled() {
-    for (const CUpti_ActivityKind kind : kKinds) require(cupti.enable(kind));
+class Enabled {
+ public:
+  explicit Enabled(Clock clock)
+      : kinds_{clock == Clock::serial_records ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+               CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET} {
+    for (const CUpti_ActivityKind kind : kinds_) require(cupti().enable(kind));
   }
   Enabled(const Enabled&) = delete;
   Enabled& operator=(const Enabled&) = delete;
   ~Enabled() {
-    for (const CUpti_ActivityKind kind : kKinds) cupti.disable(kind);
-    cupti.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    for (const CUpti_ActivityKind kind : kinds_) cupti().disable(kind);
+    cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   }
+
+ private:
+  std::array<CUpti_ActivityKind, 4> kinds_;
 };
 
 std::vector<Work> take_finished() {
@@ -102,10 +88,10 @@ std::vector<Work> take_finished() {
 }
 
 // In the order of their starts.
-std::vector<Work> work_of(const std::function<void()>& submit) {
+std::vector<Work> work_of(Clock clock, const std::function<void()>& submit) {
   take_finished();  // those of a batch that threw
   {
-    const Enabled enabled;
+    const Enabled enabled(clock);
     submit();
   }
   std::vector<Work> all = take_finished();
@@ -122,16 +108,6 @@ void require_one_gpu(const std::vector<Work>& all) {
     throw Error("a kernel ran on GPU " + std::to_string(work.device) + " while GPU " + std::to_string(opening->device) +
                 " was being timed. Make the GPU that the work uses the current one");
   }
-}
-
-CUpti_CallbackId callback_for_launches() {
-  constexpr CUpti_CallbackId kMostIds = 2000;
-  for (CUpti_CallbackId id = 1; id < kMostIds; ++id) {
-    const char* name = nullptr;
-    const bool named = cupti.callback_name(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name != nullptr;
-    if (named && std::string_view(name) == "cuLaunchKernel") return id;
-  }
-  return 0;
 }
 
 // The timed work may have a kernel with a marker's name. Ours are then known by their launches.
@@ -160,7 +136,9 @@ std::vector<measure::Sample> samples_in(const std::vector<Work>& all) {
     } else if (open) {
       measure::Sample& sample = samples.back();
       if (first == 0) first = work.start;
-      if (work.kind == Work::Kind::kernel) ++sample.kernels;
+      ++(work.kind == Work::Kind::kernel ? sample.kernels : sample.transfers);
+      sample.threads = std::max(sample.threads, work.threads);
+      sample.overlaps |= work.start < last;
       if (work.kind == Work::Kind::kernel && work.start >= last) ++sample.starts;
       if (work.end > last) sample.busy += static_cast<double>(work.end - std::max(last, work.start));
       last = std::max(last, work.end);
@@ -179,7 +157,7 @@ struct Moment {
   double before = measure::now();
   std::uint64_t time = [] {
     std::uint64_t now = 0;
-    require(cupti.timestamp(&now));
+    require(cupti().timestamp(&now));
     return now;
   }();
   double after = measure::now();
@@ -187,28 +165,16 @@ struct Moment {
 
 }  // namespace
 
-GpuRecords::GpuRecords(std::function<void(std::string_view)> on_module) : on_module_(std::move(on_module)) {
-  int version = 0;
-  CU(cuDriverGetVersion, &version);
-  const std::string given(wire::variable(wire::kCuptiDirsVariable));  // by the runner
-  if (Path problem; !load_cupti(cupti, dlsym, version, given.empty() ? cupti_folders() : given, problem))
-    throw Error(std::string(problem.view()));
-  require(cupti.subscribe(&subscriber_, on_callback, &on_module_));
-  if (on_module_) cupti.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
-  if (const CUptiResult result = cupti.register_buffers(give_buffer, take_buffer); result != CUPTI_SUCCESS) {
-    cupti.unsubscribe(subscriber_);
-    require(result);
-  }
+GpuRecords::GpuRecords(std::function<void(std::string_view)> on_module) : CuptiClient(std::move(on_module)) {
+  require(cupti().register_buffers(give_buffer, take_buffer));
 }
-
-GpuRecords::~GpuRecords() { cupti.unsubscribe(subscriber_); }
 
 // CUPTI's own readings may or may not follow the clock of its records. If they do, their rate gives a strange clock
 // away, and if they do not, the distance between the two does.
 void GpuRecords::require_nanoseconds(const std::function<void()>& submit) const {
   constexpr double kRateError = 0.1, kDay = 86'400 * measure::kSecond;
   const Moment first;
-  const std::vector<Work> all = work_of(submit);
+  const std::vector<Work> all = work_of(Clock::concurrent_records, submit);
   const Moment last;
   if (all.empty()) throw Error("CUPTI gave no record of a kernel");
   const auto passed = static_cast<double>(last.time - first.time);
@@ -219,25 +185,14 @@ void GpuRecords::require_nanoseconds(const std::function<void()>& submit) const 
   }
 }
 
-std::vector<measure::Sample> GpuRecords::samples_of(const std::function<void(const Mark&)>& submit) const {
-  static const CUpti_CallbackId launch = callback_for_launches();
+std::vector<measure::Sample> GpuRecords::samples_of(Clock clock, const std::function<void(const Mark&)>& submit) const {
   std::size_t markers = 0;
   std::vector<std::uint32_t> launches;
-  struct Marking {  // the callback is on only meanwhile, so that the work's own launches do not pay for it
-    CUpti_SubscriberHandle subscriber;
-    ~Marking() {
-      cupti.enable_callback(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, launch);
-      marker_launches = nullptr;
-    }
-  };
-  const Mark mark = [&](const std::function<void()>& launch_marker) {
-    const Marking marking{subscriber_};
-    marker_launches = &launches;
-    cupti.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, launch);
-    launch_marker();
+  const Mark mark = [&](const std::function<void()>& launch) {
+    note_launches(launch, launches);
     ++markers;
   };
-  std::vector<Work> all = work_of([&] { submit(mark); });
+  std::vector<Work> all = work_of(clock, [&] { submit(mark); });
   demote_namesakes(all, markers, std::move(launches));
   require_one_gpu(all);
   return samples_in(all);

@@ -2,6 +2,7 @@
 #include "sampling/kernels.hpp"
 
 using kerntime::sampling::ClockReading;
+using kerntime::sampling::Hold;
 using kerntime::sampling::Job;
 using Word = unsigned long long;
 
@@ -35,31 +36,42 @@ extern "C" {
 __global__ void kerntime_empty() {}
 
 // Begins a sample. It empties L2 by reading: a memset would leave dirty lines, which the next kernel pays to write.
-// Holding the GPU lets the host queue two events and a kernel with no gap between them.
-__global__ void kerntime_open(uint4* buffer, Word count, Word hold) {
-  const Word start = global_time();
+__global__ void kerntime_open(uint4* buffer, Word count) {
   unsigned sum = 0;
   for (Word i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
     const uint4 value = buffer[i];
     sum ^= value.x ^ value.y ^ value.z ^ value.w;
   }
   if (sum == 0x6B74696DU) buffer->x = sum;  // keeps the loads
-  if (hold != 0) next_tick(start + hold);
+}
+
+// Keeps the GPU waiting while the host queues a sample, so that its work runs with no gap. With no `hold` it only
+// spins.
+__global__ void kerntime_hold(volatile Hold* hold, Word limit) {
+  const Word end = global_time() + limit;
+  while (hold == nullptr || hold->released == 0) {
+    if (global_time() < end) continue;
+    if (hold != nullptr) hold->ran_out = 1;
+    return;
+  }
 }
 
 // Ends a sample, and measures the clock from one edge of the timer to another.
-__global__ void kerntime_close(ClockReading* reading) {
-  constexpr Word kLength = 4000;
+__global__ void kerntime_close(ClockReading* reading, Word length) {
+  constexpr Word kLongestTick = 50'000;  // a longer step is another process's turn
   const Word first = next_tick(global_time());
-  const long long cycles = clock64();
-  Word tick = ~Word{0};
-  Word last = first;
-  while (last < first + kLength) {
-    const Word next = next_tick(last);
-    tick = min(tick, next - last);
-    last = next;
+  long long cycle = clock64();
+  ClockReading sum{0, 0, ~Word{0}, 0};
+  for (Word last = first; last < first + length || sum.nanoseconds == 0;) {
+    const Word step = next_tick(last) - last;
+    const long long cycles = clock64() - cycle;
+    sum.tick = min(Word{sum.tick}, step);
+    (step > kLongestTick ? sum.lost : sum.nanoseconds) += step;
+    if (step <= kLongestTick) sum.cycles += cycles;
+    last += step;
+    cycle += cycles;
   }
-  *reading = {static_cast<Word>(clock64() - cycles), last - first, tick};
+  *reading = sum;
 }
 
 __global__ void kerntime_digest(Job* jobs) {

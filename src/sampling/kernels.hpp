@@ -13,6 +13,17 @@ struct Job {
 
 struct ClockReading {
   std::uint64_t cycles, nanoseconds, tick;
+  std::uint64_t lost;  // further nanoseconds, in which the kernel stood still
+};
+
+struct Hold {
+  std::uint64_t released, ran_out;  // by the host, and before the host did that
+};
+
+// Of one sample.
+struct Marks {
+  Hold hold;
+  ClockReading clock;
 };
 
 inline constexpr unsigned kJobThreads = 512;

@@ -145,6 +145,12 @@ struct Shape {
 };
 using ShapeId = Id<Shape>;
 
+// One kernel node. They are listed for the graphs that kerntime may have recorded whole.
+struct GraphKernel {
+  GraphId graph;
+  ShapeId shape;
+};
+
 inline double product(const Dimensions& sizes) { return 1.0 * sizes[0] * sizes[1] * sizes[2]; }
 inline double threads_in(const Shape& shape) { return product(shape.grid) * product(shape.block); }
 
@@ -291,7 +297,6 @@ struct Prelude {
   Time start{};
 };
 
-// Only another profiler's trace has a graph as one record.
 enum class ActivityKind : std::uint8_t { kernel, copy, memset, loading, probe_cost, whole_graph };
 
 // Work on the GPU, or host time spent loading code or in the recorder itself.
@@ -323,8 +328,9 @@ enum class NoticeKind : std::uint8_t {
   unwrapped_entry,
   missed_entry,
   launch_blocking,
-  module_changed,  // the file on disk is not the one that ran
-  unknown_python,  // its frames could not be read
+  module_changed,     // the file on disk is not the one that ran
+  unknown_python,     // its frames could not be read
+  launches_from_gpu,  // some kernels can launch work of their own, which leaves no record
 };
 
 // Something that limits what the trace can show.
@@ -383,6 +389,7 @@ struct Trace {
   Table<Allocation> allocations;
   Table<Transfer> transfers;
   Table<Shape> shapes;
+  Table<GraphKernel> graph_kernels;
   Table<Argument> arguments;
   Table<Launch> launches;
   Table<Reading> readings;

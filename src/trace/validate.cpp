@@ -93,6 +93,7 @@ void validate(const Trace& trace) {
   for (const Activity& activity : trace.activities) {
     require(activity.kind != ActivityKind::kernel || activity.shape, "a kernel has no shape");
   }
+  for (const GraphKernel& node : trace.graph_kernels) require(node.graph && node.shape, "a graph's kernel is unknown");
   const auto is_read = [&](CallId id) {
     return id && trace.calls[id].kind == CallKind::clock_read && trace.calls[id].stack;
   };

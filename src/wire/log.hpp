@@ -14,6 +14,7 @@ namespace kerntime::wire {
 inline constexpr const char* kLogDirVariable = "KERNTIME_LOG_DIR";
 inline constexpr const char* kCuptiVariable = "KERNTIME_CUPTI";             // a path, or "none"
 inline constexpr const char* kCuptiDirsVariable = "KERNTIME_CUPTI_SEARCH";  // folders, separated by colons
+inline constexpr const char* kWholeGraphsVariable = "KERNTIME_WHOLE_GRAPHS";
 inline constexpr const char* kWatchVariable = "KERNTIME_WATCH_MEMORY";
 inline constexpr const char* kReplayerVariable = "KERNTIME_REPLAYER";  // a library that gets every call instead
 inline constexpr const char* kProcessLog = "process.log";
@@ -45,6 +46,7 @@ enum class Tag : std::uint16_t {
   call,
   launch,
   graph_event,
+  graph_kernel,
   launch_event,
   host_pointer,
   probe_cost,
@@ -108,6 +110,7 @@ enum class NoticeKind : std::uint32_t {
   unwrapped_entry,      // the program was given an entry point that the probe does not know
   missed_entry,         // the program used one
   unknown_python,       // the text is its version
+  launches_from_gpu,    // a module has code that launches kernels or graphs
 };
 
 // Followed by a text.
@@ -126,7 +129,7 @@ struct alignas(kWord) Window {
   std::int64_t opens, closes;
 };
 
-enum class ActivityKind : std::uint32_t { kernel, copy, memset, loading, probe_cost };
+enum class ActivityKind : std::uint32_t { kernel, copy, memset, loading, probe_cost, whole_graph };
 
 // What CUPTI saw, on the monotonic clock.
 struct alignas(kWord) Activity {
@@ -134,7 +137,8 @@ struct alignas(kWord) Activity {
   Header header;
   ActivityKind kind;
   std::int64_t start, end;
-  std::uint32_t correlation, device, name, shared_bytes;
+  std::uint16_t device, stream;  // the low bits of CUPTI's numbers
+  std::uint32_t correlation, name, shared_bytes;
   std::array<std::uint32_t, 3> grid, block;
 };
 
@@ -302,6 +306,14 @@ struct alignas(kWord) GraphEvent {
   Header header;
   Flag records;
   std::uint64_t node, event;
+};
+
+// The graph made by the call before it has this kernel. Only graphs that may be recorded whole have these.
+struct alignas(kWord) GraphKernel {
+  static constexpr Tag kTag = Tag::graph_kernel;
+  Header header;
+  std::uint32_t kernel, shared_bytes;
+  std::array<std::uint32_t, 3> grid, block;
 };
 
 // An attribute of the launch before it records this event.

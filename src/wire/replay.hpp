@@ -8,11 +8,13 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
 #include "measure/counters.hpp"
 #include "measure/difference.hpp"
+#include "measure/rates.hpp"
 #include "measure/sampler.hpp"
 #include "measure/shapes.hpp"
 #include "measure/timing.hpp"
@@ -39,6 +41,8 @@ struct KernelFacts {
   double occupancy = 0, waves = 0;
   std::uint64_t code = 0;                             // a digest of the instructions, or 0
   bool names_stream = false, has_attributes = false;  // how it is launched
+  bool launches_work = false;                         // of its own, which its time in place leaves out
+  measure::Card card;
 };
 
 enum class TargetState : std::uint32_t { facts_only, pending, running, done, declined };
@@ -48,6 +52,8 @@ struct Target {
   std::uint32_t process = 0, name_start = 0, name_bytes = 0;
   std::uint64_t occurrence = 0;
   measure::LaunchShape shape;
+  // For a kernel of a graph: how many launches of graphs come before. `occurrence` then counts within that graph.
+  std::optional<std::uint64_t> graph_launch;
   double longest = 0, ahead = 0;  // in the first run: its own time, and that of the work queued before it
 
   bool stands_for_others = false;  // its call site makes other launches, on inputs that no shape is checked on

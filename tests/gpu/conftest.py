@@ -37,3 +37,15 @@ def run(kerntime, tmp_path):
         return done
 
     return run_it
+
+
+@pytest.fixture
+def report(kerntime, tmp_path):
+    """Gives the JSON of a command."""
+
+    def of(command, *arguments, status=0, file="out.json"):
+        done = subprocess.run([kerntime, command, "--json", file, *arguments], cwd=tmp_path, timeout=180)
+        assert done.returncode == status
+        return json.loads((tmp_path / file).read_text())
+
+    return of

@@ -50,11 +50,11 @@ def said(build_dir, tmp_path):
 
 
 @needs("cupy")
-def test_kernels_of_known_length_are_timed_to_150_ns(said):
+def test_kernels_of_known_length_are_timed_to_100_ns(said):
     lengths = [1, 2, 5, 10, 100, 1000]
     results = said(f"say(*(kerntime.bench(counting(length)) for length in {lengths}))")
     assert [(result["by_events"], result["kernels"]) for result in results] == [(False, 1)] * len(lengths), results
-    assert [result["net_ns"] for result in results] == pytest.approx([1000 * length for length in lengths], abs=150)
+    assert [result["net_ns"] for result in results] == pytest.approx([1000 * length for length in lengths], abs=100)
 
 
 @needs("cupy")

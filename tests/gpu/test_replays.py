@@ -51,11 +51,10 @@ def test_without_cupti_events_give_much_the_same(measure, built):
 
 def test_unsafe_launches_are_timed_in_place_with_the_reason(measure, built):
     results = measure("bench", "--kernel", ".", "--", built / "replayed", "unsafe")
-    assert results.pop("in_device")["replayed"]
+    assert results.pop("in_device")["replayed"] and results.pop("in_graph")["replayed"]
     reasons = {
         "polls_volatile": "volatile pointer",
         "polls_unannounced": "waits for the host",
-        "in_graph": "graph",
         "in_thread": "another thread",
         "uses_heap": "uses malloc",
         "after_heap": "earlier kernel's malloc",

@@ -19,16 +19,6 @@ PROGRAMS = [
 ]
 
 
-@pytest.fixture
-def report(kerntime, tmp_path):
-    def of(command, *arguments, status=0, file="out.json"):
-        done = subprocess.run([kerntime, command, "--json", file, *arguments], cwd=tmp_path, timeout=180)
-        assert done.returncode == status
-        return json.loads((tmp_path / file).read_text())
-
-    return of
-
-
 def test_a_renamed_a_split_and_a_repeated_kernel_fail_the_gate_and_half_the_work_differs(report, built):
     found = report("compare", "--fail-on", "slower", "--budget", "10", built / "old", built / "new", status=3)
     assert found["total"]["verdict"] == "slower" and found["total"]["ratio"] > 4

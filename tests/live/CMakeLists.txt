@@ -34,7 +34,7 @@ target_link_options(live_driver PRIVATE LINKER:-Bsymbolic)  # like the real one,
 live_library(cupti cupti/libcupti.so stand_ins/cupti.cpp live_driver)
 
 live_library(simulator simulator/libcuda.so stand_ins/simulator.cpp)
-target_sources(live_simulator PRIVATE stand_ins/simulated_kernels.cpp)
+target_sources(live_simulator PRIVATE stand_ins/simulated_kernels.cpp stand_ins/simulated_graphs.cpp)
 target_include_directories(live_simulator PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(live_simulator PRIVATE -O2)
 set_target_properties(live_simulator PROPERTIES SOVERSION 1)

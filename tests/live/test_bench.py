@@ -12,7 +12,7 @@ def test_every_sample_gets_the_launchs_own_input_and_a_cold_cache(simulator):
     done = simulator.on("bench", "in_place")
     (result,) = done.results
     assert (result["kernel"], result["grid"], result["block"]) == ("bump", [625, 1, 1], [64, 1, 1])
-    assert (result["median_ns"], result["net_ns"], result["ci_ns"]) == (6300, 5500, [6300, 6300])
+    assert (result["median_ns"], result["net_ns"], result["ci_ns"]) == (6300, 5500, [6260, 6340])
     assert result["samples"] >= 15 and result["replayed"] and result["sampling_ns"] > 0
     assert place(result) == marked("replays", "launch")
     assert "6.300 µs" in done.stderr
@@ -36,7 +36,7 @@ def test_warm_leaves_the_cache_alone(simulator):
 @pytest.mark.parametrize(("scenario", "net"), [("through_a_pointer", 5500), ("wandering", 5000)])
 def test_memory_is_restored_wherever_the_kernel_writes(simulator, scenario, net):
     (result,) = simulator.on("bench", scenario).results
-    assert (result["net_ns"], result["ci_ns"][1]) == (net, net + 800)
+    assert (result["net_ns"], result["ci_ns"][1]) == (net, pytest.approx(net + 800, abs=50))
 
 
 def test_what_the_gpu_has_no_room_for_is_saved_on_the_host(simulator):

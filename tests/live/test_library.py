@@ -39,7 +39,7 @@ def test_csv_and_the_table_hold_the_same(simulator):
         ("1000", 'a "b", c', "200"),
         ("2000", 'a "b", c', "1200"),
     ]
-    assert rows[0]["ci_high_ns"] == "1000"
+    assert 1000 < int(rows[0]["ci_high_ns"]) < 1100
     line = printed(simulator, "table").splitlines()[1]
     assert "1.000 µs" in line and "1 TB/s" in line and "50%" in line and "500 M/s" in line
 
@@ -47,6 +47,23 @@ def test_csv_and_the_table_hold_the_same(simulator):
 def test_all_kernels_of_a_call_count_and_the_set_up_does_not(simulator):
     (result,) = json.loads(printed(simulator, "several_kernels"))["results"]
     assert (result["kernels"], result["median_ns"], result["net_ns"]) == (3, 8900, 6500)
+
+
+def test_a_graph_is_timed_by_events_with_cupti_out_of_the_driver(simulator):
+    (result,) = json.loads(printed(simulator, "graph"))["results"]
+    assert (result["timer"], result["median_ns"], result["kernels"]) == ("held-events", 31_600, None)
+
+
+def test_work_that_turns_into_a_graph_is_timed_as_one(simulator):
+    (result,) = json.loads(printed(simulator, "graph_later"))["results"]
+    assert result["timer"] == "held-events" and result["median_ns"] >= 31_600
+    assert "first samples ran other kernels" in result["note"]
+
+
+def test_work_that_leaves_no_record_is_counted_and_the_note_gives_both_clocks(simulator):
+    (result,) = json.loads(printed(simulator, "unrecorded"))["results"]
+    assert (result["timer"], result["median_ns"], result["witness_ns"]) == ("held-events", 502_800, 2800)
+    assert "may leave no record" in result["note"]
 
 
 def test_with_cupti_taken_it_uses_events_and_says_so(simulator):

@@ -16,7 +16,7 @@ from module_harness import command, lab, package, said  # noqa: F401
 
 def test_a_kernel_is_timed_cold_unless_warm_is_asked_for(said):
     cold, warm = said("say(kerntime.bench(kernel), kerntime.bench(kernel, warm=True, name='again'))")
-    assert (cold["name"], cold["median_ns"], cold["net_ns"], cold["ci_ns"]) == ("kernel", 2300, 1500, [2300, 2300])
+    assert (cold["name"], cold["median_ns"], cold["net_ns"], cold["ci_ns"]) == ("kernel", 2300, 1500, [2260, 2340])
     assert (cold["kernels"], cold["by_events"], cold["settled"], cold["note"]) == (1, False, True, "")
     assert cold["samples_ns"] == [2300] * 15
     assert (warm["name"], warm["net_ns"]) == ("again", 1000)
@@ -62,7 +62,7 @@ def test_a_result_reads_well_and_is_frozen(said):
         result = kerntime.bench(lambda: launch(200), name="copy", warm=True, bytes=1e6, items=500)
         say(str(result), result.median_ms, failure(setattr, result, "net_ns", 0))""")
     rates = "1 TB/s (50% of a copy's, 40% of the peak), 500 M/s"
-    assert re.sub(r" wall .*?,", "", text) == f"copy: 1.000 µs ±0.0%, net 200 ns, {rates}, 15 samples"
+    assert re.sub(r" wall .*?,", "", text) == f"copy: 1.000 µs ±4.0%, net 200 ns, {rates}, 15 samples"
     assert milliseconds == 0.001
     assert change.startswith("FrozenInstanceError")
 
@@ -82,16 +82,17 @@ def test_compare_gives_a_verdict(said, time, threshold, verdict):
 
 def test_do_bench_gives_tritons_statistics_in_milliseconds(said):
     times, least, most, mean, median, several, one = said("""
-        import itertools
+        import itertools, time
         def measured(**options):
-            lengths = itertools.chain([0, 700, 3700], itertools.repeat(1700))  # the first is no sample
-            return kerntime.do_bench(lambda: launch(next(lengths)), warmup=0, rep=60_000, **options)
+            lengths = itertools.chain([0, 0, 0, 700, 3700], itertools.repeat(1700))  # slow calls get two trials
+            work = lambda: launch(next(lengths) or time.sleep(0.002) or 1700)
+            return kerntime.do_bench(work, warmup=0, rep=60_000, **options)
         say(*(measured(return_mode=mode) for mode in ["all", "min", "max"]), measured(), measured(return_mode="median"),
-            measured(quantiles=[0.5, 0, 1 / 28]), measured(quantiles=(1,), return_mode="min"))""")
-    assert times == [0.002, 0.005] + [0.003] * 13
+            measured(quantiles=[0.5, 0, 0.02]), measured(quantiles=(1,), return_mode="min"))""")
+    assert times == [0.002, 0.005] + [0.003] * (len(times) - 2)
     assert (least, most, median, one) == (0.002, 0.005, 0.003, 0.005)
-    assert mean == pytest.approx(0.046 / 15)
-    assert several == pytest.approx([0.003, 0.002, 0.0025])
+    assert mean == pytest.approx(0.003 + 0.001 / len(times))
+    assert several == pytest.approx([0.003, 0.002, 0.002 + 0.001 * 0.02 * (len(times) - 1)])
 
 
 def test_do_bench_takes_tritons_arguments_in_order_and_clears_gradients(said):

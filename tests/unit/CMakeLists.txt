@@ -16,10 +16,14 @@ set_source_files_properties(rule_table_test.cpp PROPERTIES
 set_source_files_properties(renaming_test.cpp PROPERTIES COMPILE_DEFINITIONS KERNTIME_CHECKOUT="${PROJECT_SOURCE_DIR}")
 
 set(cubin ${CMAKE_CURRENT_BINARY_DIR}/sample.cubin)
-set_source_files_properties(measure/cubin_test.cpp PROPERTIES COMPILE_DEFINITIONS KERNTIME_SAMPLE_CUBIN="${cubin}")
+set(children ${CMAKE_CURRENT_BINARY_DIR}/children.cubin)
+set_source_files_properties(measure/cubin_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS "KERNTIME_SAMPLE_CUBIN=\"${cubin}\";KERNTIME_CHILDREN_CUBIN=\"${children}\"")
 if(KERNTIME_HAS_PROBE)
   add_custom_command(OUTPUT ${cubin} DEPENDS measure/sample.cu VERBATIM
     COMMAND ${KERNTIME_NVCC} --cubin -arch=sm_90 ${CMAKE_CURRENT_SOURCE_DIR}/measure/sample.cu -o ${cubin})
-  target_sources(kerntime_unit_tests PRIVATE ${cubin})
+  add_custom_command(OUTPUT ${children} DEPENDS measure/children.cu VERBATIM
+    COMMAND ${KERNTIME_NVCC} --cubin -dlink -rdc=true -arch=sm_90 ${CMAKE_CURRENT_SOURCE_DIR}/measure/children.cu -o ${children})
+  target_sources(kerntime_unit_tests PRIVATE ${cubin} ${children})
   target_include_directories(kerntime_unit_tests SYSTEM PRIVATE ${KERNTIME_CUDA_INCLUDE_DIRS})
 endif()

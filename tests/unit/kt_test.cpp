@@ -26,7 +26,7 @@ void each_field(T& row, Visit& visit) {
   if constexpr (kIsAny<T, Text, Thread, Range>) {
     auto& [a] = row;
     all(a);
-  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap, Prelude, ClockUse>) {
+  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap, Prelude, ClockUse, GraphKernel>) {
     auto& [a, b] = row;
     all(a, b);
   } else if constexpr (kIsAny<T, SourceLine, SourceFile, Stream, Allocation, Location, Transfer, Argument, Launch,
@@ -52,9 +52,9 @@ void each_field(T& row, Visit& visit) {
     auto& [a, b, c, d, e, f, g, h, i, j, k] = row;
     all(a, b, c, d, e, f, g, h, i, j, k);
   } else if constexpr (kIsAny<T, Trace>) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, whole_sources,
-           imported, inferred] = row;
-    all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad);
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae,
+           whole_sources, imported, inferred] = row;
+    all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae);
   } else if constexpr (requires { row.emplace_back(); }) {
     for (auto& element : row) each_field(element, visit);
   } else {
@@ -117,6 +117,7 @@ Trace busy_trace(int launches = 70) {
   trace.frames.back().language = Language::python;
   const CallId read(static_cast<std::size_t>(std::ranges::find(trace.calls, CallKind::clock_read, &Call::kind) -
                                              trace.calls.begin()));
+  trace.graph_kernels.add({GraphId(0), ShapeId(0)});
   trace.source_files.add({"program.cu", 7});
   trace.subtractions.add({read, read, 1, 2, 3, true, false});
   trace.clock_uses.add({read, ReadUse::lost});

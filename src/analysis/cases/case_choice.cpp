@@ -66,14 +66,14 @@ bool matches(const KernelCase& kernel, const std::string& pattern) {
   return Pattern(pattern).occurs_in(kernel.signature);
 }
 
-std::vector<KernelCase> costliest(const std::vector<KernelCase>& cases, std::size_t most) {
+std::vector<KernelCase> costliest(const std::vector<KernelCase>& cases, std::size_t most, double negligible_share) {
   std::vector<std::size_t> order(cases.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::size_t i) { return std::pair(cases[i].total, cases[i].launches); });
   double left = 0;
   for (const KernelCase& each : cases) left += each.total;
-  const double negligible = left / 100;
+  const double negligible = left * negligible_share;
   std::size_t count = 0;
   while (count < std::min(most, order.size()) && (left > negligible || negligible == 0))
     left -= cases[order[count++]].total;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/stretch.hpp"
 #include "base/names.hpp"
 #include "base/words.hpp"
 
@@ -54,6 +55,13 @@ std::vector<std::pair<std::size_t, std::size_t>> pair_within(const std::vector<K
   pairs.resize(sides[0].size());
   for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = {sides[0][i], sides[1][i]};
   return pairs;
+}
+
+bool old_clock_explains(const KernelCase& longer, const KernelCase& other) {
+  const double more = longer.timing().centre - other.timing().centre;
+  const auto added = static_cast<double>(most_added_to_waves(std::ceil(longer.facts.waves) + 1).count());
+  return longer.timing().may_be_stretched && !other.timing().may_be_stretched && more > 0 &&
+         more <= std::min(added, longer.timing().centre / 3) && more > 0.01 * other.timing().centre;
 }
 
 }  // namespace
@@ -143,9 +151,11 @@ void judge_unpaired(CompareResults& results) {
     each.b_time = b.centre;
     static_cast<measure::Judgement&>(each) = judge_unpaired(a, b, {results.threshold, results.results.size()});
     const bool alike = (each.a.replayed.samples != 0) == (each.b.replayed.samples != 0) && a.by_events == b.by_events;
-    if (alike) continue;
+    if (alike && !old_clock_explains(each.a, each.b) && !old_clock_explains(each.b, each.a)) continue;
     each.verdict = measure::Verdict::unsure;
-    each.reasons.emplace_back("the two were timed in different ways");
+    each.reasons.emplace_back(
+        alike ? "one was saved by a kerntime whose clock could lengthen it by this much. Save it again"
+              : "the two were timed in different ways");
   }
 }
 

@@ -23,14 +23,21 @@ class Surveyor {
 
   void add_kernels(std::vector<KernelCase>& cases) {
     follow_launches();
+    std::map<std::pair<CallId, ShapeId>, std::uint64_t> alike;  // kernels so far, in a launch of a graph
     for (const Activity& activity : trace_.activities) {
       if (activity.kind != ActivityKind::kernel || (activity.call && trace_.shape_of(trace_.calls[activity.call])))
         continue;
       Group& group = group_of(activity.shape, activity.call);
       ++group.found.launches;
       group.times.push_back(length_of({activity.start, activity.end}));
-      const bool in_graph = activity.call && trace_.calls[activity.call].kind == CallKind::launch_graph;
-      group.found.obstacle = in_graph ? "it is part of a graph" : "its launch was not seen";
+      const auto graph = graph_launches_.find(activity.call);
+      if (graph == graph_launches_.end()) {
+        group.found.obstacle = "its launch was not seen";
+        continue;
+      }
+      group.candidates.push_back({activity.call, group.found.launches - 1, alike[{activity.call, activity.shape}]++,
+                                  group.times.back(), length_of({trace_.calls[activity.call].enter, activity.start}),
+                                  graph->second});
     }
     for (Group& group : groups_) {
       group.found.total = std::accumulate(group.times.begin(), group.times.end(), 0.0);
@@ -62,6 +69,7 @@ class Surveyor {
     std::size_t number;        // in its group
     std::uint64_t occurrence;  // among all launches of its shape
     double length, ahead;
+    std::optional<std::uint64_t> graph_launch;  // `occurrence` is then within that
   };
   struct Group {
     ShapeId shape;
@@ -94,6 +102,8 @@ class Surveyor {
     for (const CallId id : ids(trace_.calls)) {
       const Call& call = trace_.calls[id];
       if (call.kind == CallKind::share && call.result == kSuccess) first_share_ = std::min(first_share_, id);
+      if (call.kind == CallKind::launch_graph && !call.has(CallFlag::captured))
+        graph_launches_.emplace(id, graph_launches_.size());
       if (!is_work(trace_, call)) continue;
       const std::optional<Span> gpu = timeline_.on_gpu(id);
       // With no GPU times, the wait that covers the work bounds it.
@@ -127,18 +137,22 @@ class Surveyor {
                                         [&](const Candidate& each) { return std::abs(each.length - median); })
             : group.candidates.front();
     found.chosen = chosen.number;
-    found.varies = mean > 0 && (chosen.number != 0 || far_longer(mean, first) || far_longer(first, mean));
+    // A kernel's first launch of a child also starts the GPU's own runtime.
+    const bool first_is_long = far_longer(first, mean) && trace_.notice(NoticeKind::launches_from_gpu) == nullptr;
+    found.varies = mean > 0 && (chosen.number != 0 || far_longer(mean, first) || first_is_long);
     found.target.occurrence = chosen.occurrence;
+    found.target.graph_launch = chosen.graph_launch;
     found.target.ahead = chosen.ahead;
     found.target.longest = std::ranges::max_element(group.candidates, {}, &Candidate::length)->length;
     found.target.stands_for_others = found.launches > 1;
-    found.by_library =
-        sites_.is_placed(chosen.call) && !sites_.origin(chosen.call).direct && !sites_.origin(chosen.call).api.empty();
+    found.by_library = !chosen.graph_launch && sites_.is_placed(chosen.call) && !sites_.origin(chosen.call).direct &&
+                       !sites_.origin(chosen.call).api.empty();
     found.obstacle = obstacle_to(chosen.call);
   }
 
   [[nodiscard]] std::string obstacle_to(CallId launch) const {
     if (first_share_ < launch) return "the program shares memory or events with another process";
+    if (trace_.calls[launch].kind == CallKind::launch_graph) return "";
     for (const Argument& argument : trace_.arguments_of(trace_.calls[launch])) {
       if (argument.access == Access::polled && argument.allocation &&
           is_host_visible(trace_.allocations[argument.allocation].memory)) {
@@ -158,6 +172,7 @@ class Surveyor {
   std::vector<Group> groups_;
   std::map<std::tuple<ShapeId, SiteId, TextId>, std::size_t> index_;
   std::map<ShapeId, Launchers> launchers_;
+  std::map<CallId, std::uint64_t> graph_launches_;  // numbered as a rerun does
 };
 
 double busy_time(const Trace& trace) {
@@ -202,6 +217,7 @@ Survey survey(const Recording& recording) {
     surveyor.add_kernels(found.kernels);
     surveyor.add_ranges(found.ranges);
     found.busy += busy_time(*trace);
+    found.has_unrecorded_work |= trace->notice(NoticeKind::launches_from_gpu) != nullptr;
     if (const Notice* absent = trace->notice(NoticeKind::gpu_records_absent)) {
       found.why_no_gpu_times = trace->text(absent->text);
     } else if (trace->notice(NoticeKind::gpu_records_yielded) != nullptr) {

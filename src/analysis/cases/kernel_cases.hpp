@@ -37,11 +37,17 @@ struct KernelCase {
   measure::Timing replayed;
   wire::KernelFacts facts;
   measure::Counters counters;
+  measure::Rates rates;  // of the work that the user stated
   std::uint64_t spilled_bytes = 0;
   bool out_of_memory = false;
 
   [[nodiscard]] bool is_range() const { return signature.empty(); }
   [[nodiscard]] const measure::Timing& timing() const { return replayed.samples != 0 ? replayed : in_place; }
+  // What its own launches add to all its runs, beyond their time in place. 0 unless it was replayed.
+  [[nodiscard]] double unrecorded() const {
+    const bool is_known = facts.launches_work && replayed.samples != 0;
+    return is_known ? static_cast<double>(launches) * std::max(replayed.median - in_place.median, 0.0) : 0;
+  }
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string bound() const;                       // "bound by ...", or empty without counters
   [[nodiscard]] bool is_same_as(const KernelCase& other) const;  // in another run of the same program
@@ -52,6 +58,7 @@ struct Survey {
   double gpu_time = 0;                      // the sum of its kernels
   double busy = 0;                          // in which a GPU did any work, added up over the GPUs
   std::string why_no_gpu_times;             // empty if CUPTI served throughout
+  bool has_unrecorded_work = false;         // some kernels may launch work of their own
 };
 
 Survey survey(const Recording& recording);

@@ -20,6 +20,7 @@ struct BenchResults {
   std::vector<Note> notes;
   Selection selection;
   double kernel_time = 0;  // of all the program's launches, in place
+  bool sustained = false;
 };
 
 struct TuneResults : BenchResults {

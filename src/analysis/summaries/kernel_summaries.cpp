@@ -15,6 +15,22 @@ struct Samples {
 
 }  // namespace
 
+std::map<std::pair<ShapeId, CallId>, std::size_t> kernels_of_whole_graphs(const Trace& trace) {
+  std::map<GraphId, std::pair<CallId, std::size_t>> launches;
+  for (const Activity& activity : trace.activities) {
+    if (activity.kind != ActivityKind::whole_graph || !activity.call) continue;
+    const Call& call = trace.calls[activity.call];
+    if (call.kind == CallKind::launch_graph)
+      ++launches.try_emplace(call.about<Graph>(), activity.call, 0).first->second.second;
+  }
+  std::map<std::pair<ShapeId, CallId>, std::size_t> counts;
+  for (const GraphKernel& node : trace.graph_kernels) {
+    if (const auto found = launches.find(node.graph); found != launches.end())
+      counts[{node.shape, found->second.first}] += found->second.second;
+  }
+  return counts;
+}
+
 std::vector<KernelSummary> summarize_kernels(const Facts& facts) {
   const Trace& trace = facts.trace;
   const RangeNames ranges(trace);
@@ -45,6 +61,7 @@ std::vector<KernelSummary> summarize_kernels(const Facts& facts) {
     ++samples.count;
     samples.launch.push_back(call.exit - call.enter);
   }
+  for (const auto& [key, count] : kernels_of_whole_graphs(trace)) samples_of(key.first, key.second).count += count;
 
   std::vector<KernelSummary> summaries;
   for (auto& [key, samples] : groups) {

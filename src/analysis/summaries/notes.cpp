@@ -25,6 +25,7 @@ std::int64_t add_counts(const Facts& facts, Summary& summary) {
     ++summary.kernels;
     summary.kernel_time = summary.kernel_time.value_or(Time(0)) + (activity.end - activity.start);
   }
+  for (const auto& [key, count] : kernels_of_whole_graphs(trace)) summary.kernels += count;
   std::int64_t unrecorded = 0;
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
@@ -52,6 +53,7 @@ RunNote note_on(const Trace& trace, const Notice& notice) {
     case NoticeKind::missed_entry: return {NoteKind::missed_entry, {text}};
     case NoticeKind::launch_blocking: return {NoteKind::launch_blocking};
     case NoticeKind::module_changed: return {NoteKind::module_changed, {text}};
+    case NoticeKind::launches_from_gpu: return {NoteKind::launches_from_gpu};
     case NoticeKind::unknown_python: break;
   }
   return {NoteKind::unknown_python, {text}};
@@ -136,7 +138,7 @@ void note_what_is_unseen(const Facts& facts, Results& results) {
       if (!facts.sees(Sight::native_frames)) add_note(results, {NoteKind::no_call_chains});
   }
   if (std::ranges::count(trace.activities, ActivityKind::whole_graph, &Activity::kind) != 0)
-    add_note(results, {NoteKind::whole_graphs});
+    add_note(results, {trace.graph_kernels.empty() ? NoteKind::whole_graphs : NoteKind::untimed_graph_kernels});
   if (const TextId reader = facts.visibility.cycle_reader())
     add_note(results, {NoteKind::cycle_counter, {short_name(trace.text(reader))}});
 }

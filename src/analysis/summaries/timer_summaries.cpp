@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "analysis/range_names.hpp"
+#include "analysis/stretch.hpp"
 #include "analysis/summaries/summaries.hpp"
 #include "analysis/summaries/timer_reason.hpp"
 #include "resolve/semantics.hpp"
@@ -50,6 +51,7 @@ struct Background {
   Faults faults;
   Spans launch_bound;
   RangeNames range_names;
+  Stretch stretch;
 };
 
 bool measures_launching(const Facts& facts, const Spans& launch_bound, const Timer& timer) {
@@ -139,6 +141,10 @@ TimerSummary summarize(const Facts& facts, const Background& background, const P
   summary.gpu_time = median_of(&Timer::gpu_time);
   summary.recorder = facts.visibility.recorded_by();
   summary.probe_time = median_of(&Timer::probe_time).value_or(Time(0));
+  std::vector<Time> added;
+  for (const Timer* timer : runs)
+    added.push_back(timer->first_work ? background.stretch.between(timer->first_work, timer->last_work) : Time(0));
+  summary.stretch = median(added).value_or(Time(0));
   summary.reason = std::make_shared<TimerReason>(judge(facts, background, runs));
   summary.verdict = summary.reason->verdict();
   if (summary.verdict == TimerVerdict::right || summary.verdict == TimerVerdict::launching)
@@ -154,7 +160,8 @@ std::vector<TimerSummary> summarize_timers(const Facts& facts, const Prediction&
     if (timer.stop) by_ends[{facts.sites.path(timer.start), facts.sites.path(timer.stop)}].push_back(&timer);
   }
   if (by_ends.empty()) return {};
-  const Background background{faults_of(facts.timer_faults), launch_bound_time(facts), RangeNames(facts.trace)};
+  const Background background{faults_of(facts.timer_faults), launch_bound_time(facts), RangeNames(facts.trace),
+                              Stretch(facts, facts.timeline)};
   std::vector<TimerSummary> summaries;  // in the program's order, which is how paths are numbered
   summaries.reserve(by_ends.size());
   for (const auto& [ends, runs] : by_ends) summaries.push_back(summarize(facts, background, prediction, runs));

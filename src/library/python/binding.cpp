@@ -34,7 +34,8 @@ Options options_in(const Json& request, std::function<void()> set_up) {
           .warm_up_seconds = request.at("warm_up_seconds"),
           .leave_cupti = request.at("leave_cupti"),
           .flops = request.at("flops"),
-          .arithmetic = request.at("arithmetic")};
+          .arithmetic = request.at("arithmetic"),
+          .sustained = request.at("sustained")};
 }
 
 Json answer_for(const Result& result) {
@@ -44,7 +45,7 @@ Json answer_for(const Result& result) {
           {"span_ns", result.span_ns},
           {"samples_ns", result.samples_ns},
           {"throttled", result.throttled},
-          {"kernels", if_known(!result.by_events, result.kernels)},
+          {"kernels", if_known(result.kernels != 0 || result.timer == "cupti", result.kernels)},
           {"clock_mhz", result.clock_mhz},
           {"sampling_ns", result.sampling_ns},
           {"settled", result.settled},
@@ -60,7 +61,12 @@ Json answer_for(const Result& result) {
           {"flops_per_second", if_given(result.flops_per_second)},
           {"of_peak_bytes", if_given(result.of_peak_bytes)},
           {"of_peak_flops", if_given(result.of_peak_flops)},
-          {"above_peak", result.above_peak}};
+          {"above_peak", result.above_peak},
+          {"timer", result.timer},
+          {"witness_ns", if_given(result.witness_ns)},
+          {"sustained_ns", if_given(result.sustained_ns)},
+          {"rested_ns", if_given(result.rested_ns)},
+          {"neighbours", result.neighbours}};
 }
 
 Json answer_for(const Comparison& comparison) {

@@ -30,6 +30,9 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
     {NoteKind::no_call_chains, "no-stacks",
      "The trace has no call chains, so all the calls to one function in one NVTX range count as one place. Record with "
      "nsys profile --cudabacktrace=all:0."},
+    {NoteKind::untimed_graph_kernels, "untimed-graph-kernels",
+     "Graphs were recorded whole, to keep their speed, so their kernels are listed without times. For those, give "
+     "--graph-nodes, or use kerntime bench."},
     {NoteKind::unjudged_waits, "unjudged-waits", "{1} could not be judged. The list of waits says why."},
     {NoteKind::unwatched_memory, "unwatched-memory",
      "The program has pinned or managed memory. Run with --watch-memory to catch host accesses that come too early, "
@@ -67,6 +70,11 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
     {NoteKind::gpu_records_dropped,
      "lost-gpu-records",
      "CUPTI dropped some GPU records, so {2} were not checked.",
+     {Sight::all_gpu_work}},
+    {NoteKind::launches_from_gpu,
+     "unrecorded-work",
+     "Some kernels can launch kernels or graphs of their own, which leave no record. GPU times leave that work out, "
+     "and {2} were not checked. kerntime bench times a kernel with its children.",
      {Sight::all_gpu_work}},
     {NoteKind::kernels_without_time, "lost-gpu-records",
      "There is no GPU time for {1}: the program ended before the work did, or before it was recorded."},

@@ -67,6 +67,11 @@ std::string explanation_of(const TimerSummary& timer) {
   std::string text = sentence_on(*timer.reason);
   if (const std::size_t runs = timer.reason->runs.value_or(timer.count); runs < timer.count)
     text += fmt::format(" That is so in {} of its {}.", runs, counted(timer.count, "run"));
+  if (timer.verdict == TimerVerdict::right && timer.reading && timer.stretch * 20 > *timer.reading) {
+    text += fmt::format("{}Up to {} of this reading may be kerntime's, which slows graphs and short blocks.",
+                        text.empty() ? "It covers its work. " : " ",
+                        percent(std::min(timer.stretch, *timer.reading), *timer.reading));
+  }
   return text;
 }
 

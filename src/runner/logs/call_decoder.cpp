@@ -140,6 +140,10 @@ class CallDecoder {
           event_nodes_[cursor.last_graph].push_back({record.node, kind, in_.handles.event(record.event)});
           break;
         }
+        case Tag::graph_kernel:
+          if (cursor.last_graph)
+            trace_.graph_kernels.add({cursor.last_graph, in_.launches.shape(log.as<wire::GraphKernel>())});
+          break;
         case Tag::probe_cost: {
           const auto& cost = log.as<wire::ProbeCost>();
           trace_.activities.add({.kind = ActivityKind::probe_cost,

@@ -48,6 +48,7 @@ void add_notice(Decoding& in, const wire::Notice& record, std::string_view text)
     case wire::NoticeKind::unwrapped_entry: return add(NoticeKind::unwrapped_entry);
     case wire::NoticeKind::missed_entry: return add(NoticeKind::missed_entry);
     case wire::NoticeKind::unknown_python: return add(NoticeKind::unknown_python);
+    case wire::NoticeKind::launches_from_gpu: return add(NoticeKind::launches_from_gpu);
   }
 }
 
@@ -108,29 +109,48 @@ class Correlator {
   std::size_t at_ = 0;
 };
 
+// A kernel that may start early mostly waits for the one before it, and that time would be counted for both.
+class LastKernels {
+ public:
+  void start_after_it(const wire::Activity& record, Activity& kernel) {
+    Span& last = spans_[record.device * 65536U + record.stream];
+    const Span own{kernel.start, kernel.end};
+    if (last.start <= own.start && own.start < last.end && last.end <= own.end) kernel.start = last.end;
+    if (own.end > last.end) last = own;
+  }
+
+ private:
+  struct Span {
+    Time start = Time::min(), end = Time::min();
+  };
+  std::unordered_map<std::uint32_t, Span> spans_;
+};
+
 void decode_activities(Decoding& in, LogReader&& log) {
-  static_assert(static_cast<int>(wire::ActivityKind::probe_cost) == static_cast<int>(ActivityKind::probe_cost));
+  static_assert(static_cast<int>(wire::ActivityKind::whole_graph) == static_cast<int>(ActivityKind::whole_graph));
   Table<Activity>& activities = in.trace.activities;
   Table<Activity> host_side = std::exchange(activities, {});
   reserve_in_huge_pages(activities, log.file_size() / sizeof(wire::Activity) + host_side.size());
   Correlator correlator(in.correlations);
   std::unordered_map<std::uint32_t, TextId> names;
+  LastKernels last_in_stream;
   const Time window_end = in.trace.window() != nullptr ? in.trace.window()->until : Time::max();
 
   for (Tag tag = log.next(); tag != Tag::end; tag = log.next()) {
     if (tag == Tag::name) names[log.as<wire::Name>().id] = in.intern(demangle(std::string(log.text<wire::Name>())));
-    if (tag != Tag::activity || log.as<wire::Activity>().kind > wire::ActivityKind::probe_cost) continue;
+    if (tag != Tag::activity || log.as<wire::Activity>().kind > wire::ActivityKind::whole_graph) continue;
     const auto& record = log.as<wire::Activity>();
     Activity activity{
         .kind = static_cast<ActivityKind>(record.kind), .start = in.time(record.start), .end = in.time(record.end)};
     activity.end = std::max(activity.end, activity.start);
     if (activity.on_gpu()) {
       activity.call = correlator.find(record.correlation);
-      activity.device = in.handles.device(static_cast<std::int32_t>(record.device));
+      activity.device = in.handles.device(record.device);
     }
     if (!activity.call && activity.start > window_end) continue;
     if (activity.kind == ActivityKind::kernel) {
       activity.shape = in.launches.shape({names[record.name], record.grid, record.block, record.shared_bytes});
+      last_in_stream.start_after_it(record, activity);
     }
     (activity.on_gpu() ? activities : host_side).add(activity);
   }

@@ -20,6 +20,9 @@ class LaunchTable {
   // `log` is at a wire::Launch.
   LaunchId launch(const LogReader& log);
   ShapeId shape(const Shape& shape);
+  ShapeId shape(const wire::GraphKernel& node) {
+    return shape({kernels_[node.kernel].name, node.grid, node.block, node.shared_bytes});
+  }
 
   // The same address may now lie in another allocation.
   void memory_changed();

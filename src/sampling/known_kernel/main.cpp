@@ -19,8 +19,7 @@ void spin(std::uint64_t nanoseconds) {
   CU(cuDevicePrimaryCtxRetain, &context, 0);
   CU(cuCtxSetCurrent, context);
   const Gpu gpu;
-  for (int i = 0; i < kLaunches; ++i)
-    gpu.launch(Kernel::open, 1, 1, nullptr, CUdeviceptr{0}, std::uint64_t{0}, nanoseconds);
+  for (int i = 0; i < kLaunches; ++i) gpu.launch(Kernel::hold, 1, 1, nullptr, CUdeviceptr{0}, nanoseconds);
   check("cuCtxSynchronize", KERNTIME_ENTRY(cuCtxSynchronize)());
 }
 

@@ -39,6 +39,27 @@ void several_kernels() {
   std::cout << kerntime::json({kerntime::time(work, {.set_up = [&, slow = kernel_of(70'000)] { ++set_ups, slow(); }})});
 }
 
+// From its call of that number, the work is a graph, which CUPTI's presence slows.
+void graph_from_call(int first) {
+  int owed = 0;
+  const auto shy = [&](const simulator::Launch& /*launch*/) {
+    --owed;
+    if (simulator::has_cupti()) simulator::work_unrecorded(9000);
+    return 20'000;
+  };
+  CUgraphExec graph = graph_of({{"one", shy}, {"two", taking(10'000)}}, nullptr);
+  const auto work = [&, calls = 0, plain = kernel_of(1000)]() mutable {
+    ++calls < first ? plain() : (++owed, check(cuGraphLaunch(graph, nullptr)));
+    require(owed == 0, "each launch runs once");
+  };
+  std::cout << kerntime::json({kerntime::time(work, {.warm = true})});
+}
+
+void unrecorded() {
+  const auto work = [one = kernel_of(2000)] { one(), simulator::work_unrecorded(500'000); };
+  std::cout << kerntime::json({kerntime::time(work, {.warm = true})});
+}
+
 // The array holds the right values from the start.
 void outputs() {
   constexpr std::size_t kSome = 100;
@@ -83,5 +104,8 @@ int main(int /*count*/, char** arguments) {
                           {"several_kernels", several_kernels},
                           {"compare", [] { std::cout << kerntime::compare(kernel_of(8700), kernel_of(8900)); }},
                           {"outputs", outputs},
+                          {"graph", [] { graph_from_call(1); }},
+                          {"graph_later", [] { graph_from_call(4); }},
+                          {"unrecorded", unrecorded},
                           {"mistakes", mistakes}});
 }

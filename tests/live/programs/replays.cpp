@@ -94,6 +94,17 @@ void much_memory() {
   finish(values);
 }
 
+// The second kernel is quick only on what the first one leaves.
+void in_a_graph() {
+  int* values = on_device();
+  const auto follow = [](const Launch& launch) { return std::exchange(*launch.get<int*>(0), 7) == 1 ? 3000 : 90'000; };
+  CUgraphExec graph = graph_of({{"_Z4bumpPi", bump_argument}, {"_Z6followPi", follow}}, values);
+  if (std::getenv("CHANGED") != nullptr) check(cuGraphExecKernelNodeSetParams(graph, nullptr, nullptr));
+  check(cuGraphLaunch(graph, nullptr));
+  check(cuCtxSynchronize());
+  finish(values);
+}
+
 void several() {
   for (const auto& [range, time] : {std::pair("small", 2000), {"large", 400'000}}) {
     nvtxRangePushA(range);
@@ -109,7 +120,7 @@ void long_kernel() { run("_Z5countv", 1, 1, taking(400'000'000'000)); }
 void from_input() {
   std::uint64_t time = 0;
   std::cin >> time;
-  run("_Z4stepv", 1, 1, taking(time));
+  run("_Z4stepv", static_cast<unsigned>(from_environment("BLOCKS", 1)), 1, taking(time));
 }
 
 void shared_with_a_thread() {
@@ -256,6 +267,7 @@ int main(int /*count*/, char** arguments) {
                                       {"through_a_pointer", through_a_pointer},
                                       {"wandering", wandering},
                                       {"much_memory", much_memory},
+                                      {"in_a_graph", in_a_graph},
                                       {"several", several},
                                       {"long_kernel", long_kernel},
                                       {"from_input", from_input},

@@ -1,6 +1,8 @@
 // For programs whose kernels run on the simulator.
 #pragma once
 
+#include <utility>
+
 #include "../stand_ins/simulator.hpp"
 #include "gpu.hpp"
 
@@ -20,4 +22,21 @@ inline std::uint64_t from_environment(const char* name, std::uint64_t otherwise)
 
 inline simulator::Body taking(std::uint64_t time) {
   return [=](const simulator::Launch& /*launch*/) { return time; };
+}
+
+// Its kernels run in this order, each with 8 blocks and the one argument.
+inline CUgraphExec graph_of(const std::vector<std::pair<const char*, simulator::Body>>& kernels, void* argument) {
+  CUgraph graph = nullptr;
+  check(cuGraphCreate(&graph, 0));
+  void* parameters = static_cast<void*>(&argument);
+  for (const auto& [name, body] : kernels) {
+    const CUDA_KERNEL_NODE_PARAMS kernel{
+        simulator::define(name, {sizeof argument}, body), 8, 1, 1, 64, 1, 1, 0, &parameters};
+    CUgraphNode node = nullptr;
+    check(cuGraphAddKernelNode(&node, graph, nullptr, 0, &kernel));
+  }
+  CUgraphExec executable = nullptr;
+  check(cuGraphInstantiateWithFlags(&executable, graph, 0));
+  check(cuGraphDestroy(graph));
+  return executable;
 }

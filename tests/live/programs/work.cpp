@@ -4,6 +4,7 @@
 #include <array>
 #include <ctime>
 #include <thread>
+#include <utility>
 
 #include "gpu.hpp"
 
@@ -76,6 +77,32 @@ void capture() {
   check(cuGraphInstantiateWithFlags(&executable, graph, 0));
   for (int i = 0; i < 3; ++i) check(cuGraphLaunch(executable, stream));
   check(cuStreamSynchronize(stream));
+}
+
+void large_graph() {
+  CUfunction step = start_with("step");
+  CUstream stream = nullptr;
+  CUgraph graph = nullptr;
+  CUgraphExec executable = nullptr;
+  check(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  for (int i = 0; i < 150; ++i) launch(step, stream);
+  check(cuStreamEndCapture(stream, &graph));
+  check(cuGraphInstantiateWithFlags(&executable, graph, 0));
+  timespec start{};
+  timespec stop{};
+  clock_gettime(CLOCK_MONOTONIC, &start);
+  for (int i = 0; i < 3; ++i) check(cuGraphLaunch(executable, stream));
+  check(cuStreamSynchronize(stream));
+  clock_gettime(CLOCK_MONOTONIC, &stop);
+  take_difference(start, stop);
+}
+
+void early_start() {
+  use_device();
+  for (const auto& [name, microseconds] : {std::pair("spin", 20'000U), {"early_spin", 5000U}})
+    check(cuLaunchKernel(kernel(name), 1, 1, 1, 1, 1, 1, microseconds, nullptr, nullptr, nullptr));
+  check(cuCtxSynchronize());
 }
 
 struct Captured {
@@ -179,6 +206,8 @@ int main(int /*count*/, char** arguments) {
                           {"many_threads", many_threads},
                           {"wait_on_other_device", wait_on_other_device},
                           {"capture", capture},
+                          {"large_graph", large_graph},
+                          {"early_start", early_start},
                           {"waits_for_new_event", swapped_event<true>},
                           {"waits_for_old_event", swapped_event<false>},
                           {"updated_graph", updated_graph<false>},

@@ -1,5 +1,6 @@
 // A CUPTI for the stand-in driver, with room for one client. With STAND_IN_CUPTI_TAKEN set, that room is taken.
 // STAND_IN_CUPTI_VERSION gives it another version, and STAND_IN_CUPTI_STRETCH multiplies the length of each kernel.
+// Serial records are never stretched, but are 1.8 µs longer, and STAND_IN_SERIAL_ERROR nanoseconds more if over 10 µs.
 // Each callback is followed by STAND_IN_CUPTI_DELAY nanoseconds of work.
 #include <cupti.h>
 
@@ -19,6 +20,7 @@ namespace {
 union Record {
   CUpti_ActivityKernel8 kernel;
   CUpti_ActivityMemcpy5 copy;
+  CUpti_ActivityGraphTrace graph;
 };
 
 // An entry's callback id is its place here.
@@ -36,6 +38,7 @@ constexpr std::array<std::string_view, 11> kEntries = {"",
 
 std::atomic<CUpti_CallbackFunc> client;
 void* client_data = nullptr;
+thread_local bool is_entering = false;
 std::array<std::atomic<bool>, kEntries.size()> enabled_callbacks;
 std::array<std::atomic<bool>, CUPTI_ACTIVITY_KIND_COUNT> enabled_kinds;
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
@@ -63,21 +66,32 @@ void spin_for(unsigned nanoseconds) {
   }
 }
 
-std::uint32_t enter(const char* entry) {
+int call_between(const char* entry, void* parameters, const std::function<int(std::uint32_t)>& body) {
   static std::atomic<std::uint32_t> last_correlation;
+  int result = 0;
   CUpti_CallbackData call{};
   call.functionName = entry;
+  call.functionParams = parameters;
+  call.functionReturnValue = &result;
   call.correlationId = ++last_correlation;
   const auto id = static_cast<CUpti_CallbackId>(std::ranges::find(kEntries, entry) - kEntries.begin());
   const CUpti_CallbackFunc callback = client;
-  if (callback == nullptr || id == kEntries.size() || !enabled_callbacks[id]) return call.correlationId;
+  if (callback == nullptr || id == kEntries.size() || !enabled_callbacks[id]) return body(call.correlationId);
   for (const CUpti_ApiCallbackSite site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
-    call.callbackSite = site;
+    if (site == CUPTI_API_EXIT) result = body(call.correlationId);
+    is_entering = (call.callbackSite = site) == CUPTI_API_ENTER;
     callback(client_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
+    is_entering = false;
     static const unsigned delay = stand_in::setting("STAND_IN_CUPTI_DELAY", 0);
     if (delay != 0) spin_for(delay);
   }
-  return call.correlationId;
+  return result;
+}
+
+std::uint32_t enter(const char* entry) {
+  std::uint32_t given = 0;
+  call_between(entry, nullptr, [&](std::uint32_t correlation) { return given = correlation, 0; });
+  return given;
 }
 
 template <class Work>
@@ -102,7 +116,16 @@ void ran(std::uint32_t correlation, int device, const stand_in::Kernel& kernel) 
   record.start =
       kernel.start != 0 ? static_cast<std::uint64_t>(kEpoch + kernel.start) : std::max(record.start, busy_until);
   static const unsigned stretch = stand_in::setting("STAND_IN_CUPTI_STRETCH", 1);
-  record.end = busy_until = record.start + kernel.nanoseconds * stretch;
+  record.end = record.start + kernel.nanoseconds * stretch;
+  if (enabled_kinds[CUPTI_ACTIVITY_KIND_KERNEL]) {
+    static const unsigned error = stand_in::setting("STAND_IN_SERIAL_ERROR", 0);
+    record.kind = CUPTI_ACTIVITY_KIND_KERNEL;
+    record.end = record.start + kernel.nanoseconds + 1800 + (kernel.nanoseconds > 10'000 ? error : 0);
+  }
+  static thread_local std::uint64_t last_start = 0;
+  if (kernel.is_early) record.start = last_start;
+  last_start = record.start;
+  busy_until = record.end;
   record.name = kernel.name;
   record.gridX = static_cast<int>(kernel.grid[0]);
   record.gridY = static_cast<int>(kernel.grid[1]);
@@ -120,7 +143,14 @@ void copied(std::uint32_t correlation, int device, std::int64_t start) {
   keep({.copy = record});
 }
 
-constexpr stand_in::Observer kObserver = {enter, ran, copied};
+bool ran_whole_graph(std::uint32_t correlation, int device, std::uint64_t nanoseconds) {
+  auto record = work<CUpti_ActivityGraphTrace>(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, correlation, device);
+  record.end = record.start + nanoseconds;
+  keep({.graph = record});
+  return enabled_kinds[CUPTI_ACTIVITY_KIND_GRAPH_TRACE];
+}
+
+constexpr stand_in::Observer kObserver = {enter, call_between, ran, copied, ran_whole_graph};
 
 template <class Out, class Value>
 CUptiResult answer(Out* out, Value value) {
@@ -165,6 +195,12 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
 CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle /*subscriber*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   return domain == CUPTI_CB_DOMAIN_DRIVER_API ? answer(&enabled_callbacks.at(id), enable != 0) : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiFinalize() {
+  if (is_entering) std::abort();  // the real one frees what the rest of the call uses
+  stand_in::observe(nullptr);
+  return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,

@@ -1,6 +1,7 @@
 // A libcuda.so.1 with two devices, on which all work finishes at once. With STAND_IN_NO_DEVICE set, it finds none.
 // A kernel called "crash" leaves an error that stays until the device is reset.
 // Only a kernel called "spin" takes time: a microsecond for each byte of shared memory that its launch asks for.
+// So does "early_spin", whose record begins with that of the kernel before it.
 // A wait for it sleeps, unless STAND_IN_SPINS is set.
 #include "driver.hpp"
 
@@ -30,10 +31,11 @@ struct CUfunc_st {
 };
 struct CUgraphNode_st {
   CUevent recorded;
+  CUDA_KERNEL_NODE_PARAMS kernel;  // if it has a function
 };
 struct CUgraph_st {
   std::vector<stand_in::Kernel> kernels;
-  std::vector<CUgraphNode> records;  // the only nodes that it lists
+  std::vector<CUgraphNode> nodes;
   bool broken = false;
 };
 struct CUstream_st {
@@ -77,7 +79,8 @@ std::uint32_t enter(const char* entry) {
 
 // A kernel called "greet" uses printf.
 void run(std::uint32_t correlation, stand_in::Kernel kernel) {
-  if (std::strcmp(kernel.name, "spin") == 0) {
+  kernel.is_early = std::strcmp(kernel.name, "early_spin") == 0;
+  if (kernel.is_early || std::strcmp(kernel.name, "spin") == 0) {
     kernel.nanoseconds = kernel.shared_bytes * 1000ULL;
     kernel.start = stand_in::queue::add(std::chrono::nanoseconds(kernel.nanoseconds)).time_since_epoch().count();
   }
@@ -94,6 +97,9 @@ CUresult launch(const char* entry, const stand_in::Kernel& kernel, CUstream stre
   if (kernel.block[0] * kernel.block[1] * kernel.block[2] > kLargestBlock) return CUDA_ERROR_INVALID_VALUE;
   if (CUgraph graph = capture_of(stream)) {
     graph->kernels.push_back(kernel);
+    graph->nodes.push_back(
+        make(CUgraphNode_st{.kernel = {make(CUfunc_st{kernel.name}), kernel.grid[0], kernel.grid[1], kernel.grid[2],
+                                       kernel.block[0], kernel.block[1], kernel.block[2]}}));
   } else {
     run(correlation, kernel);
   }
@@ -303,16 +309,20 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
 
 CUresult cuGraphAddEventRecordNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*after*/,
                                    std::size_t /*count*/, CUevent event) {
-  return answer(node, graph->records.emplace_back(make(CUgraphNode_st{event})));
+  return answer(node, graph->nodes.emplace_back(make(CUgraphNode_st{event})));
 }
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, std::size_t* count) {
-  if (nodes != nullptr) std::ranges::copy(graph->records, nodes);
-  return answer(count, graph->records.size());
+  if (nodes != nullptr) std::ranges::copy(graph->nodes, nodes);
+  return answer(count, graph->nodes.size());
 }
 
-CUresult cuGraphNodeGetType(CUgraphNode /*node*/, CUgraphNodeType* type) {
-  return answer(type, CU_GRAPH_NODE_TYPE_EVENT_RECORD);
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
+  return answer(type, node->kernel.func != nullptr ? CU_GRAPH_NODE_TYPE_KERNEL : CU_GRAPH_NODE_TYPE_EVENT_RECORD);
+}
+
+CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* kernel) {
+  return answer(kernel, node->kernel);
 }
 
 CUresult cuGraphEventRecordNodeGetEvent(CUgraphNode node, CUevent* event) { return answer(event, node->recorded); }
@@ -331,7 +341,10 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, uns
 
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream /*stream*/) {
   const std::uint32_t correlation = enter(__func__);
-  for (const stand_in::Kernel& kernel : reinterpret_cast<CUgraph>(executable)->kernels) run(correlation, kernel);
+  const std::vector<stand_in::Kernel>& kernels = reinterpret_cast<CUgraph>(executable)->kernels;
+  if (observer != nullptr && observer.load()->ran_whole_graph(correlation, current->device, kernels.size()))
+    return CUDA_SUCCESS;
+  for (const stand_in::Kernel& kernel : kernels) run(correlation, kernel);
   return CUDA_SUCCESS;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 
 namespace stand_in {
 
@@ -13,13 +14,17 @@ struct Kernel {
   std::uint64_t nanoseconds = 1;
   unsigned shared_bytes = 0;
   std::int64_t start = 0;  // on the monotonic clock, or 0 for at once
+  bool is_early = false;   // it begins with the kernel before it
 };
 
 // How the stand-in CUPTI learns what the driver does.
 struct Observer {
   std::uint32_t (*enter)(const char* entry);  // gives the call's correlation id
+  // For a call that runs between the client's two callbacks, which may change its parameters and its result.
+  int (*call)(const char* entry, void* parameters, const std::function<int(std::uint32_t correlation)>& body);
   void (*ran)(std::uint32_t correlation, int device, const Kernel& kernel);
   void (*copied)(std::uint32_t correlation, int device, std::int64_t start);
+  bool (*ran_whole_graph)(std::uint32_t correlation, int device, std::uint64_t nanoseconds);  // false: it wants nodes
 };
 
 void observe(const Observer* observer);

@@ -14,6 +14,7 @@
 
 #include "driver.hpp"
 #include "sampling/cuda.hpp"
+#include "sampling/kernels.hpp"
 #include "wire/versions.hpp"
 
 struct CUfunc_st {
@@ -43,6 +44,7 @@ auto& allocations = *new std::map<CUdeviceptr, Allocation>;
 std::uint64_t gpu_time = 0;
 CUresult sticky_error = CUDA_SUCCESS;
 bool hung = false;
+kerntime::sampling::Hold* held = nullptr;
 int running_device = 0;
 std::vector<std::function<void()>> deferred;
 
@@ -75,7 +77,20 @@ CUresult release(CUdeviceptr address) {
 }
 
 CUresult run(CUfunction function, const simulator::Launch& launch) {
-  const std::uint32_t correlation = observer != nullptr ? observer->enter("cuLaunchKernel") : 0;
+  return simulator::run(function, launch, observer != nullptr ? observer->enter("cuLaunchKernel") : 0);
+}
+
+}  // namespace
+
+CUresult simulator::call(const char* entry, void* parameters, const std::function<CUresult(std::uint32_t)>& body) {
+  return observer != nullptr ? static_cast<CUresult>(observer->call(entry, parameters, body)) : body(0);
+}
+
+bool simulator::has_cupti() { return observer != nullptr; }
+void simulator::work_unrecorded(std::uint64_t nanoseconds) { gpu_time += nanoseconds; }
+void simulator::hold_gpu(kerntime::sampling::Hold* hold) { held = hold; }
+
+CUresult simulator::run(CUfunction function, const Launch& launch, std::uint32_t correlation) {
   if (sticky_error != CUDA_SUCCESS) return sticky_error;
   const std::uint64_t time = simulator::kEmptyKernel + function->body(launch);
   gpu_time += time;
@@ -84,8 +99,6 @@ CUresult run(CUfunction function, const simulator::Launch& launch) {
   }
   return CUDA_SUCCESS;
 }
-
-}  // namespace
 
 void stand_in::observe(const Observer* new_observer) { observer = new_observer; }
 
@@ -127,6 +140,7 @@ CUresult cuCtxGetId(CUcontext /*context*/, unsigned long long* id) { return answ
 
 CUresult cuCtxSynchronize() {
   if (hung) sleep(30);
+  if (auto* hold = std::exchange(held, nullptr); hold != nullptr && hold->released == 0) hold->ran_out = 1;
   for (const auto& work : std::exchange(deferred, {})) work();
   return sticky_error;
 }
@@ -228,6 +242,15 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
   return run(function, {{config->gridDimX, config->gridDimY, config->gridDimZ},
                         {config->blockDimX, config->blockDimY, config->blockDimZ},
                         parameters});
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return answer(stream, CU_STREAM_PER_THREAD); }
+CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent /*event*/, unsigned /*flags*/) { return CUDA_SUCCESS; }
+CUresult cuCtxWaitEvent(CUcontext /*context*/, CUevent /*event*/) { return CUDA_SUCCESS; }
+
+CUresult cuCtxRecordEvent(CUcontext /*context*/, CUevent /*event*/) {
+  for (const auto& work : std::exchange(deferred, {})) work();
+  return CUDA_SUCCESS;
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) { return answer(event, new CUevent_st{}); }

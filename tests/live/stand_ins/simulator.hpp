@@ -10,6 +10,10 @@
 #include <string>
 #include <vector>
 
+namespace kerntime::sampling {
+struct Hold;
+}
+
 namespace simulator {
 
 inline constexpr std::uint64_t kEmptyKernel = 800, kColdCache = 500;  // nanoseconds
@@ -37,7 +41,18 @@ void defer(std::function<void()> work);
 // Runs `work` with its kernels recorded on that GPU.
 void on_device(int device, const std::function<void()>& work);
 
+// How CUPTI hears of a call, and of a kernel that it runs.
+CUresult call(const char* entry, void* parameters, const std::function<CUresult(std::uint32_t correlation)>& body);
+CUresult run(CUfunction function, const Launch& launch, std::uint32_t correlation);
+
+// GPU work that leaves no record, such as a prefetch.
+void work_unrecorded(std::uint64_t nanoseconds);
+
+// Until the host releases it. A wait for the GPU before that makes it run out.
+void hold_gpu(kerntime::sampling::Hold* hold);
+
 // For a kernel's body to call.
+bool has_cupti();
 void fault();
 void hang();  // until the host calls let_go
 void let_go();

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "measure/noise.hpp"
+#include "probe/device_launches.hpp"
 
 namespace kerntime::measure {
 namespace {
@@ -32,6 +33,16 @@ TEST_F(CubinTest, KnowsWhichKernelsUseTheHeap) {
     EXPECT_EQ(code.uses_heap, name.starts_with("allocates")) << name;
     EXPECT_FALSE(code.calls_driver) << name;
   }
+}
+
+TEST_F(CubinTest, KnowsCodeThatLaunchesKernels) {
+  const std::string launching = (std::ostringstream() << std::ifstream(KERNTIME_CHILDREN_CUBIN).rdbuf()).str();
+  const Cubin cubin = read_cubin(launching);
+  EXPECT_TRUE(cubin.kernels.at("parent").has_children && !cubin.kernels.at("parent").calls_driver);
+  EXPECT_FALSE(cubin.kernels.at("child").has_children);
+  EXPECT_TRUE(probe::launches_from_gpu(launching));
+  EXPECT_FALSE(probe::launches_from_gpu(image));
+  EXPECT_FALSE(probe::launches_from_gpu(launching.substr(0, 100)));
 }
 
 TEST_F(CubinTest, GivesEqualCodeEqualDigests) {

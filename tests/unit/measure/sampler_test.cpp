@@ -41,6 +41,18 @@ TEST(Summary, OfFewSamplesIsTheirWholeRange) {
   EXPECT_EQ(summarize({}).samples, 0U);
 }
 
+// A clock that notices an end in steps of 200 ns gives two clusters, between which a median jumps.
+TEST(Summary, AveragesOutAClocksJitterButNoOutlier) {
+  for (const int longer : {45, 55}) {
+    std::vector<double> times(100, 2600);
+    std::fill_n(times.begin(), longer, 2800);
+    times.push_back(50'000);
+    const Timing timing = summarize(times, 250);
+    EXPECT_NEAR(timing.median, 2600 + 2 * longer, 5);
+    EXPECT_TRUE(timing.low < 2700 && 2700 < timing.high && timing.high - timing.low < 60);
+  }
+}
+
 TEST(Summary, HasAQuantileAtEveryFivePercent) {
   const Quantiles quantiles = summarize({50, 10, 30, 20, 110}).quantiles;
   EXPECT_EQ(std::tuple(quantiles[0], quantiles[5], quantiles[10], quantiles[20]), std::tuple(10, 20, 30, 110));
