@@ -16,7 +16,7 @@ from typing import Any
 from harness import Target, conclude
 from timers import peer_kernels
 
-TOLERANCE = 0.15  # microseconds
+TOLERANCE = 0.1  # microseconds
 
 
 def workloads() -> list[tuple[str, int, int, Callable[[], None]]]:

@@ -28,7 +28,8 @@ int main(int count, char** arguments) {
   cudaMalloc(&values, 8 << 20);
   cudaMemset(values, 1, 8 << 20);
   for (int i = 0; i < std::atoi(arguments[2]); ++i) {
-    nvtxRangePushA(std::to_string(i).c_str());
+    // Numbered ranges would count as one series.
+    nvtxRangePushA(std::string{static_cast<char>('a' + i / 26), static_cast<char>('a' + i % 26)}.c_str());
     if (i % kinds == 0) iterate<<<128, 128>>>(values, (12 + i / 8) * percent);
     if (i % kinds == 1) wait_for<<<1, 1>>>((200 + 2 * i) * percent);
     if (i % kinds == 2) scale<<<100 + 40 * i, 256>>>(values);

@@ -19,7 +19,6 @@ from harness import HERE, Target, compiled, conclude, output_of, results_of
 
 SOURCE = HERE / "known_lengths.cu"
 LENGTHS = [1, 2, 5, 10, 100, 1000]  # microseconds
-TICK = 34  # nanoseconds: the timer of recent GPUs steps by 32, and the interval's ends are rounded
 
 Reading = tuple[float, float]  # a time, and the time taken to get it, in nanoseconds
 
@@ -62,11 +61,6 @@ def by_nvbench(folder: Path) -> list[Reading]:
     return readings
 
 
-def is_tight(result: dict[str, Any]) -> bool:
-    (low, high), median = result["ci_ns"], result["median_ns"]
-    return bool(high - low <= TICK or max(high - median, median - low) <= 0.005 * median + 1)
-
-
 def main() -> int:
     if sys.argv[1:2] == ["--as-nvbench"]:
         run_nvbench(sys.argv[2])
@@ -92,12 +86,12 @@ def main() -> int:
     targets: list[Target] = []
     for length, (net, _) in zip(LENGTHS, ways["kerntime"], strict=True):
         error = abs(net - length * 1000)
-        targets.append((f"{length} µs within 0.15 µs or 0.1%: off by {error} ns", error <= max(150, length)))
+        targets.append((f"{length} µs within 0.1 µs: off by {error} ns", error <= 100))
     for each in results:
         if each["net_ns"] < 10_500:
             found = f"{each['median_ns']} ns, {each['ci_ns']}, {each['sampling_ns'] / 1e6:.1f} ms"
-            met = is_tight(each) and each["sampling_ns"] <= 20e6
-            targets.append((f"{each['kernel']} to ±0.5% or a tick within 20 ms: {found}", met))
+            met = each["settled"] and each["sampling_ns"] <= 20e6
+            targets.append((f"{each['kernel']} settles within 20 ms: {found}", met))
     return conclude(targets)
 
 
