@@ -66,6 +66,7 @@ CASES = programs_in("tests/cases", CASE_FLAGS)
 # As a beginner compiles them: no line tables, and no optimisation of host code.
 PLAIN_CASES = programs_in("tests/cases", ("-Xcompiler", "-fopenmp"), ".plain")
 NEEDED_WAITS = programs_in("tests/cases/needed_waits", CASE_FLAGS)
+TIMERS = programs_in("tests/cases/timers", CASE_FLAGS)
 EXAMPLES_WITH_LINES = programs_in("examples", ("-g",))
 PLAIN_EXAMPLES = programs_in("examples", (), ".plain")
 # Each of these gives a recording of a megabyte or more, so they are checked only live.
@@ -76,7 +77,7 @@ LARGE = (
     "triton_autotuned",
 )
 SCRIPTS = [Program(path.stem, path, ()) for path in sorted(ROOT.glob("tests/cases/*.py")) if path.stem not in LARGE]
-RECORDED = CASES + NEEDED_WAITS + PLAIN_CASES + SCRIPTS + EXAMPLES_WITH_LINES + PLAIN_EXAMPLES
+RECORDED = CASES + NEEDED_WAITS + TIMERS + PLAIN_CASES + SCRIPTS + EXAMPLES_WITH_LINES + PLAIN_EXAMPLES
 
 
 def build(programs, folder):

@@ -12,11 +12,23 @@ import pytest
 from programs import RECORDINGS
 
 
+def is_scored(finding, program):
+    return finding["severity"] != "note" or (finding["rule"], finding["line"]) in program.labels
+
+
 @pytest.mark.parametrize(
     "program", programs.CASES + programs.NEEDED_WAITS + programs.PLAIN_CASES + programs.SCRIPTS, ids=str
 )
 def test_a_labelled_program_gets_exactly_its_labels(report, program):
     programs.check_labels(program, report(program.name))
+
+
+@pytest.mark.parametrize("program", programs.TIMERS, ids=str)
+def test_a_timer_gets_its_labels_whatever_small_losses_it_holds(report, program):
+    found = report(program.name)
+    programs.check_labels(
+        program, found | {"findings": [each for each in found["findings"] if is_scored(each, program)]}
+    )
 
 
 @pytest.mark.parametrize("program", programs.EXAMPLES_WITH_LINES + programs.PLAIN_EXAMPLES, ids=str)

@@ -70,6 +70,12 @@ void Timeline::find_start_up(const Trace& trace, const Sites& sites) {
     // A launch that loads its kernel is slow from end to end, not only while CUPTI calls it loading.
     const bool loads = call.kind == CallKind::launch && loading.within(span_of(call)) > Time(0);
     if (loads || call.kind == CallKind::start_up || call.kind == CallKind::load_code) spans.push_back(span_of(call));
+    // So is a question about a kernel, such as CUB asks before a launch. It is not recorded, and follows the look-up.
+    if (call.kind == CallKind::load_code && next(id)) {
+      const Time next_call = trace.calls[next(id)].enter;
+      if (const Time start = loading.first_from(call.exit).value_or(next_call); start < next_call)
+        spans.push_back({call.exit, start + loading.within({start, next_call})});
+    }
     if (sites.origin(id).preparing) {
       CallId after = next(id);
       while (after && !trace.calls[after].stack) after = next(after);  // a compiler's ranges and threads

@@ -14,6 +14,10 @@ using namespace std::chrono_literals;
 // A lone launch and its wait vary by tens of microseconds.
 constexpr Time kLeastError = 50us;
 
+// A timer that misses its work so often has that to mend first. Its runs are then far longer, and its first one of
+// many.
+constexpr std::size_t kManyMisses = 4;
+
 // Groups runs by the line to mend: one end of the timer, seen from the function in which the timer is written.
 // So a helper that times many things wrongly is one mistake, and two wrong uses of a stopwatch are two.
 template <class End, class Keep>
@@ -46,14 +50,15 @@ void drop_repeats(std::vector<TimerRuns>& mistakes, Same same) {
   });
 }
 
-bool is_a_fifth_of_all(const Trace& trace, const TimerRuns& runs, Time Timer::*part, Time least) {
+// Whether `part` is one in so many of all the runs together, or more.
+bool is_one_in(int many, const Trace& trace, const TimerRuns& runs, Time Timer::*part) {
   Time parts{};
   Time lengths{};
   for (const Timer* timer : runs) {
     parts += timer->*part;
     lengths += timer->true_length(trace);
   }
-  return parts >= least && parts * 5 >= lengths;
+  return parts >= kLeastError && parts * many >= lengths;
 }
 
 // Two runs time the same work if they end alike. A first run may begin with more, such as trials of variants.
@@ -93,16 +98,18 @@ void find_start_up_faults(const Trace& trace, const Sites& sites, const std::vec
   if (std::ranges::none_of(timers, has_start_up)) return;
   std::map<std::pair<Ending, PathId>, TimerRuns> alike;  // by the stop, since the first of a loop's laps starts outside
   std::map<Ending, TimerRuns> clean;
+  std::map<PathId, std::size_t> later_misses;
   for (const Timer& timer : timers) {
     if (!timer.stop) continue;
     const Ending ending = ending_of(trace, timer);
     alike[{ending, sites.path(timer.stop)}].push_back(&timer);
+    if (timer.missed.work && !has_start_up(timer)) ++later_misses[sites.path(timer.stop)];
     if (std::get<ShapeId>(ending) && !has_start_up(timer) && !timer.missed.work && !timer.beside_events)
       clean[ending].push_back(&timer);
   }
   std::unordered_set<const Timer*> misleading;
   for (const auto& [key, runs] : alike) {
-    if (!is_a_fifth_of_all(trace, runs, &Timer::start_up, kLeastError)) continue;
+    if (!is_one_in(20, trace, runs, &Timer::start_up) || later_misses[key.second] >= kManyMisses) continue;
     const TimerRuns& others = clean[key.first];
     const auto again = std::ranges::upper_bound(others, runs.back()->last_call(), {}, &Timer::last_call);
     const bool is_warm_up = again != others.end() && times_again(trace, sites, *runs.back(), **again);
@@ -155,8 +162,7 @@ TimerFaults find_timer_faults(const Trace& trace, const Sites& sites, const std:
   find_start_up_faults(trace, sites, timers, faults);
 
   faults.cpu_time = by_mistake(sites, timers, &Timer::stop, [](const Timer& timer) { return timer.counts_cpu_time; });
-  std::erase_if(faults.cpu_time,
-                [&](const TimerRuns& runs) { return !is_a_fifth_of_all(trace, runs, &Timer::asleep, kLeastError); });
+  std::erase_if(faults.cpu_time, [&](const TimerRuns& runs) { return !is_one_in(5, trace, runs, &Timer::asleep); });
   return faults;
 }
 

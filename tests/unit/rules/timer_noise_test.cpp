@@ -72,7 +72,7 @@ TEST(StartUpInATimer, IsAWarmUpForMoreLaunchesOnlyOnTheSameKnownBuffers) {
   }
 }
 
-TEST(StartUpInATimer, MustBeAFifthOfAllItsRunsOfTheSameWork) {
+TEST(StartUpInATimer, MustBeATwentiethOfAllItsRunsOfTheSameWork) {
   for (const int runs : {10, 1000}) {
     Program p;
     Step start;
@@ -87,6 +87,21 @@ TEST(StartUpInATimer, IsAWarningInTheFirstShapeOfASweep) {
   for (std::uint32_t run = 0; run < 200; ++run)
     start = clocked(p, [&] { load_and_run(p, run == 0, {.blocks = 4096 + run}); });
   EXPECT_EQ(found(p, kStartUpRule), certain_at(start));
+}
+
+TEST(StartUpInATimer, IsNoWarningInTheFirstOfManyRunsThatMissTheirWork) {
+  for (const int runs : {1, 12}) {
+    Program p;
+    for (int run = 0; run < runs; ++run) {
+      clocked(p, [&] {
+        if (run == 0) p.other(CallKind::load_code, 100ms);
+        p.launch({.takes = 16ms});
+      });
+      p.copy({kPageable, p.allocate()});
+    }
+    EXPECT_NE(found(p, kMissRule), kNothing);
+    EXPECT_EQ(found(p, kStartUpRule) == kNothing, runs > 1);
+  }
 }
 
 TEST(StartUpInATimer, IsNoWarningBesideAFailedLaunch) {
