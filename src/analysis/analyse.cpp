@@ -6,6 +6,7 @@
 #include <functional>
 #include <utility>
 
+#include "analysis/account/breakdown.hpp"
 #include "analysis/endings.hpp"
 #include "analysis/fixes/stakes.hpp"
 #include "analysis/jobs/last_arrival.hpp"
@@ -107,6 +108,7 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
       append(results.kernels, summarize_kernels(facts), results.summary.processes);
       add_counts_and_notes(facts, results);
       add_process(recording, facts, collectives.emplace_back(find_collectives(facts)), results);
+      add_breakdown(facts, results.processes.size() - 1, results);
       if (visit) visit(facts);
     }
   }
@@ -131,6 +133,9 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
   }
   std::ranges::stable_sort(results.findings, comes_first);
   std::ranges::stable_sort(results.kernels, std::greater(), &KernelSummary::total);
+  std::ranges::stable_sort(results.copies, std::greater(), &CopySummary::gpu);
+  std::ranges::stable_sort(results.stacks, std::greater(), [](const StackTime& each) { return each.gpu + each.idle; });
+  results.lines = lines_of(results.stacks);
   return results;
 }
 

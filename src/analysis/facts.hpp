@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/account/steps.hpp"
 #include "analysis/launch_runs.hpp"
 #include "analysis/timers/timer_faults.hpp"
 #include "analysis/waits/stalls.hpp"
@@ -15,6 +16,7 @@ struct Facts : Program {
   Order order{trace};
   Timeline timeline{trace, sites, order};
   RecorderCost recorder_cost{*this, timeline};
+  Steps steps = find_steps(*this, timeline);
   std::vector<Timer> timers = find_timers(*this, order, timeline);
   TimerFaults timer_faults = find_timer_faults(trace, sites, timers);
   std::vector<WaitLine> waits = by_line(judge_waits(*this, timeline, timers), sites);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/account/account.hpp"
 #include "resolve/place.hpp"
 
 namespace kerntime {
@@ -109,6 +110,8 @@ struct TimerSummary {
   RecordedBy recorder{};
   TimerVerdict verdict = TimerVerdict::right;
   std::shared_ptr<const TimerReason> reason;
+  std::pair<Time, Time> typical_run;  // when the one with the middle reading began and ended
+  std::optional<Account> account;     // of that run
 };
 
 enum class WaitVerdict : std::uint8_t { needed, redundant, sometimes, idle, unjudged, implied, hidden };
@@ -135,6 +138,55 @@ struct KernelSummary {
   std::uint32_t shared_bytes = 0;
   std::size_t count = 0;
   std::optional<Time> launch, queue, execution, longest, total;
+  std::size_t process = 0;
+};
+
+// The GPU's work from one call stack, and its idle time while the host was in that call or on its way there.
+struct StackTime {
+  Place place;
+  std::string within;  // the package's function that made the call
+  bool by_library = false;
+  std::size_t launches = 0;
+  Time gpu{}, idle{};
+  Time gpu_in_steps{}, in_steps{};  // the first of those, and both, in the steady steps
+  std::size_t process = 0;
+};
+
+struct LineTime {
+  SourceFrame frame;
+  bool is_users = true;
+  std::size_t launches = 0;
+  Time gpu{}, idle{}, gpu_in_steps{}, in_steps{};
+};
+
+enum class Direction : std::uint8_t { unknown, upload, download, on_gpu, on_host };
+
+// All the copies of one line that go one way, with one kind of memory.
+struct CopySummary {
+  Place place;
+  Direction direction = Direction::unknown;
+  Memory memory = Memory::unknown;
+  std::size_t count = 0;
+  std::optional<std::uint64_t> bytes;
+  std::optional<Time> gpu;
+  std::size_t process = 0;
+};
+
+enum class Bound : std::uint8_t { gpu, launching, input, copies, compiling, waiting, allocation };
+
+// The steady rounds of the program's main loop.
+struct StepSummary {
+  std::size_t count = 0, set_apart = 0;
+  Time median{}, total{};
+  std::vector<Time> lengths;  // in order; of a long loop, an even sample
+  Account account;            // of a typical one
+  Bound bound = Bound::gpu;
+  Cost cost = Cost::kernels;   // that decides the bound
+  std::optional<Place> place;  // with most of that cost
+  std::string within;
+  std::size_t spikes = 0;
+  Time in_spikes{};           // beyond the median
+  std::optional<Time> drift;  // from the first third of them to the last
   std::size_t process = 0;
 };
 
@@ -187,6 +239,7 @@ struct ProcessSummary {
   std::optional<GpuUse> gpu_use;
   std::string host;
   std::optional<CollectiveUse> collectives;
+  std::optional<Account> account;
 };
 
 struct Summary {
@@ -212,6 +265,11 @@ struct Results {
   std::vector<WaitSummary> waits;
   std::vector<KernelSummary> kernels;
   std::vector<RunNote> notes;
+  std::optional<Account> account;    // from each process's first GPU work to its last
+  std::optional<StepSummary> steps;  // of the process whose loop is longest
+  std::vector<StackTime> stacks;     // these three have the costliest first
+  std::vector<LineTime> lines;
+  std::vector<CopySummary> copies;
 };
 
 }  // namespace kerntime

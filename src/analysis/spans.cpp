@@ -79,6 +79,11 @@ std::optional<Time> Spans::first_from(Time time) const {
   return entry != spans_.end() ? std::optional(std::max(time, entry->span.start)) : std::nullopt;
 }
 
+std::optional<Span> Spans::span_from(Time time) const {
+  const auto found = first_ending_after(time);
+  return found != spans_.end() ? std::optional(found->span) : std::nullopt;
+}
+
 Spans Spans::without(const Spans& other) const {
   Spans rest;
   for (const Entry& entry : spans_) {

@@ -38,6 +38,9 @@ class Spans {
   // The first instant of the set from `time` on.
   [[nodiscard]] std::optional<Time> first_from(Time time) const;
 
+  // The first of its spans that ends after `time`.
+  [[nodiscard]] std::optional<Span> span_from(Time time) const;
+
   [[nodiscard]] Spans without(const Spans& other) const;
 
  private:

@@ -21,6 +21,7 @@ void add_json_and_html_options(CLI::App& command, OutputNames& names) {
 }
 
 void add_output_options(CLI::App& command, OutputOptions& options) {
+  command.add_flag("--all", options.all, "Give the text report's lists at length, and at any width");
   add_json_and_html_options(command, options);
   command.add_option("--sarif", options.sarif, "Also write the findings as SARIF, for a pull request")
       ->type_name("FILE");

@@ -117,7 +117,7 @@ std::string Outputs::in_format(Format format, const Results& results) const {
 }
 
 int Outputs::write(const Results& results) const {
-  writer_.write([&](bool colour) { return to_text(results, colour); },
+  writer_.write([&](bool colour) { return to_text(results, colour, options_.all ? Length::full : Length::brief); },
                 [&](Format format) { return in_format(format, results); });
   if (options_.fail_on.empty()) return 0;
   const Severity mildest = options_.fail_on == "error" ? Severity::error : Severity::warning;

@@ -79,6 +79,7 @@ class ReportWriter {
 
 struct OutputOptions : OutputNames {
   std::string fail_on, suppress;
+  bool all = false;
 };
 
 class Outputs {

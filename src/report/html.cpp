@@ -137,6 +137,7 @@ std::string to_html(const Results& results, std::span<const Lanes> processes) {
   name_all(report["findings"], results.findings);
   name_all(report["suppressed"], results.suppressed);
   name_all(report["waits"], results.waits);
+  for (Json& line : report["lines"]) line.erase("source");
   if (results.trial) name_all(report["trial"]["withdrawn"], results.withdrawn);
   for (std::size_t i = 0; i < results.timers.size(); ++i) {
     const TimerSummary& timer = results.timers[i];

@@ -3,6 +3,7 @@
 #include "analysis/fixes/stakes.hpp"
 #include "analysis/jobs/ranks.hpp"
 #include "analysis/rules/rule.hpp"
+#include "report/breakdown_json.hpp"
 #include "report/json_parts.hpp"
 #include "report/sentences/sentences.hpp"
 
@@ -71,6 +72,7 @@ Json json_of(const TimerSummary& timer) {
           {"gpu_ns", known(timer.gpu_time)},
           {"probe_ns", timer.probe_time.count()},
           {"stretch_ns", timer.stretch.count()},
+          {"account", account_json(timer.account)},
           {"verdict", name_of(timer.verdict)},
           {"message", known(explanation_of(timer))},
           {"process", timer.process}};
@@ -146,7 +148,8 @@ Json json_of(const ProcessSummary& process) {
           {"file", known(process.file)},
           {"gpu_time", json_of(process.gpu_use)},
           {"host", known(process.host)},
-          {"collectives", json_of(process.collectives)}};
+          {"collectives", json_of(process.collectives)},
+          {"account", account_json(process.account)}};
 }
 
 Json json_of(const RunNote& note, const Results& results) {
@@ -203,6 +206,7 @@ std::string to_json(const Results& results) {
                {"waits", list(results.waits)},
                {"kernels", list(results.kernels)},
                {"notes", list(results.notes, results)}};
+  json.update(breakdown_json(results));
   if (results.trial) json["trial"] = json_of(*results.trial, results);
   return as_text(json);
 }

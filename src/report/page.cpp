@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <numeric>
 
 #include "base/utf8.hpp"
 
@@ -26,7 +27,22 @@ std::size_t next_break(std::string_view text, std::size_t from) {
   return joined ? std::min(text.find(' ', space + 1), text.size()) : space;
 }
 
+std::vector<std::size_t> widths_of(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], width_of(row[column]));
+  }
+  return widths;
+}
+
 }  // namespace
+
+std::string clipped(std::string text, std::size_t length) {
+  if (text.size() <= length) return text;
+  while (length > 0 && character_length(std::string_view(text).substr(length)) == 0) --length;
+  return text.replace(length, text.size(), "…");
+}
 
 Page& Page::add(std::string_view text, Style style) {
   constexpr std::array kCodes = {"", "\x1b[1m", "\x1b[1;31m", "\x1b[1;35m", "\x1b[1;36m", "\x1b[1;32m"};
@@ -41,7 +57,7 @@ Page& Page::add(std::string_view text, Style style) {
   return *this;
 }
 
-void Page::paragraph(std::string_view text, std::size_t indent, std::size_t hang) {
+void Page::paragraph(std::string_view text, std::size_t indent, std::size_t hang, Style style) {
   for (std::size_t margin = indent; !text.empty(); margin = indent + hang) {
     std::size_t length = next_break(text, 0);
     while (length < text.size()) {
@@ -49,17 +65,24 @@ void Page::paragraph(std::string_view text, std::size_t indent, std::size_t hang
       if (margin + width_of(text.substr(0, longer)) > kWidth) break;
       length = longer;
     }
-    add(std::string(margin, ' ')).add(text.substr(0, length)).end_line();
+    add(std::string(margin, ' ')).add(text.substr(0, length), style).end_line();
     text.remove_prefix(std::min(length + 1, text.size()));
   }
 }
 
-void Page::table(const std::vector<std::vector<std::string>>& rows, std::size_t left) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column)
-      widths[column] = std::max(widths[column], width_of(row[column]));
+void Page::narrow_table(std::vector<std::vector<std::string>> rows, std::size_t left, std::size_t cut) {
+  constexpr std::size_t kLeastRoom = 16;
+  const std::vector<std::size_t> widths = widths_of(rows);
+  const std::size_t others = std::accumulate(widths.begin(), widths.end(), 2 * widths.size()) - widths[cut];
+  const std::size_t room = kWidth - std::min(others, kWidth - kLeastRoom);
+  for (auto& row : rows) {
+    if (width_of(row[cut]) > room) row[cut] = clipped(std::move(row[cut]), room - 1);
   }
+  table(rows, left);
+}
+
+void Page::table(const std::vector<std::vector<std::string>>& rows, std::size_t left) {
+  const std::vector<std::size_t> widths = widths_of(rows);
   for (const auto& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
       const std::string padding(widths[column] - width_of(row[column]), ' ');

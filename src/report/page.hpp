@@ -10,6 +10,9 @@ namespace kerntime {
 
 enum class Style : std::uint8_t { plain, bold, error, warning, note, good };
 
+// Cut to at most so many bytes, with an ellipsis after them.
+std::string clipped(std::string text, std::size_t length);
+
 class Page {
  public:
   explicit Page(bool colour) : colour_(colour) {}
@@ -20,10 +23,13 @@ class Page {
   void end_line() { text_ += '\n'; }
 
   // Broken at spaces. Lines after the first are indented by `hang` more.
-  void paragraph(std::string_view text, std::size_t indent, std::size_t hang = 0);
+  void paragraph(std::string_view text, std::size_t indent, std::size_t hang = 0, Style style = Style::plain);
 
   // The first row is the heading. The first `left` columns are aligned left, and the others right.
   void table(const std::vector<std::vector<std::string>>& rows, std::size_t left);
+
+  // The same, with the ends of one column's cells cut off so that it fits the page.
+  void narrow_table(std::vector<std::vector<std::string>> rows, std::size_t left, std::size_t cut);
 
   [[nodiscard]] const std::string& text() const { return text_; }
 

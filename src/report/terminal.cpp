@@ -10,22 +10,20 @@
 #include "analysis/fixes/stakes.hpp"
 #include "analysis/rules/rule.hpp"
 #include "base/names.hpp"
-#include "base/utf8.hpp"
 #include "base/words.hpp"
 #include "report/gpu_use_text.hpp"
 #include "report/job_text.hpp"
 #include "report/page.hpp"
 #include "report/sentences/sentences.hpp"
 #include "report/shared_rows.hpp"
+#include "report/tables_text.hpp"
 
 namespace kerntime {
 namespace {
 
 constexpr std::size_t kMostFindings = 30, kMostRows = 20, kMostWaits = 60, kMostNotes = 30, kMostNotesAlike = 4;
-constexpr std::size_t kMostMinorNamed = 3;
-constexpr std::size_t kLongestCell = 32, kLongestLine = 300, kLongestParagraph = 2000;  // in bytes
-
-std::string or_unknown(const std::optional<Time>& time) { return time ? in_words(*time) : "?"; }
+constexpr std::size_t kMostMinorNamed = 3, kFewWaits = 5;
+constexpr std::size_t kLongestLine = 300, kLongestParagraph = 2000;  // in bytes
 
 // What the probe did while the timed GPU work ran added nothing to the reading.
 Time probes_part(const TimerSummary& timer) {
@@ -50,13 +48,11 @@ bool has_line(const Place& place) { return place.has_line() && place.stack.front
 
 bool has_gain(const Finding& finding) { return finding.predicted_gain && !is_minor(finding); }
 
-std::string shape_in_words(const Dimensions& sizes) { return product(sizes) != 0 ? in_words(sizes) : "?"; }
-
-std::string clipped(std::string text, std::size_t length = kLongestCell) {
-  if (text.size() <= length) return text;
-  while (length > 0 && character_length(std::string_view(text).substr(length)) == 0) --length;
-  return text.replace(length, text.size(), "…");
+// What a brief list keeps: wrong timers before right ones, and the user's own waits before a library's.
+auto weight_of(const TimerSummary& timer) {
+  return std::pair(timer.verdict != TimerVerdict::right, timer.reading.value_or(Time(0)) * timer.count);
 }
+auto weight_of(const WaitSummary& wait) { return std::pair(wait.verdict != WaitVerdict::implied, wait.blocked); }
 
 std::vector<std::string> counts_by_severity(const Results& results) {
   std::vector<std::string> counts;
@@ -67,9 +63,16 @@ std::vector<std::string> counts_by_severity(const Results& results) {
   return counts;
 }
 
+// With no warning to say why.
+bool is_mostly_idle(const Results& results) {
+  const auto warns = [](const Finding& finding) { return finding.severity != Severity::note; };
+  return has_headline(results) && results.steps->account[Cost::kernels] < results.steps->account.programs() / 2 &&
+         results.suppressed.empty() && std::ranges::none_of(results.findings, warns);
+}
+
 class Terminal {
  public:
-  Terminal(const Results& results, bool colour) : results_(results), page_(colour) {
+  Terminal(const Results& results, bool colour, Length length) : results_(results), length_(length), page_(colour) {
     const auto learn = [&](const Place& place) {
       for (const SourceFrame& frame : place.stack) {
         if (!frame.file.empty()) paths_[file_name(frame.file)].insert(frame.file);
@@ -82,14 +85,18 @@ class Terminal {
   }
 
   std::string write() {
+    write_headline(results_, page_);
     write_findings();
     write_minor_findings();
     write_joint_gain();
     write_trial();
-    section("Timers", shared_rows(results_.timers), kMostWaits, &Terminal::write_timer);
-    section("Waits", shared_rows(results_.waits), kMostWaits, &Terminal::write_wait);
-    write_kernels();
-    write_gpu_use(results_, page_);
+    section("Timers", shared_rows(results_.timers), &Terminal::write_timer);
+    section("Waits", shared_rows(results_.waits), &Terminal::write_wait);
+    write_account(results_, page_);
+    write_lines(results_, length_, page_);
+    write_kernels(results_, length_, page_);
+    write_copies(results_, length_, page_);
+    if (length_ == Length::full || results_.processes.size() > 1) write_gpu_use(results_, page_);
     write_collectives(results_, page_);
     write_notes();
     write_verdict();
@@ -106,14 +113,6 @@ class Terminal {
   [[nodiscard]] std::string line_of(const Place& place) const {
     const SourceFrame& frame = place.stack[place.key_frame];
     return paths_.size() == 1 ? fmt::format("line {}", frame.line) : file_and_line(frame);
-  }
-
-  [[nodiscard]] std::string whose(std::span<const std::size_t> processes) const {
-    return results_.processes.size() > 1 ? processes_in_words(results_, processes) + ": " : "";
-  }
-
-  [[nodiscard]] const char* on_shared_rows() const {
-    return results_.processes.size() > 1 ? " (a shared row has the slowest process's figures)" : "";
   }
 
   void write_source(const SourceFrame& frame) {
@@ -142,7 +141,7 @@ class Terminal {
     shown.resize(std::min(shown.size(), kMostFindings));
     std::ranges::sort(shown);
     for (const Finding* finding : shown) write_finding(*finding);
-    if (shown.size() < all) write_rest(all, shown.size());
+    if (shown.size() < all) write_rest(all, shown.size(), Length::full, page_);
   }
 
   void write_minor_findings() {
@@ -214,7 +213,7 @@ class Terminal {
                             clause_of(*finding.withdrawn_because)),
                 2, 2);
     }
-    if (results_.withdrawn.size() > kMostRows) write_rest(results_.withdrawn.size(), kMostRows);
+    if (results_.withdrawn.size() > kMostRows) write_rest(results_.withdrawn.size(), kMostRows, Length::full, page_);
     paragraph(
         fmt::format("{} with {} skipped and {} inserted, in turn with plain ones. {}", counted(trial.rounds, "run"),
                     counted(trial.skipped, "wait"), with_commas(trial.inserted), outputs_in_words(trial)),
@@ -228,7 +227,7 @@ class Terminal {
       page_.add("  before | ").add(clipped(line.before, kLongestLine)).end_line();
       page_.add("  after  | ").add(clipped(line.after, kLongestLine)).end_line();
     }
-    write_rest(trial.lines.size(), kMostRows);
+    write_rest(trial.lines.size(), kMostRows, Length::full, page_);
   }
 
   [[nodiscard]] std::string name_of_call(const Place& place) const {
@@ -236,18 +235,18 @@ class Terminal {
   }
 
   template <class Row>
-  void section(const char* title, const std::vector<SharedRow<Row>>& rows, std::size_t most,
+  void section(const char* title, const std::vector<SharedRow<Row>>& rows,
                void (Terminal::*write_row)(const Row&, const std::string&)) {
     if (rows.empty()) return;
-    page_.add(title, Style::bold).add(on_shared_rows()).end_line();
-    for (const SharedRow<Row>& row : std::span(rows).first(std::min(most, rows.size())))
-      (this->*write_row)(*row.slowest, whose(row.processes));
-    write_rest(rows.size(), most);
-  }
-
-  void write_rest(std::size_t rows, std::size_t shown) {
-    if (rows > shown) paragraph(fmt::format("and {} more, which --json lists.", with_commas(rows - shown)), 2);
-    page_.end_line();
+    std::vector<const SharedRow<Row>*> shown(rows.size());
+    std::ranges::transform(rows, shown.begin(), [](const SharedRow<Row>& row) { return &row; });
+    if (length_ == Length::brief)
+      std::ranges::stable_sort(shown, std::greater(), [](const auto* row) { return weight_of(*row->slowest); });
+    shown.resize(std::min(shown.size(), length_ == Length::brief ? kFewWaits : kMostWaits));
+    std::ranges::sort(shown);
+    page_.add(title, Style::bold).add(on_shared_rows(results_)).end_line();
+    for (const SharedRow<Row>* row : shown) (this->*write_row)(*row->slowest, whose(results_, row->processes));
+    write_rest(rows.size(), shown.size(), length_, page_);
   }
 
   void write_timer(const TimerSummary& timer, const std::string& owner) {
@@ -292,32 +291,7 @@ class Terminal {
       paragraph(sentence_of(note, results_), 2, 2);
       ++shown;
     }
-    write_rest(results_.notes.size(), shown);
-  }
-
-  void write_kernels() {
-    if (results_.kernels.empty()) return;
-
-    std::vector<std::vector<std::string>> rows = {
-        {"kernel", "grid", "block", "count", "launch", "queue", "execution", "longest", "total"}};
-    const std::vector<SharedRow<KernelSummary>> kernels = shared_rows(results_.kernels);
-    for (const SharedRow<KernelSummary>& row : std::span(kernels).first(std::min(kMostRows, kernels.size()))) {
-      const KernelSummary& kernel = *row.slowest;
-      std::string name =
-          whose(row.processes) + (kernel.name.empty() ? "(unnamed)" : clipped(kernel.name, kLongestLine));
-      if (kernel.shared_bytes != 0) name += fmt::format(" [{} B shared]", with_commas(kernel.shared_bytes));
-      if (!kernel.launched_by.empty()) name += fmt::format(" ({})", clipped(kernel.launched_by));
-      if (!kernel.range.empty()) name += fmt::format(" in \"{}\"", clipped(kernel.range));
-      rows.push_back({name, shape_in_words(kernel.grid), shape_in_words(kernel.block), with_commas(kernel.count),
-                      or_unknown(kernel.launch), or_unknown(kernel.queue), or_unknown(kernel.execution),
-                      or_unknown(kernel.longest), or_unknown(kernel.total)});
-    }
-    page_.add("Kernels", Style::bold)
-        .add(" (launch, queue and execution are medians)")
-        .add(on_shared_rows())
-        .end_line();
-    page_.table(rows, 1);
-    write_rest(kernels.size(), kMostRows);
+    write_rest(results_.notes.size(), shown, Length::full, page_);
   }
 
   void write_verdict() {
@@ -328,6 +302,11 @@ class Terminal {
     if (!counts.empty()) page_.add(fmt::format("{}", fmt::join(counts, ", ")), Style::bold);
     if (!summary.complete) {
       page_.add(counts.empty() ? "" : "; ").add("the check was incomplete (see the notes)", Style::warning);
+    } else if (is_mostly_idle(results_)) {
+      const Time busy = results_.steps->account[Cost::kernels];
+      page_.add(counts.empty() ? "no rule's mistake found" : "")
+          .add(fmt::format(", but kernels take only {} of a step", percent(busy, results_.steps->median)),
+               Style::warning);
     } else if (counts.empty()) {
       page_.add("no problems found", Style::good);
     }
@@ -340,13 +319,16 @@ class Terminal {
   }
 
   const Results& results_;
+  Length length_;
   Page page_;
   std::map<std::string_view, std::set<std::string_view>> paths_;  // by file name
 };
 
 }  // namespace
 
-std::string to_text(const Results& results, bool colour) { return Terminal(results, colour).write(); }
+std::string to_text(const Results& results, bool colour, Length length) {
+  return Terminal(results, colour, length).write();
+}
 
 std::string findings_in_brief(const Results& results) {
   const Finding& first = results.findings.front();

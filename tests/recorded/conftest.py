@@ -1,3 +1,4 @@
+import lzma
 import subprocess
 
 import programs
@@ -5,14 +6,32 @@ import pytest
 from programs import RECORDINGS
 
 
-@pytest.fixture
-def report(kerntime):
-    return lambda name: programs.report_on(kerntime, RECORDINGS / f"{name}.kt")
+@pytest.fixture(scope="session")
+def recording(tmp_path_factory):
+    """The path for a name. Those in losses/ are long loops, and are kept compressed."""
+    unpacked = tmp_path_factory.mktemp("losses")
+
+    def path_of(name):
+        packed, path = RECORDINGS / "losses" / f"{name}.kt.xz", unpacked / f"{name}.kt"
+        if not packed.exists():
+            return RECORDINGS / path.name
+        if not path.exists():
+            path.write_bytes(lzma.decompress(packed.read_bytes()))
+        return path
+
+    return path_of
 
 
 @pytest.fixture
-def text_of(kerntime):
-    def text(name):
-        return " ".join(subprocess.check_output([kerntime, "report", RECORDINGS / f"{name}.kt"], text=True).split())
+def report(kerntime, recording):
+    return lambda name: programs.report_on(kerntime, recording(name))
 
-    return text
+
+@pytest.fixture
+def printed(kerntime, recording):
+    return lambda name, *options: subprocess.check_output([kerntime, "report", *options, recording(name)], text=True)
+
+
+@pytest.fixture
+def text_of(printed):
+    return lambda name, *options: " ".join(printed(name, *options).split())

@@ -1,6 +1,7 @@
 """Verdicts on recordings made on a real GPU."""
 
 import json
+import re
 import shutil
 import sqlite3
 import statistics
@@ -63,7 +64,7 @@ class TestTheFiveQuestions:
 
 
 def test_without_lines_a_call_is_named_in_words(text_of):
-    assert text_of("scratch_buffer_per_tile.plain").startswith("the first cudaFree in main, after ")
+    assert re.search(r"the first cudaFree in main, after \w+: warning", text_of("scratch_buffer_per_tile.plain"))
     text = text_of("q1_two_launches.plain")
     assert "redundant-sync at the first cudaDeviceSynchronize in main, after add_one" in text
     assert "compile with -g" in text

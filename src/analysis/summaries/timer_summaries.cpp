@@ -119,6 +119,19 @@ std::optional<Time> predicted_reading(const Prediction& prediction, const TimerR
   return median(times);
 }
 
+// Events are reached once the work before them has run.
+std::pair<Time, Time> typical_run(const Facts& facts, TimerRuns runs) {
+  const auto middle = runs.begin() + std::ssize(runs) / 2;
+  std::ranges::nth_element(runs, middle, {}, [](const Timer* timer) { return timer->reading; });
+  const Timer& timer = **middle;
+  const Span on_host = timer.on_host(facts.trace);
+  if (!timer.by_events() || !timer.reading) return {on_host.start, on_host.end};
+  const std::optional<Span> last =
+      timer.last_work && !timer.missed.work ? facts.timeline.on_gpu(timer.last_work) : std::nullopt;
+  const Time end = std::max(on_host.end, last.value_or(on_host).end);
+  return {end - std::max(*timer.reading, Time(0)), end};
+}
+
 TimerSummary summarize(const Facts& facts, const Background& background, const Prediction& prediction,
                        const TimerRuns& runs) {
   const Timer& first = *runs.front();
@@ -139,6 +152,7 @@ TimerSummary summarize(const Facts& facts, const Background& background, const P
   };
   summary.reading = median_of(&Timer::reading);
   summary.gpu_time = median_of(&Timer::gpu_time);
+  summary.typical_run = typical_run(facts, runs);
   summary.recorder = facts.visibility.recorded_by();
   summary.probe_time = median_of(&Timer::probe_time).value_or(Time(0));
   std::vector<Time> added;

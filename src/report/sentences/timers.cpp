@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "analysis/summaries/timer_reason.hpp"
 #include "base/words.hpp"
+#include "report/sentences/breakdown.hpp"
 #include "report/sentences/sentences.hpp"
 #include "resolve/visibility.hpp"
 
@@ -50,6 +53,20 @@ std::string sentence_on(const TimerReason& reason) {
   return {};
 }
 
+// Empty if that is kernels.
+std::string what_it_measured(const TimerSummary& timer) {
+  using Kind = TimerReason::Kind;
+  if (!timer.account || (timer.reason->kind != Kind::none && timer.reason->kind != Kind::little_work)) return "";
+  Account rest = *timer.account;
+  if (rest[Cost::kernels] >= rest.programs() / 2) return "";
+  const Time kernels = std::exchange(rest[Cost::kernels], Time(0));
+  const Cost cost = rest.largest();
+  if (rest[cost] <= kernels || cost == Cost::other) return "";
+  return fmt::format("{} {} ({}).",
+                     timer.reason->kind == Kind::none ? "It is right, and mostly measured" : " The largest part is",
+                     words_of(cost), percent(rest[cost], timer.account->total()));
+}
+
 }  // namespace
 
 const char* name_of(TimerVerdict verdict) {
@@ -64,10 +81,10 @@ std::string reading_in_words(Time reading, Time recorders_part, RecordedBy recor
 }
 
 std::string explanation_of(const TimerSummary& timer) {
-  std::string text = sentence_on(*timer.reason);
+  std::string text = sentence_on(*timer.reason) + what_it_measured(timer);
   if (const std::size_t runs = timer.reason->runs.value_or(timer.count); runs < timer.count)
     text += fmt::format(" That is so in {} of its {}.", runs, counted(timer.count, "run"));
-  if (timer.verdict == TimerVerdict::right && timer.reading && timer.stretch * 20 > *timer.reading) {
+  if (timer.verdict == TimerVerdict::right && timer.reading && timer.stretch * 10 > *timer.reading) {
     text += fmt::format("{}Up to {} of this reading may be kerntime's, which slows graphs and short blocks.",
                         text.empty() ? "It covers its work. " : " ",
                         percent(std::min(timer.stretch, *timer.reading), *timer.reading));

@@ -254,7 +254,7 @@ TEST(Floor, TheTextFoldsAllSmallFindingsIntoOneNote) {
   }
   download(p, p.allocate());
   const std::string text = to_text(p.results(), false);
-  EXPECT_TRUE(text.starts_with("note: too little to gain")) << text;
+  EXPECT_TRUE(contains(text, "\n\nnote: too little to gain") && !contains(text, "warning")) << text;
   EXPECT_TRUE(contains(text, "47 more") && contains(text, "50 notes")) << text;
   EXPECT_FALSE(contains(text, "fix:")) << text;
 }
