@@ -67,6 +67,10 @@ CASES = programs_in("tests/cases", CASE_FLAGS)
 PLAIN_CASES = programs_in("tests/cases", ("-Xcompiler", "-fopenmp"), ".plain")
 NEEDED_WAITS = programs_in("tests/cases/needed_waits", CASE_FLAGS)
 TIMERS = programs_in("tests/cases/timers", CASE_FLAGS)
+# tests/recordings/losses has these, compressed. One more is too large even so.
+LOSSES = programs_in("tests/cases/losses", CASE_FLAGS) + [
+    Program(path.stem, path, ()) for path in sorted(ROOT.glob("tests/cases/losses/*.py")) if "small" not in path.stem
+]
 EXAMPLES_WITH_LINES = programs_in("examples", ("-g",))
 PLAIN_EXAMPLES = programs_in("examples", (), ".plain")
 # Each of these gives a recording of a megabyte or more, so they are checked only live.

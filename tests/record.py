@@ -4,6 +4,7 @@
 usage: record.py KERNTIME FOLDER [PATTERN]
 """
 
+import lzma
 import shutil
 import sqlite3
 import subprocess
@@ -20,7 +21,7 @@ WORKSHOP = Path("/tmp/kerntime-programs")
 
 def main(kerntime, folder, pattern="*"):
     kerntime, folder = Path(kerntime).resolve(), Path(folder).resolve()
-    chosen = [program for program in programs.RECORDED if fnmatch(program.name, pattern)]
+    chosen = [program for program in programs.RECORDED + programs.LOSSES if fnmatch(program.name, pattern)]
     WORKSHOP.mkdir()
     try:
         # The probe is among a recording's modules, so it gets a fixed name too.
@@ -35,6 +36,10 @@ def main(kerntime, folder, pattern="*"):
             # Most tables here are nearly empty, and each takes at least a page.
             with closing(sqlite3.connect(recording)) as database:
                 database.executescript("PRAGMA page_size = 512; VACUUM")
+            if program in programs.LOSSES:
+                (folder / "losses").mkdir(exist_ok=True)
+                (folder / "losses" / f"{recording.name}.xz").write_bytes(lzma.compress(recording.read_bytes()))
+                recording.unlink()
     finally:
         shutil.rmtree(WORKSHOP)
 

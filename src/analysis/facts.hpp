@@ -21,7 +21,7 @@ struct Facts : Program {
   TimerFaults timer_faults = find_timer_faults(trace, sites, timers);
   std::vector<WaitLine> waits = by_line(judge_waits(*this, timeline, timers), sites);
   std::vector<StallLine> stalls = find_stalls(*this, timeline, timers);
-  std::vector<LaunchRun> launch_bound_runs = find_launch_bound_runs(*this, timeline, recorder_cost);
+  std::vector<LaunchRun> launch_bound_runs = find_launch_bound_runs(*this, timeline, recorder_cost, timers);
 };
 
 }  // namespace kerntime

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kShortestRun = 200;
+constexpr std::size_t kShortestRun = 200, kShortestRepeatedRun = 20;
 constexpr Time kLongestPause = 1ms;
 
 // A GPU that would be busier than this without the recorder is close to setting the pace itself. The margin covers the
@@ -42,7 +42,7 @@ struct OpenRun {
 void close(OpenRun& open, const Timeline& timeline, std::vector<LaunchRun>& runs) {
   if (open.run.kernels == 0) return;
   auto [run, in_cuda, recording, queued, durations, sites] = std::exchange(open, {});
-  if (run.kernels < kShortestRun || !timeline.has_gpu_times(run.span)) return;
+  if (run.kernels < kShortestRepeatedRun || !timeline.has_gpu_times(run.span)) return;
   if (queued * 2 > run.kernels) return;  // the host is ahead, and the GPU is waiting for something else
 
   const Time aside = timeline.probe_cost().within(run.span) + timeline.start_up().within(run.span);
@@ -97,13 +97,31 @@ std::vector<LaunchRun> find_runs(const Program& program, const Timeline& timelin
   return runs;
 }
 
+// A short run counts where the runs of its line are many, or where it is most of a timer.
+void drop_rare_short_runs(const Program& program, std::span<const Timer> timers, std::vector<LaunchRun>& runs) {
+  std::map<SiteId, std::size_t> kernels;
+  for (const LaunchRun& run : runs) kernels[program.sites.site(run.usual)] += run.kernels;
+  std::map<CallId, std::uint32_t> timed;  // the fewest kernels of a timer that ends with this one
+  for (const Timer& timer : timers) {
+    std::uint32_t& fewest = timed.try_emplace(timer.last_kernel, timer.kernels).first->second;
+    fewest = std::min(fewest, timer.kernels);
+  }
+  std::erase_if(runs, [&](const LaunchRun& run) {
+    const auto timer = timed.find(run.last);
+    const bool is_timed =
+        timer != timed.end() && timer->second < 2 * run.kernels && program.sites.origin(run.usual).direct;
+    return kernels[program.sites.site(run.usual)] < kShortestRun && !is_timed;
+  });
+}
+
 }  // namespace
 
 std::vector<LaunchRun> find_launch_bound_runs(const Program& program, const Timeline& timeline,
-                                              const RecorderCost& cost) {
+                                              const RecorderCost& cost, std::span<const Timer> timers) {
   const Trace& trace = program.trace;
   if (trace.notice(NoticeKind::launch_blocking) != nullptr) return {};
   std::vector<LaunchRun> runs = find_runs(program, timeline, cost, false);
+  if (!runs.empty()) drop_rare_short_runs(program, timers, runs);
   std::size_t round_trips = 0;
   for (const CallId id : ids(trace.calls)) round_trips += is_round_trip(trace, program.sites, id) ? 1 : 0;
   if (round_trips == 0) return runs;

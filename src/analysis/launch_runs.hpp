@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/recorder_cost.hpp"
+#include "analysis/timers/timers.hpp"
 
 namespace kerntime {
 
@@ -19,6 +20,6 @@ struct LaunchRun {
 
 // Empty without GPU times.
 std::vector<LaunchRun> find_launch_bound_runs(const Program& program, const Timeline& timeline,
-                                              const RecorderCost& cost);
+                                              const RecorderCost& cost, std::span<const Timer> timers);
 
 }  // namespace kerntime

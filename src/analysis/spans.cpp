@@ -84,6 +84,13 @@ std::optional<Span> Spans::span_from(Time time) const {
   return found != spans_.end() ? std::optional(found->span) : std::nullopt;
 }
 
+Spans united(std::vector<Span> spans) {
+  if (!std::ranges::is_sorted(spans, {}, &Span::start)) std::ranges::sort(spans, {}, &Span::start);
+  Spans all;
+  for (const Span& span : spans) all.add(span);
+  return all;
+}
+
 Spans Spans::without(const Spans& other) const {
   Spans rest;
   for (const Entry& entry : spans_) {

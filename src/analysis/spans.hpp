@@ -56,6 +56,8 @@ class Spans {
   std::vector<Entry> spans_;
 };
 
+Spans united(std::vector<Span> spans);
+
 // The time that spans cover, which may come in any order, and between questions.
 class SpanUnion {
  public:

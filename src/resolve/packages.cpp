@@ -80,6 +80,8 @@ Packages::OfFrame Packages::look_up(const Trace& trace, const Frame& frame) cons
 
 bool Packages::is_collective(ShapeId kernel) const { return has(kernel, trait::collective); }
 
+bool Packages::is_plain_product(ShapeId kernel) const { return has(kernel, trait::plain_product); }
+
 bool Packages::is_meeting(ShapeId kernel) const { return is_collective(kernel) && !has(kernel, trait::one_sided); }
 
 bool Packages::communicates() const { return (used_ & (trait::communicates | trait::collective)) != 0; }

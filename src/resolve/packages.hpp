@@ -41,6 +41,7 @@ class Packages {
   [[nodiscard]] Framework framework() const { return framework_; }
 
   [[nodiscard]] bool is_collective(ShapeId kernel) const;
+  [[nodiscard]] bool is_plain_product(ShapeId kernel) const;
   [[nodiscard]] bool is_meeting(ShapeId kernel) const;  // a collective that no rank leaves before all have come
 
   // It has loaded MPI or the like, or is seen to use NCCL, RCCL, gloo or torch.distributed.

@@ -58,6 +58,8 @@ enum : Traits {
   loads_spares = 1ULL << 35U,     // it loads whatever it was built with, also where there is no one to talk to
   collective = 1ULL << 36U,
   one_sided = 1ULL << 37U,  // a sender or a root may be done before the others come
+  // What a kernel is.
+  plain_product = 1ULL << 38U,  // of FP32 matrices, without tensor cores
 };
 }  // namespace trait
 
@@ -119,6 +121,7 @@ inline constexpr auto kKnown = std::to_array<Known>({
     {Code::native, "", "cudnnFind*", trait::waits_openly | trait::prepares},
     {Code::native, "", "thrust::* cub::*", trait::thrust},
     {Code::kernel, "", "thrust::* cub::*", trait::thrust},
+    {Code::kernel, "", "*_sgemm_* *gemm_f32f32_f32f32_f32_*", trait::plain_product},
 
     // Any framework.
     {Code::python, kFrameworkFiles, "*autotune* *precompile* _bench _lazy_init compile run_eager record_function",

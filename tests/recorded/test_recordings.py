@@ -32,6 +32,38 @@ def test_a_timer_gets_its_labels_whatever_small_losses_it_holds(report, program)
     )
 
 
+WITHOUT_SAMPLES = pytest.mark.xfail(reason="only a sample of the host could name the data set's line", strict=True)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [pytest.param(each, marks=[WITHOUT_SAMPLES] * ("dataset" in each.name)) for each in programs.LOSSES],
+    ids=str,
+)
+def test_a_loss_gets_exactly_its_labels(report, program):
+    programs.check_labels(program, report(program.name))
+
+
+def test_a_trainers_loop_is_judged_like_any_other(report):
+    assert [(each["rule"], each["line"]) for each in report("slow_dataset_under_lightning")["findings"]] == [
+        ("gpu-starved", 31)
+    ]
+
+
+@pytest.mark.parametrize("name", ["allocation_in_loop", "pageable_copy_fills_timer"])
+def test_a_gain_is_near_that_of_the_fix_which_the_program_times_next(report, name):
+    found = report(name)
+    slow, mended = (timer["reading_ns"] - timer["probe_ns"] for timer in found["timers"])
+    assert found["findings"][0]["predicted_gain_ns"] == pytest.approx(slow - mended, rel=0.15)
+
+
+def test_fp32_products_get_a_note_and_tf32_ones_none(report):
+    def lines(name):
+        return [each["line"] for each in report(name)["findings"] if each["rule"] == "tensor-cores-unused"]
+
+    assert (lines("gain_of_the_last_wait"), lines("batch_of_one_latency")) == ([9], [])
+
+
 @pytest.mark.parametrize("program", programs.EXAMPLES_WITH_LINES + programs.PLAIN_EXAMPLES, ids=str)
 def test_an_example_gets_its_verdicts_with_and_without_lines(report, program):
     programs.check_example(program, report(program.name))

@@ -21,6 +21,7 @@ struct Alike {
 // All the calls that were made equally often.
 struct Loop {
   std::size_t kinds = 0;
+  bool has_kernels = false;
   CallId first;
   std::vector<Time> starts;
   std::size_t first_work = 0, work = 0;  // submissions before it, and in it
@@ -62,6 +63,7 @@ class Finder {
       if (alike.count < kFewestSteps) continue;
       Loop& loop = by_count[alike.count];
       most_kinds = std::max(most_kinds, ++loop.kinds);
+      loop.has_kernels |= is_launch(trace_.calls[alike.first]);
       loop.first = std::min(loop.first, alike.first);
     }
     std::vector<Loop> loops;
@@ -108,7 +110,7 @@ class Finder {
 
   [[nodiscard]] Steps steps_of(const Loop& loop) const {
     const Time usual = usual_length(loop);
-    Steps steps{.thread = trace_.calls[loop.first].thread};
+    Steps steps{.thread = trace_.calls[loop.first].thread, .has_kernels = loop.has_kernels};
     for (std::size_t i = 1; i < loop.starts.size(); ++i) {
       const Span step{loop.starts[i - 1], loop.starts[i]};
       if (steps.steady.empty() && step.length() * 2 > usual * 3) {

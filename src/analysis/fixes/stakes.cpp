@@ -11,13 +11,6 @@
 namespace kerntime {
 namespace {
 
-Spans united(std::vector<Span> spans) {
-  if (!std::ranges::is_sorted(spans, {}, &Span::start)) std::ranges::sort(spans, {}, &Span::start);
-  Spans all;
-  for (const Span& span : spans) all.add(span);
-  return all;
-}
-
 Time scaled(Time time, double share) { return std::chrono::round<Time>(time * share); }
 
 // The share of a finding's losses that falls in `spans`. Runs that lost nothing count alike.
@@ -52,7 +45,7 @@ struct Period {
   Span hull;
   Spans spans;
   Time length{};
-  bool is_timer = false;
+  bool is_timer = false, times_work = false;
 };
 
 // The run but for its set-up, which is the GPU's idle time before the first call from each stack: reading a file,
@@ -63,7 +56,8 @@ Period steady_state(const Facts& facts, const Period& run) {
   Spans first_times;
   Time previous = run.hull.start;
   for (const Call& call : facts.trace.calls) {
-    const Span since{previous, std::min(call.exit, run.hull.end)};
+    // What runs during a wait is no set-up, though the program may wait only once.
+    const Span since{previous, std::min(is_wait(facts.trace, call) ? call.enter : call.exit, run.hull.end)};
     if (call.stack && std::exchange(seen[call.stack], 1) == 0 && since.length() > Time(0)) {
       first_times.add(since);
       steady.length -= std::max(facts.timeline.idle(since) - facts.timeline.start_up().within(since), Time(0));
@@ -79,17 +73,18 @@ std::vector<Period> periods_of(const Facts& facts) {
   const Span span = working_span(facts);
   std::vector<Period> periods = {{span, united({span}), without_one_offs(facts.timeline, span)}};
   periods.push_back(steady_state(facts, periods.front()));
-  std::map<std::pair<PathId, PathId>, std::pair<std::vector<Span>, Time>> timers;
+  std::map<std::pair<PathId, PathId>, std::tuple<std::vector<Span>, Time, bool>> timers;
   for (const Timer& timer : facts.timers) {
     if (!timer.start || !timer.stop) continue;
-    auto& [runs, length] = timers[{facts.sites.path(timer.start), facts.sites.path(timer.stop)}];
+    auto& [runs, length, times_work] = timers[{facts.sites.path(timer.start), facts.sites.path(timer.stop)}];
     runs.push_back({facts.trace.calls[timer.start].enter, facts.trace.calls[timer.stop].exit});
     length += timer.true_length(facts.trace) - timer.start_up;
+    times_work |= static_cast<bool>(timer.first_work);
   }
   for (const auto& [ends, timer] : timers) {
-    const auto& [runs, length] = timer;
+    const auto& [runs, length, times_work] = timer;
     const Span hull{std::ranges::min(runs, {}, &Span::start).start, std::ranges::max(runs, {}, &Span::end).end};
-    periods.push_back({hull, united(runs), length, true});
+    periods.push_back({hull, united(runs), length, true, times_work});
   }
   return periods;
 }
@@ -115,6 +110,17 @@ void weigh(std::span<const Period> periods, Finding& finding) {
   for (const Loss& loss : finding.losses) lost += loss.lost;
   finding.stake = stake_of(periods, finding, finding.predicted_gain.value_or(lost));
   if (!matters(finding.stake->gain, finding.stake->whole)) finding.severity = Severity::note;
+}
+
+// A program that times its GPU work has said what matters to it. The rest may be a harness, or a check of the result.
+bool is_large(std::span<const Period> periods, const Finding& finding) {
+  constexpr int kLeastPart = 10;
+  const bool has_timers = std::ranges::any_of(periods, &Period::times_work);
+  return std::ranges::any_of(periods.subspan(1), [&](const Period& period) {
+    if (has_timers ? !period.times_work : period.is_timer) return false;
+    const Time inside = scaled(finding.predicted_gain.value_or(Time(0)), share_in(period.spans, finding));
+    return inside >= kLeastGain && inside * kLeastPart >= period.length;
+  });
 }
 
 Prediction predict_and_weigh(const Facts& facts, std::span<const Period> periods, std::vector<Finding*> findings) {
@@ -172,13 +178,19 @@ std::vector<Finding*> on_lost_time(std::vector<Finding>& findings) {
 Time working_time(const Facts& facts) { return without_one_offs(facts.timeline, working_span(facts)); }
 
 Prediction weigh_fixes(const Facts& facts, std::vector<Finding>& findings, std::vector<Finding>& suppressed) {
-  const std::vector<Finding*> weighed = on_lost_time(findings);
-  const std::vector<Finding*> accepted = on_lost_time(suppressed);
-  if (weighed.empty() && accepted.empty()) return {};
+  if (on_lost_time(findings).empty() && on_lost_time(suppressed).empty()) return {};
   const std::vector<Period> periods = periods_of(facts);
-  Prediction together = predict_and_weigh(facts, periods, weighed);
-  for (Finding* finding : accepted) weigh(periods, *finding);
-  return together;
+  for (std::vector<Finding>* list : {&findings, &suppressed})
+    std::erase_if(*list, [&](const Finding& each) { return each.rule->only_if_large && !is_large(periods, each); });
+  const Prediction together = predict_and_weigh(facts, periods, on_lost_time(findings));
+  for (Finding* finding : on_lost_time(suppressed)) weigh(periods, *finding);
+
+  // The replay knows nothing of these fixes, so it cannot say what all would gain together.
+  const auto is_beyond_replay = [](const Finding& finding) { return finding.rule->only_if_large; };
+  const auto beyond = std::ranges::find_if(findings, is_beyond_replay);
+  if (beyond == findings.end()) return together;
+  const bool is_alone = !together.gain && std::ranges::count_if(findings, is_beyond_replay) == 1;
+  return {.gain = is_alone ? beyond->predicted_gain : std::nullopt};
 }
 
 // The list of rules has the more exact ones first.

@@ -92,10 +92,8 @@ void Timeline::find_start_up(const Trace& trace, const Sites& sites) {
       spans.push_back({call.enter, goes_on ? trace.calls[next(id)].enter : call.exit});
     }
   }
-  std::ranges::sort(spans, {}, &Span::start);
-  Spans all;
-  for (const Span span : spans) all.add(span);
-  start_up_ = all.without(probe_cost_).without(gpu_busy_);  // loading may wait for a running kernel
+  start_up_ =
+      united(std::move(spans)).without(probe_cost_).without(gpu_busy_);  // loading may wait for a running kernel
 }
 
 std::optional<Span> Timeline::on_gpu(CallId call) const {

@@ -5,6 +5,7 @@
 
 #include <variant>
 
+#include "analysis/rules/cost_evidence.hpp"
 #include "analysis/rules/fault_evidence.hpp"
 #include "analysis/rules/loss_evidence.hpp"
 #include "analysis/rules/timer_evidence.hpp"
@@ -22,9 +23,15 @@ using AnyEvidence = std::variant<TimerMissesGpuWork,        //
                                  KernelCrashed,             //
                                  RedundantSync,             //
                                  HiddenSync,                //
+                                 RecompiledInLoop,          //
+                                 ManySmallCopies,           //
+                                 PageableCopy,              //
+                                 SetupInLoop,               //
+                                 DefaultStreamSerialises,   //
                                  LaunchBound,               //
                                  GpuStarved,                //
-                                 UnderfilledGpu>;
+                                 UnderfilledGpu,            //
+                                 TensorCoresUnused>;
 
 }  // namespace rules
 

@@ -8,9 +8,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Time kShortestGap = 50us;  // anything less is the cost of calling CUDA
+constexpr Time kShortestGap = 50us;        // anything less is the cost of calling CUDA
+constexpr Time kShortestTrainerGap = 1ms;  // or of the way from one of a model's operators to the next
 constexpr Time kShortestLoop = 1s;
-constexpr std::size_t kFewestRounds = 4;
+constexpr std::size_t kFewestRounds = 4, kFewestTrainerSteps = 10;
 
 // A stretch of host code between the same two CUDA calls, which a loop runs again and again.
 struct Gap {
@@ -23,12 +24,18 @@ struct Gap {
 };
 
 // A Python package that compiles kernels or loads a model pauses again and again, within one call of the user's. So
-// does a backward pass that exchanges its gradients through the host.
+// does a backward pass that exchanges its gradients through the host. A trainer's main loop is judged like any other.
 bool is_a_packages_own(const Facts& facts, CallId before, CallId after) {
   const Origin& from = facts.sites.origin(before);
   const Origin& to = facts.sites.origin(after);
   if (!from.through_framework || !to.through_framework) return false;
-  const bool is_inside = (!from.within.empty() && !to.within.empty()) || facts.trace.is_attributed(after);
+  const Span loop = facts.steps.span();
+  const Time time = facts.trace.calls[after].enter;
+  const bool is_long = time - facts.trace.calls[before].exit >= kShortestTrainerGap;
+  const bool is_in_a_step = is_long && facts.steps.has_kernels && facts.steps.steady.size() >= kFewestTrainerSteps &&
+                            loop.start < time && time <= loop.end;
+  const bool is_inside =
+      (!from.within.empty() && !to.within.empty() && !is_in_a_step) || facts.trace.is_attributed(after);
   return from.preparing || to.preparing || facts.trace.calls[after].kind == CallKind::load_code ||
          (is_inside && from.frames == to.frames);
 }

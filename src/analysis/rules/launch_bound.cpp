@@ -52,7 +52,8 @@ const Rule LaunchBound::kRule{
     .severity = Severity::warning,
     .title = "Launching sets the pace",
     .meaning =
-        "In 200 or more launches with no wait between, launching sets the pace, and most kernels start within 1 ms.",
+        "In rows of 20 or more launches that fill a timer or add up to 200, launching sets the pace, and most kernels "
+        "start within 1 ms.",
     .help = "Give each launch more work, or capture the launches in a graph.",
     .line = "the most frequent launch",
     .needs = {Sight::gpu_times, Sight::all_gpu_work},

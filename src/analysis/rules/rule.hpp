@@ -36,6 +36,7 @@ struct Rule {
   std::string_view line;             // the one that it names
   Sights needs;                      // without these it does not run, and a note says so
   bool on_lost_time = false;         // so its findings have losses, and are notes if little is at stake
+  bool only_if_large = false;        // nearly every program has a little of it, so it is dropped below a tenth
   bool assumes_no_messages = false;  // to or from other processes, which no trace shows
   Findings (*find)(const Facts& facts);
 };

@@ -1,3 +1,4 @@
+#include "analysis/rules/cost_shared.hpp"
 #include "analysis/rules/timer_shared.hpp"
 
 namespace kerntime::rules {
@@ -22,6 +23,7 @@ Findings timer_includes_startup(const Facts& facts) {
   Findings findings;
   for (const TimerRuns& runs : facts.timer_faults.start_up) {
     const Timer& worst = **std::ranges::max_element(runs, {}, &Timer::start_up);
+    if (holds_recompilation(facts, worst)) continue;
     findings.push_back({
         .evidence =
             evidence_of(TimerIncludesStartup{reading_of(facts, worst), worst.start_up, creates_context(facts, worst),

@@ -40,10 +40,7 @@ Why fault_of(const Facts& facts, const Faults& faults, const Timer& timer) {
 Spans launch_bound_time(const Facts& facts) {
   std::vector<Span> runs(facts.launch_bound_runs.size());
   std::ranges::transform(facts.launch_bound_runs, runs.begin(), &LaunchRun::span);
-  std::ranges::sort(runs, {}, &Span::start);
-  Spans all;
-  for (const Span& run : runs) all.add(run);
-  return all;
+  return united(std::move(runs));
 }
 
 // What the summaries of all timers draw on.

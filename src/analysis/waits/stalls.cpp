@@ -145,8 +145,8 @@ std::vector<StallLine> find_stalls(const Program& program, const Timeline& timel
     line.stalls.push_back({id, ending->work, std::min(ending->time, call.exit) - call.enter});
 
     const CallId next = after_the_line(trace, sites, timeline, id);
-    if (const CallId timer = timer_from(trace, sites, timeline, timer_events, next, sites.site(id))) {
-      line.timer = timer;
+    if (timer_from(trace, sites, timeline, timer_events, next, sites.site(id))) {
+      ++line.timed;
     } else if (!next || !is_explicit_wait(trace.calls[next]) || !sites.origin(next).direct) {
       ++line.unexcused;
     }

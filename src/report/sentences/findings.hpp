@@ -26,6 +26,14 @@ Wording wording(const LaunchBound& of, const Finding& finding);
 Wording wording(const GpuStarved& of, const Finding& finding);
 Wording wording(const UnderfilledGpu& of, const Finding& finding);
 
+// cost_findings.cpp
+Wording wording(const RecompiledInLoop& of, const Finding& finding);
+Wording wording(const ManySmallCopies& of, const Finding& finding);
+Wording wording(const PageableCopy& of, const Finding& finding);
+Wording wording(const SetupInLoop& of, const Finding& finding);
+Wording wording(const DefaultStreamSerialises& of, const Finding& finding);
+Wording wording(const TensorCoresUnused& of, const Finding& finding);
+
 // What "this" is in a finding's sentences.
 inline const char* spot_of(const Finding& finding) { return is_exact(finding.place) ? "line" : "call"; }
 

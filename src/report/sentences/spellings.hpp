@@ -14,7 +14,8 @@ struct Spelling {
   std::string_view record_in;       // "cudaEventRecord(event, stream)"
   std::string_view join_streams;    // "cudaStreamWaitEvent()"
   std::string_view launch_less;     // a whole sentence
-  std::string_view copy_and_go_on;  // and another
+  std::string_view copy_and_go_on;  // as are the rest
+  std::string_view pin, compile_once, allow_tf32;
 };
 
 const Spelling& spelling_in(Framework framework);

@@ -13,8 +13,8 @@ int main() {
     cudaEventCreate(&after);
     float sum = 0;
     for (int run = 0; run < 30; ++run) {
-        cudaEventRecord(before);  // expect: timer-includes-startup
-        thrust::sort(keys.begin(), keys.end());
+        cudaEventRecord(before);                 // expect: timer-includes-startup
+        thrust::sort(keys.begin(), keys.end());  // expect: setup-in-loop
         cudaEventRecord(after);
         cudaEventSynchronize(after);
         float milliseconds = 0;

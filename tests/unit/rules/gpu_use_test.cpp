@@ -25,6 +25,20 @@ TEST(LaunchBound, NeedsARunOf200Kernels) {
   }
 }
 
+TEST(LaunchBound, HoldsForShortRunsThatRepeatOrFillATimer) {
+  for (const auto& [rounds, is_timed] : {std::pair(1, false), {1, true}, {4, false}}) {
+    Program p;
+    Step launch;
+    for (int round = 0; round < rounds; ++round) {
+      if (is_timed) p.read_clock("auto start = now();");
+      launch = launch_many(p, 80, 1us);
+      p.wait();
+      if (is_timed) p.read_clock("report(now() - start);");
+    }
+    EXPECT_EQ(found(p, kBound), rounds > 1 || is_timed ? certain_at(launch) : kNothing);
+  }
+}
+
 TEST(LaunchBound, NamesTheMostFrequentLaunch) {
   Program p;
   p.launch({.takes = 1us});

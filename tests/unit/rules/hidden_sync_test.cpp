@@ -68,6 +68,14 @@ TEST(HiddenSync, HoldsAtTheUsersCallToThrustUnlessATimerNeedsIt) {
   }
 }
 
+TEST(HiddenSync, HoldsInALoopWhoseLastRunEndsATimer) {
+  Program p;
+  p.read_clock("auto start = now();");
+  const Step free = free_after_each_launch(p, 8);
+  p.read_clock("report(now() - start);");
+  EXPECT_EQ(found(p, kHidden), certain_at(free));
+}
+
 TEST(HiddenSync, HoldsInALoopInsideATimerThatHasItsOwnWait) {
   Program p;
   p.read_clock("auto start = now();");

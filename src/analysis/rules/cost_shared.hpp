@@ -1,0 +1,49 @@
+// What the rules of cost_evidence.hpp have in common.
+#pragma once
+
+#include <set>
+#include <utility>
+
+#include "analysis/rules/shared.hpp"
+
+namespace kerntime::rules {
+
+// What one line lost, where the fix would gain just that.
+struct LineLosses {
+  CallId example;
+  std::size_t count = 0;
+  std::vector<Loss> losses;
+
+  void add(CallId call, Span span, Time lost) {
+    example = std::min(example, call);
+    if (lost > Time(0)) losses.push_back({span.start, span.end, lost});
+  }
+
+  [[nodiscard]] Time sum() const {
+    return total(losses, [](const Loss& loss) { return loss.lost; }).value_or(Time(0));
+  }
+
+  [[nodiscard]] Finding finding(const Facts& facts, AnyEvidence evidence) const {
+    return {.evidence = evidence_of(std::move(evidence)),
+            .certain = !facts.trace.is_attributed(example),
+            .place = facts.sites.place(example),
+            .count = count,
+            .cost = sum(),
+            .losses = losses,
+            .predicted_gain = sum()};
+  }
+};
+
+// These are hidden-sync's, whose fix mends their other costs too.
+inline std::set<SiteId> sites_of_hidden_waits(const Facts& facts) {
+  std::set<SiteId> sites;
+  for (const StallLine& line : facts.stalls) {
+    if (line.is_hidden_wait()) sites.insert(facts.sites.site(line.stalls.front().call));
+  }
+  return sites;
+}
+
+// Whether a timer's start-up is that of a loop which keeps compiling, and which no warm-up would mend.
+bool holds_recompilation(const Facts& facts, const Timer& timer);
+
+}  // namespace kerntime::rules
