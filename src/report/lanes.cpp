@@ -302,6 +302,7 @@ class Layout {
     note(faults.missing_work, rules::TimerMissesGpuWork::kRule, &Timer::stop);
     note(faults.earlier_work, rules::TimerIncludesEarlierWork::kRule, &Timer::start);
     note(faults.start_up, rules::TimerIncludesStartup::kRule, &Timer::start);
+    note(faults.cpu_time, rules::TimerCountsCpuTime::kRule, &Timer::stop);
     note(faults.wrong_events, rules::EventsMissGpuWork::kRule, &Timer::elapsed);
 
     std::vector<std::pair<BarId, const Timer*>> missing;
