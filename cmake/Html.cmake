@@ -18,6 +18,7 @@ kerntime_html_asset(html_skeleton page.html)
 kerntime_html_asset(html_style page.css)
 kerntime_html_asset(html_script
   elements.js words.js table.js bars.js view.js painter.js overview.js timeline_input.js inspector.js timeline.js
-  findings.js run_page.js plots.js heat_map.js timing_pages.js main.js)
+  findings.js plots.js step_plot.js gpu_use.js account.js flame_tree.js flame.js listing.js run_tables.js run_page.js
+  heat_map.js timing_pages.js main.js)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/html_assets.cpp.in html_assets.cpp @ONLY)
 target_sources(kerntime_report PRIVATE ${PROJECT_BINARY_DIR}/html_assets.cpp)

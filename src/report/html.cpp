@@ -5,6 +5,7 @@
 #include "analysis/fixes/stakes.hpp"
 #include "report/ascii_json.hpp"
 #include "report/html_assets.hpp"
+#include "report/html_breakdown.hpp"
 #include "report/json.hpp"
 #include "report/sentences/sentences.hpp"
 
@@ -100,7 +101,7 @@ Json json_of(const Lanes& lanes) {
           {"count", lanes.bars.size()}, {"bars", packed(lanes)}};
 }
 
-// A page gets passed round, so it holds no source but what its findings quote.
+// A page gets passed round, so it holds no source but what it shows.
 void name_without_source(Json& json, const Place& place, std::size_t frame) {
   json.erase("source");
   json["where"] = short_place(place, frame);
@@ -137,7 +138,7 @@ std::string to_html(const Results& results, std::span<const Lanes> processes) {
   name_all(report["findings"], results.findings);
   name_all(report["suppressed"], results.suppressed);
   name_all(report["waits"], results.waits);
-  for (Json& line : report["lines"]) line.erase("source");
+  fit_breakdown_to_page(results, report);
   if (results.trial) name_all(report["trial"]["withdrawn"], results.withdrawn);
   for (std::size_t i = 0; i < results.timers.size(); ++i) {
     const TimerSummary& timer = results.timers[i];

@@ -11,7 +11,7 @@ from programs import RECORDINGS
 def test_findings_come_first_with_their_source_and_fix(page, make):
     written = make.report(recording("q2_replace"))
     page.open(written.path("html"))
-    assert page.texts("h2") == ["Findings", *page.texts("#gpu-use h2"), "Timeline", "Kernels", "Timers", "Waits"]
+    assert page.texts("h2")[:3] == ["Findings", "Where the time went", "Timeline"]
     for card, finding in zip(page.all(".finding"), written.read("json")["findings"], strict=True):
         assert f"q2_replace.cu:{finding['line']}" in card.text
         assert all(finding[part].strip() in card.text for part in ("message", "source", "detail", "fix", "rule"))

@@ -72,7 +72,7 @@ def test_keys_zoom_and_pan_within_the_run(page, replace):
 def test_the_pointer_names_selects_pans_zooms_and_measures(page, replace):
     x, y = page.middle_of("kernel")
     page.mouse("mouseMoved", x, y)
-    assert "swap_value" in page.one(".tip").text
+    assert "swap_value" in page.one(".timeline .tip").text
     page.drag((x, y), (x, y))
     assert page.selected["Submitted by"] == "launch swap_value"
 

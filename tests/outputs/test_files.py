@@ -90,11 +90,17 @@ def test_the_environment_changes_no_byte_of_any_output(make):
     assert outputs({}) == outputs({name: f"/private-{name}" for name in names})
 
 
-def test_a_page_quotes_only_the_lines_of_its_findings(make):
-    written = make.report(recording("q2_replace"))
+def test_a_page_holds_the_source_of_its_findings_and_costly_lines_only(make):
+    written = make.report(recording("training_with_log"))
     page, found = written.path("html").read_text(), written.read("json")
-    assert found["findings"][0]["source"].strip() in page
-    assert found["timers"][0]["start"]["source"].strip() not in page
+    lines = found["lines"]
+    totals = {field: sum(line[field] for line in lines) for field in ("gpu_ns", "idle_ns")}
+    costly = [line for line in lines if any(line[field] >= 0.005 * total for field, total in totals.items())]
+    ends = [timer[end] for timer in found["timers"] for end in ("start", "stop")]
+    shown = {row["source"] for row in found["findings"] + costly}
+    known = shown | {row["source"] for row in lines + found["waits"] + ends}
+    data = re.search(r'id="data">(.*?)</script>', page)[1].replace("\\u003c", "<")
+    assert {source for source in known if f'"source":{json.dumps(source)}' in data} == shown != known
 
 
 def test_compare_writes_its_page_beside_its_other_outputs(kerntime, tmp_path):

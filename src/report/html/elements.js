@@ -50,4 +50,15 @@ function notesSection(notes) {
     section("notes", "Notes", null, el("ul.card.notes", notes.map((n) => el("li", n.message))));
 }
 
+// The security policy refuses a style attribute, but not the same properties set by the script.
+function styled(node, style) {
+  for (const [name, value] of Object.entries(style)) node.style.setProperty(name, value);
+  return node;
+}
+
+function besidePointer(tip, {clientX, clientY}) {
+  tip.style.left = `${Math.max(Math.min(clientX + 12, innerWidth - tip.offsetWidth - 24), 0)}px`;
+  tip.style.top = `${clientY + 18}px`;
+}
+
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

@@ -48,17 +48,26 @@ function findingCard(finding, index, show) {
       el("aside", figuresOf(finding), placed && button("Show on the timeline", () => show(index)))));
 }
 
+// As in the text report, a loop that leaves the GPU mostly idle does not pass as free of problems.
+function verdictOnNoFindings({summary, steps, suppressed}) {
+  if (summary.processes === 0) return el("p.card.verdict", "Nothing was checked. The notes say why.");
+  if (!summary.complete) return el("p.card.verdict", "None, but the check was incomplete. The notes say why.");
+  const {kernels_ns: kernels, recorder_ns: recorder} = steps?.account ?? {};
+  return steps && suppressed.length === 0 && kernels < (steps.median_ns - recorder) / 2
+    ? el("p.card.verdict.warning",
+      `No rule's mistake found, but kernels take only ${percent(kernels / steps.median_ns)} of a step.`)
+    : el("p.card.verdict.right", "No problems found.");
+}
+
 function findingsSection(report, cards) {
-  const {findings, summary} = report;
+  const {findings} = report;
   const FIRST = 10;
   const [major, minor] = [false, true].map((kind) => cards.filter((card, i) => findings[i].minor === kind));
-  const nothing = summary.processes === 0 ? "Nothing was checked. The notes say why."
-    : summary.complete ? "No problems found." : "None, but the check was incomplete. The notes say why.";
   const gains = findings.filter((finding) => finding.predicted_gain_ns !== null && !finding.minor).length > 1 &&
     report.predicted_gain_ns !== null && `Gains overlap. All the fixes together: ${inWords(report.predicted_gain_ns)}.`;
   const suppressed = report.suppressed.map((finding) => el("li", el("code", finding.where), ` ${finding.message}`));
   return section("findings", "Findings", gains,
-    findings.length === 0 && el(summary.complete ? "p.card.verdict.right" : "p.card.verdict", nothing),
+    findings.length === 0 && verdictOnNoFindings(report),
     major.slice(0, FIRST),
     major.length > FIRST && el("details", el("summary", `${major.length - FIRST} more`), major.slice(FIRST)),
     minor.length > 0 && el("details.minor", el("summary", `${minor.length} with too little to gain`), minor),

@@ -20,13 +20,13 @@ function main() {
       el("details", el("summary", "The text report"), el("pre.card.padded", data.text)));
   }
   const links = sections.filter((each) => each.id).map((each) =>
-    el("a", {href: `#${each.id}`}, each.id === "gpu-use" ? "GPU use" : each.id.replace("-", " ")));
+    el("a", {href: `#${each.id}`}, each.id.replace("-", " ")));
   const flip = () => setTheme(document.documentElement.dataset.theme !== "dark");
   document.title = visible(`kerntime: ${page.title}`);
   const brand = el("span.brand", data.command === "run" ? "kerntime" : `kerntime ${data.command}`);
   const theme = button("◐", flip, {id: "theme", "aria-label": "Switch between light and dark", title: "Light or dark"});
   const heading = el("div", el("h1", brand, el("code", page.title)), el("p.summary", page.summary));
-  document.body.append(el("header.top", heading, el("nav", links, theme)), el("main", sections));
+  document.body.append(el("header.top", heading, theme), el("nav", links), el("main", sections));
   page.ready?.();
 }
 

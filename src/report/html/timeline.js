@@ -141,10 +141,7 @@ class Timeline {
 
   hover(bar, event) {
     this.tip.hidden = bar === NONE;
-    if (bar === NONE) return;
-    refill(this.tip, tipOf(this.view.bars, bar));
-    this.tip.style.left = `${Math.max(Math.min(event.clientX + 12, innerWidth - this.tip.offsetWidth - 24), 0)}px`;
-    this.tip.style.top = `${event.clientY + 18}px`;
+    if (bar !== NONE) besidePointer(refill(this.tip, tipOf(this.view.bars, bar)), event);
   }
 
   repaint() { this.request ??= requestAnimationFrame(() => ((this.request = null), this.paint())); }

@@ -29,6 +29,12 @@ function roundStep(least) {
   return power * [1, 2, 5, 10].find((factor) => power * factor >= least);
 }
 
+// Three digits and a decimal prefix: "4.19 MB".
+function withPrefix(value, unit) {
+  const power = clamp(Math.floor(Math.log10(value / 0.9995) / 3), 0, 5);
+  return `${Number((value / 1000 ** power).toPrecision(3))} ${["", "k", "M", "G", "T", "P"][power]}${unit}`;
+}
+
 const withCommas = (number) => number?.toLocaleString("en-US");
 const counted = (count, one, many = `${one}s`) => `${withCommas(count)} ${count === 1 ? one : many}`;
 const percent = (share) => (share == null ? null : `${(share * 100).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`);
@@ -40,4 +46,5 @@ function dimensions(sizes) {
 }
 
 const shapeInWords = (of) => dimensions(of.grid) && `<<<${dimensions(of.grid)}, ${dimensions(of.block)}>>>`;
-const lineOf = (of) => (of.file && of.line ? `${of.file.split("/").at(-1)}:${of.line}` : of.place);
+const fileName = (path) => path.split("/").at(-1);
+const lineOf = (of) => (of.file && of.line ? `${fileName(of.file)}:${of.line}` : of.place);
