@@ -171,3 +171,8 @@ def test_every_event_is_kept_but_only_pixels_are_drawn(page, make):
     assert page.value("timeline.paint()") < page.value("timeline.view.rows.length * timeline.view.width") < 20_000
     x, y = page.middle_of("kernel")
     assert page.colour("card") not in [page.pixel(column, y) for column in range(200, x, 97)]
+
+
+def test_a_timer_that_counts_cpu_time_is_drawn_as_wrong(page, open_sample):
+    assert [finding["rule"] for finding in open_sample("asleep")["findings"]] == ["timer-counts-cpu-time"]
+    assert page.value("timeline.view.bars.labelOf(timeline.view.selected).kind") == "wrong-timer"

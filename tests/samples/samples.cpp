@@ -2,6 +2,7 @@
 //
 //   kerntime_samples rename FROM.kt TEXT TO.kt   a recording with TEXT in every name
 //   kerntime_samples steps COUNT TO.kt           an imagined training loop, of 100 events a step
+//   kerntime_samples lines COUNT TO.kt           a launch of the same length on each of COUNT lines
 //   kerntime_samples asleep TO.kt                a clock of CPU time round a wait that sleeps
 //   kerntime_samples ranks FOLDER                the outputs for two ranks as another profiler sees them, with a trial
 
@@ -59,6 +60,13 @@ Recording training_loop(std::size_t steps) {
   };
   for (std::size_t i = 0; i < steps; ++i) in_ranges(program, 1, step);
   return {.command = "./train", .processes = {program.trace()}};
+}
+
+Recording many_lines(std::uint32_t count) {
+  Program program;
+  for (std::uint32_t line = 1; line <= count; ++line) program.launch({.takes = 100us}, line);
+  program.wait(count + 1);
+  return {.command = "./lines", .processes = {program.trace()}};
 }
 
 Recording sleeping_wait() {
@@ -134,6 +142,8 @@ int main(int count, char** words) try {
     write_kt(test::renamed(read_kt(arguments.at(1)), arguments.at(2)), arguments.at(3));
   } else if (arguments.at(0) == "steps") {
     write_kt(test::training_loop(std::stoul(arguments.at(1))), arguments.at(2));
+  } else if (arguments.at(0) == "lines") {
+    write_kt(test::many_lines(std::stoul(arguments.at(1))), arguments.at(2));
   } else if (arguments.at(0) == "asleep") {
     write_kt(test::sleeping_wait(), arguments.at(1));
   } else {
