@@ -39,6 +39,15 @@ std::string output_in_words(const OutputVerdict& output) {
   return not_compared("that needs two commands that can be rerun");
 }
 
+std::string as_markdown(std::string_view text) {
+  std::string safe;
+  for (const char c : text) {
+    if (std::string_view("\\`*_[]<>|&~$@").find(c) != std::string_view::npos) safe += '\\';
+    safe += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+  }
+  return safe;
+}
+
 std::string finish(Page& page, std::vector<std::string> remarks, const std::vector<Note>& notes) {
   for (const Note& note : notes) remarks.push_back(note.message);
   if (!remarks.empty() && !page.text().empty()) page.end_line();

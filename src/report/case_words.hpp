@@ -13,6 +13,9 @@ std::string place_of(const KernelCase& of);        // "replace.cu:40"
 std::string name_and_range(const KernelCase& of);  // "add [warm-up]"
 std::string label_of(const KernelCase& of);        // both of those
 
+// Escaped, so that it stays text, and in one cell of a table.
+std::string as_markdown(std::string_view text);
+
 // Adds the remarks and the notes, and gives the page's text.
 std::string finish(Page& page, std::vector<std::string> remarks, const std::vector<Note>& notes);
 

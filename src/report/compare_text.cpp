@@ -87,15 +87,6 @@ std::vector<std::string> remarks_on(const CompareResults& results) {
   return remarks;
 }
 
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (const char c : text) {
-    if (std::string_view("\\`*_[]<>|&~$@").find(c) != std::string_view::npos) safe += '\\';
-    safe += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-  }
-  return safe;
-}
-
 }  // namespace
 
 std::string to_text(const CompareResults& results, bool colour) {
@@ -114,14 +105,14 @@ std::string to_text(const CompareResults& results, bool colour) {
 
 std::string to_markdown(const CompareResults& results) {
   std::string text =
-      fmt::format("{}\n\n- A: {}\n- B: {}\n\n", summary_of(results), escaped(results.a), escaped(results.b));
+      fmt::format("{}\n\n- A: {}\n- B: {}\n\n", summary_of(results), as_markdown(results.a), as_markdown(results.b));
   const Rows rows = rows_of(results);
   const auto add_row = [&](const std::vector<std::string>& cells, Verdict verdict, const std::string& reasons) {
     const bool changed = verdict != Verdict::same && verdict != Verdict::unsure;
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      text += fmt::format("| {0}{1}{0} ", changed && column == 1 ? "**" : "", escaped(cells[column]));
+      text += fmt::format("| {0}{1}{0} ", changed && column == 1 ? "**" : "", as_markdown(cells[column]));
     }
-    text += fmt::format("| {} |\n", escaped(reasons));
+    text += fmt::format("| {} |\n", as_markdown(reasons));
   };
   auto row = rows.begin();
   if (rows.size() > 1) {
@@ -130,8 +121,8 @@ std::string to_markdown(const CompareResults& results) {
   }
   if (results.total) add_row(*row++, results.total->verdict, "");
   for (const Compared& each : results.results) add_row(*row++, each.verdict, reasons_of(each));
-  for (const std::string& remark : remarks_on(results)) text += "\n" + escaped(remark) + "\n";
-  for (const Note& note : results.notes) text += "\n" + escaped(note.message) + "\n";
+  for (const std::string& remark : remarks_on(results)) text += "\n" + as_markdown(remark) + "\n";
+  for (const Note& note : results.notes) text += "\n" + as_markdown(note.message) + "\n";
   return text;
 }
 
