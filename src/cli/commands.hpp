@@ -52,8 +52,12 @@ struct CompareOptions : TimingOptions {
   std::string against, range, fail_on;
   double threshold = 1;   // percent
   double tolerance = -1;  // each type's own, if it is negative
+  bool has_budget = false;
 };
 int compare_command(const CompareOptions& options);
+
+// The form of compare whose sides are recordings, or other profilers' traces.
+int compare_recordings(const CompareOptions& options);
 
 struct OccupancyOptions {
   std::string binary, device, block, grid, json;

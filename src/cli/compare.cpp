@@ -14,6 +14,7 @@
 #include "base/command_line.hpp"
 #include "base/names.hpp"
 #include "cli/commands.hpp"
+#include "cli/inputs.hpp"
 #include "cli/progress_bar.hpp"
 #include "experiments/compare_runs.hpp"
 #include "report/timings_json.hpp"
@@ -217,9 +218,25 @@ int status_for(const CompareResults& results, const std::string& fail_on) {
   return (results.total && fails(*results.total)) || std::ranges::any_of(results.results, fails) ? kFailOnMet : 0;
 }
 
+// Throws an Error if only one of two sides is a recording.
+bool are_recordings(const std::vector<std::string>& sides) {
+  const auto recording = std::ranges::find_if(sides, names_recording);
+  if (recording == sides.end()) return false;
+  const auto other = std::ranges::find_if_not(sides, names_recording);
+  if (other == sides.end()) return true;
+  if (sides.size() != 2) return false;  // the arguments of a command that lacks its quotes
+  if (is_saved(*other)) {
+    read_saved_results(*other);  // a missing or damaged file has its own error
+    throw Error(fmt::format("{} is a recording, but {} holds saved results: give two of a kind", *recording, *other));
+  }
+  throw Error(fmt::format("{} is a recording, but {} is not: record a command first, with kerntime run -o FILE.kt",
+                          *recording, *other));
+}
+
 }  // namespace
 
 int compare_command(const CompareOptions& options) {
+  if (are_recordings(options.sides)) return compare_recordings(options);
   check_pattern(options.kernel, "--kernel");
   check_pattern(options.against, "--against");
   check_pattern(options.range, "--range");

@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 #include <sched.h>
+#include <strings.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <fstream>
 #include <list>
 
 #include "analysis/notes.hpp"
@@ -85,7 +88,33 @@ void complete(Recording& imported, const fs::path& name) {
   for (Trace& trace : imported.processes) add_python_sources(trace, name.parent_path());
 }
 
+bool starts_as_trace(const fs::path& file) {
+  constexpr std::size_t kMostBeforeEvents = 4U << 20U;  // PyTorch writes some kilobytes for each GPU
+  std::string start(kMostBeforeEvents, '\0');
+  std::ifstream stream(file, std::ios::binary);
+  start.resize(static_cast<std::size_t>(stream.read(start.data(), std::ssize(start)).gcount()));
+  if (starts_with_any(start, {"SQLite format 3", "\x1f\x8b"})) return true;
+  std::erase_if(start, [](char each) { return contains(" \t\r\n\xEF\xBB\xBF", {&each, 1}); });
+  return start.starts_with(R"([{")") || (start.starts_with('{') && contains(start, R"("traceEvents":)"));
+}
+
 }  // namespace
+
+bool names_recording(const std::string& argument) {
+  std::error_code error;
+  const fs::path name = argument;
+  const fs::file_status status = fs::status(name, error);
+  if (is_directory(status)) {
+    return std::any_of(fs::directory_iterator(name, error), {},
+                       [](const fs::directory_entry& entry) { return may_be_a_trace(entry.path()); });
+  }
+  if (is_regular_file(status) && starts_as_trace(name)) return true;
+  if (strcasecmp(name.extension().c_str(), ".json") == 0) return false;
+  if (is_fifo(status)) return true;
+  // A missing or damaged one is still meant as a recording, and its reader says what is wrong.
+  const bool may_run = exists(status) ? access(name.c_str(), X_OK) == 0 : contains(argument, " ");
+  return !may_run && (may_be_a_trace(name) || is_any_of(name.extension().native(), {".nsys-rep", ".qdrep"}));
+}
 
 Inputs read_inputs(const std::vector<std::string>& names, const std::vector<std::string>& outputs) {
   std::vector<Input> inputs;

@@ -1,4 +1,4 @@
-// The files and folders that `report` is given.
+// The files and folders that `report` and `compare` are given.
 #pragma once
 
 #include <string>
@@ -18,5 +18,8 @@ struct Inputs {
 
 // Reads them side by side. Throws an Error for the first that cannot be read, or that one of `outputs` would replace.
 Inputs read_inputs(const std::vector<std::string>& names, const std::vector<std::string>& outputs);
+
+// Whether an argument is meant for read_inputs, and is neither a command nor saved results. It reads no pipe.
+bool names_recording(const std::string& argument);
 
 }  // namespace kerntime

@@ -151,10 +151,11 @@ CLI::App& add_bench(CLI::App& app, BenchOptions& options) {
 }
 
 CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
-  CLI::App& command = *app.add_subcommand("compare", "Say whether B's kernels are faster or slower than A's");
-  command.add_option("SIDES", options.sides, "A and B: two commands, each in quotes, or files that bench --json wrote")
+  CLI::App& command = *app.add_subcommand("compare", "Say whether B's kernels or steps are slower than A's");
+  command.add_option("SIDES", options.sides, "A and B: commands, each in quotes; files of bench --json; or recordings")
       ->option_text(" ");
   add_timing_options(command, options, "all");
+  command.get_option("--budget")->each([&options](const std::string&) { options.has_budget = true; });
   add_counters_flag(command, options);
   add_rate_options(command, options.work);
   command.add_option("--against", options.against, "B's kernels, if they have other names; B may then be left out")
@@ -176,7 +177,8 @@ CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
   return *command.footer(
       "Each command runs once as usual, then several times with its output hidden.\n\nExamples:\n"
       "  kerntime compare --fail-on slower './old 1000' './new 1000'\n"
-      "  kerntime compare --kernel naive --against tiled ./multiply");
+      "  kerntime compare --kernel naive --against tiled ./multiply\n"
+      "  kerntime compare old.kt new.kt");
 }
 
 CLI::Option* add_device_options(CLI::App& command, OccupancyOptions& options) {
