@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "analysis/changes/run_changes.hpp"
+#include "base/command_line.hpp"
 #include "base/error.hpp"
-#include "base/secrets.hpp"
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "report/changes/changes.hpp"

@@ -112,7 +112,8 @@ bool names_recording(const std::string& argument) {
   if (strcasecmp(name.extension().c_str(), ".json") == 0) return false;
   if (is_fifo(status)) return true;
   // A missing or damaged one is still meant as a recording, and its reader says what is wrong.
-  const bool may_run = exists(status) ? access(name.c_str(), X_OK) == 0 : contains(argument, " ");
+  const bool may_run =
+      exists(status) ? access(name.c_str(), X_OK) == 0 : argument.find_first_of(" \t\n<>|;&$") != kNowhere;
   return !may_run && (may_be_a_trace(name) || is_any_of(name.extension().native(), {".nsys-rep", ".qdrep"}));
 }
 

@@ -120,6 +120,11 @@ def test_pytorch_traces_are_told_from_saved_results_by_their_content(changes, tm
     assert [each["kernel"] for each in changes("saved.json", "saved.json")["results"]] == ["traceEvents"]
 
 
+def test_a_command_that_ends_in_the_name_of_a_trace_is_no_recording(compare):
+    for command in ["./program data.gz", "./program<data.gz"]:
+        assert f"but {command} is not" in compare(STEADY, command).stderr
+
+
 def test_a_folder_is_a_side(changes, tmp_path):
     (tmp_path / "job").mkdir()
     shutil.copy(STEADY, tmp_path / "job")

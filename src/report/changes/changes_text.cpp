@@ -90,7 +90,7 @@ std::string side_in_words(const ComparedRun& run, const RunChanges& changes) {
 }
 
 std::string explanation_of(const RunChanges& changes) {
-  const std::string reason = reason_for(changes);
+  std::string reason = reason_for(changes);
   if (!changes.is_by_step()) return reason;
   return fmt::format("{}{}The threshold is {:g}%.", reason, reason.empty() ? "" : " ", changes.threshold * 100);
 }
