@@ -51,7 +51,8 @@ Json lines_json(const std::vector<LineTime>& lines) {
 Json operators_json(const std::vector<StackTime>& stacks) {
   std::map<std::string_view, std::pair<Time, std::size_t>> sums;
   for (const StackTime& stack : stacks) {
-    if (!stack.by_library || stack.launches == 0 || stack.place.stack.empty() || stack.place.call.empty()) continue;
+    const bool has_work = stack.launches != 0 || stack.gpu != Time(0);
+    if (!stack.by_library || !has_work || stack.place.stack.empty() || stack.place.call.empty()) continue;
     sums[stack.place.call].first += stack.gpu;
     sums[stack.place.call].second += stack.launches;
   }

@@ -35,6 +35,15 @@ TEST(Steps, SpikesAndDriftAreToldAndStayOutOfTheAccount) {
   EXPECT_THAT(remarks_on(steps_of(40, [](int) { return 8ms; })), testing::EndsWith("steps."));
 }
 
+TEST(Steps, ThatTakeTurnsHaveTheMeanOfAPair) {
+  for (const int count : {20, 21}) {
+    for (const int long_one : {0, 1}) {
+      const StepSummary steps = steps_of(count, [&](int step) { return step % 2 == long_one ? 14ms : 2ms; });
+      EXPECT_NEAR(static_cast<double>(steps.median.count()), 8e6, 0.1e6) << count << long_one;
+    }
+  }
+}
+
 TEST(Steps, HostWorkThatAWaitKeepsFromOverlappingIsLaidToTheWait) {
   EXPECT_EQ(steps_of(
                 20, [](int) { return 8ms; }, 8ms)

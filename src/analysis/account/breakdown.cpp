@@ -89,7 +89,7 @@ class Breakdown {
     std::vector<Span> all = facts_.steps.steady;
     std::ranges::stable_sort(all, {}, &Span::length);
     std::vector<Span> some;
-    const std::size_t stride = all.size() / (2 * kMostStepsCounted) + 1;
+    const std::size_t stride = all.size() / (4 * kMostStepsCounted) * 2 + 1;  // odd, for steps that take turns
     for (std::size_t i = all.size() / 4; i < all.size() - all.size() / 4; i += stride) some.push_back(all[i]);
     return some;
   }

@@ -27,6 +27,23 @@ struct Loop {
   std::size_t first_work = 0, work = 0;  // submissions before it, and in it
 };
 
+// With two buffers on two streams, long and short rounds take turns, and the median would be one or the other by
+// chance.
+void even_out_turns(std::vector<Time>& starts) {
+  std::size_t pairs = 0;
+  std::size_t first_longer = 0;
+  std::size_t second_longer = 0;
+  for (std::size_t i = 2; i < starts.size(); i += 2, ++pairs) {
+    const Time first = starts[i - 1] - starts[i - 2];
+    const Time second = starts[i] - starts[i - 1];
+    first_longer += first * 4 > second * 5 ? 1 : 0;
+    second_longer += second * 4 > first * 5 ? 1 : 0;
+  }
+  if (pairs < 3 || std::max(first_longer, second_longer) * 4 < pairs * 3) return;
+  if (starts.size() % 2 == 0) starts.pop_back();
+  for (std::size_t i = 2; i < starts.size(); i += 2) starts[i - 1] = starts[i - 2] + (starts[i] - starts[i - 2]) / 2;
+}
+
 class Finder {
  public:
   Finder(const Program& program, const Timeline& timeline) : trace_(program.trace), timeline_(timeline) {}
@@ -35,6 +52,7 @@ class Finder {
     std::vector<Loop> loops = loops_by_count();
     if (loops.empty()) return {};
     follow(loops);
+    for (Loop& loop : loops) even_out_turns(loop.starts);
     std::vector<Time> covered(loops.size());
     std::ranges::transform(loops, covered.begin(), [&](const Loop& loop) { return time_covered_by(loop); });
     const Time most = std::ranges::max(covered);
