@@ -49,9 +49,9 @@ def test_numbered_ranges_are_one_row_of_bench(lab):
     ]
 
 
-@pytest.mark.parametrize(("name", "last"), [("eventpool", 50), ("eventlast", 1)])
+@pytest.mark.parametrize(("name", "last"), [("eventpool", 15), ("eventlast", 1)])
 def test_timers_that_share_an_event_each_hold_their_own_launches(lab, name, last):
-    run = lab.record(*shape(lab, name, 50))
+    run = lab.record(*shape(lab, name, 15))  # too few for launch-bound
     assert max(run.report["timers"], key=lambda timer: timer["count"])["kernels"] == last
     assert {timer["verdict"] for timer in run.report["timers"]} == {"right"}
 

@@ -1,6 +1,7 @@
 """--sarif: what a pull request needs, and where a file is in the repository."""
 
 import json
+import lzma
 import shutil
 import subprocess
 from pathlib import Path
@@ -35,7 +36,11 @@ def checkout_with(folder, path):
 def everything(make):
     """No real recording has a wait that sleeps inside a clock of CPU time."""
     subprocess.check_call([make.samples, "asleep", make.folder / "asleep.kt"])
-    return make.report(RECORDINGS, make.folder / "asleep.kt")
+    losses = make.folder / "losses"
+    losses.mkdir()
+    for packed in (RECORDINGS / "losses").iterdir():
+        (losses / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
+    return make.report(RECORDINGS, losses, make.folder / "asleep.kt")
 
 
 def test_each_finding_is_a_result_with_a_described_rule_and_a_place(everything):

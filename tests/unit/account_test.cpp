@@ -55,6 +55,17 @@ TEST(Steps, HostWorkThatAWaitKeepsFromOverlappingIsLaidToTheWait) {
             Bound::input);
 }
 
+TEST(Account, IsAbsentWhereTheGpuNeverWorks) {
+  Program p;
+  for (int step = 0; step < 20; ++step) {
+    p.work(1ms);
+    p.wait();
+  }
+  const Results results = p.results();
+  EXPECT_FALSE(results.account);
+  EXPECT_FALSE(results.steps);
+}
+
 TEST(Account, OverlapCountsOnceAndForTheKernel) {
   Program p;
   const Location pinned = p.allocate(Memory::pinned);

@@ -37,7 +37,7 @@ class Breakdown {
   }
 
   void add_to(std::size_t process, Results& results) {
-    if (working_.length() == Time(0)) return;
+    if (working_.end <= working_.start) return;
     const std::vector<Span> typical = typical_steps();
     std::vector<Span> spans = typical;
     spans.push_back(working_);
@@ -147,11 +147,11 @@ class Breakdown {
     if (others[Cost::kernels] * 3 < others.programs() * 2) others[Cost::kernels] = {};
     steps.cost = others.largest();
     steps.bound = bound_by(steps.cost, steps.account);
-    const Spent& most =
-        *std::ranges::max_element(spent_, {}, [&](const Spent& each) { return each.in_steps[steps.cost]; });
-    if (most.in_steps[steps.cost] > Time(0) && facts_.sites.is_placed(most.example)) {
-      steps.place = facts_.sites.place(most.example);
-      if (steps.cost != Cost::start_up) steps.within = facts_.sites.origin(most.example).within;
+    const auto most =
+        std::ranges::max_element(spent_, {}, [&](const Spent& each) { return each.in_steps[steps.cost]; });
+    if (most != spent_.end() && most->in_steps[steps.cost] > Time(0) && facts_.sites.is_placed(most->example)) {
+      steps.place = facts_.sites.place(most->example);
+      if (steps.cost != Cost::start_up) steps.within = facts_.sites.origin(most->example).within;
     }
     if (!results.steps || results.steps->total < steps.total) results.steps = std::move(steps);
   }

@@ -182,7 +182,7 @@ Prediction weigh_fixes(const Facts& facts, std::vector<Finding>& findings, std::
   const std::vector<Period> periods = periods_of(facts);
   for (std::vector<Finding>* list : {&findings, &suppressed})
     std::erase_if(*list, [&](const Finding& each) { return each.rule->only_if_large && !is_large(periods, each); });
-  const Prediction together = predict_and_weigh(facts, periods, on_lost_time(findings));
+  Prediction together = predict_and_weigh(facts, periods, on_lost_time(findings));
   for (Finding* finding : on_lost_time(suppressed)) weigh(periods, *finding);
 
   // The replay knows nothing of these fixes, so it cannot say what all would gain together.
