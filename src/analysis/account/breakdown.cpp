@@ -41,7 +41,8 @@ class Breakdown {
     const std::vector<Span> typical = typical_steps();
     std::vector<Span> spans = typical;
     spans.push_back(working_);
-    const auto timers = std::ranges::equal_range(results.timers, process, {}, &TimerSummary::process);
+    const std::span timers(std::ranges::lower_bound(results.timers, process, {}, &TimerSummary::process),
+                           std::ranges::upper_bound(results.timers, process, {}, &TimerSummary::process));
     for (const TimerSummary& timer : timers) spans.push_back({timer.typical_run.first, timer.typical_run.second});
     const std::vector<Account> accounts =
         accounts_of(facts_, facts_.timeline, facts_.recorder_cost, spans, [&](Span idle, Cost cost, CallId call) {
@@ -178,7 +179,8 @@ std::vector<LineTime> lines_of(const std::vector<StackTime>& stacks) {
   for (const StackTime& stack : stacks) {
     const SourceFrame frame = stack.place.stack.empty() ? SourceFrame() : stack.place.stack.front();
     LineTime& line =
-        lines.try_emplace({frame.file, frame.line, frame.function}, frame, !stack.place.stack.empty()).first->second;
+        lines.try_emplace({frame.file, frame.line, frame.function}, LineTime{frame, !stack.place.stack.empty()})
+            .first->second;
     line.launches += stack.launches;
     line.gpu += stack.gpu;
     line.idle += stack.idle;

@@ -73,7 +73,7 @@ class Finder {
   std::vector<Loop> loops_by_count() {
     std::unordered_map<std::uint64_t, Alike> kinds;
     for (const CallId id : ids(trace_.calls)) {
-      if (counts(trace_.calls[id])) ++kinds.try_emplace(kind_of(trace_.calls[id]), 0, id).first->second.count;
+      if (counts(trace_.calls[id])) ++kinds.try_emplace(kind_of(trace_.calls[id]), Alike{0, id}).first->second.count;
     }
     std::map<std::size_t, Loop> by_count;
     std::size_t most_kinds = 0;
