@@ -137,7 +137,10 @@ void Session::before_graph(const probe::Call& call, bool alone) {
     wire::Target& target = *entry->second;
     if (target.state != TargetState::pending && target.state != TargetState::facts_only) continue;
     try {
-      const std::shared_ptr graph = (std::lock_guard(lock_), graphs_.steps_of(call.operands.handle));
+      const std::shared_ptr graph = [&] {
+        const std::lock_guard locked(lock_);
+        return graphs_.steps_of(call.operands.handle);
+      }();
       Moment moment{alone, &call};
       std::uint64_t alike = 0;
       for (const GraphSteps::Step& step : graph->steps()) {
@@ -233,7 +236,10 @@ void Session::hold(wire::Target& target, const Launch& launch, const Modules::Ke
   try {
     std::optional<Replay> replay;
     try {
-      std::vector<Region> regions = (std::lock_guard(lock_), memory_.regions_for(launch, reach));
+      std::vector<Region> regions = [&] {
+        const std::lock_guard locked(lock_);
+        return memory_.regions_for(launch, reach);
+      }();
       Bench& bench = benches_.try_emplace(sampling::current_context_id()).first->second;
       bench.stopwatch.rig().prepare(plan_.warm);
       if (!moment.earlier_steps.empty()) {
