@@ -36,9 +36,17 @@ class Program:
 
     @property
     def labels(self):
+        return self.marked("expect")
+
+    @property
+    def labels_without_samples(self):
+        instead = self.marked("unsampled")
+        return sorted(instead + [label for label in self.labels if label[0] not in dict(instead)])
+
+    def marked(self, word):
         lines = enumerate(self.source.read_text().splitlines(), 1)
         return sorted(
-            (rule, n) for n, line in lines for rule in re.findall(r"expect: ([\w-]+)", line) if rule != "clean"
+            (rule, n) for n, line in lines for rule in re.findall(word + r": ([\w-]+)", line) if rule != "clean"
         )
 
     @property
@@ -67,9 +75,12 @@ CASES = programs_in("tests/cases", CASE_FLAGS)
 PLAIN_CASES = programs_in("tests/cases", ("-Xcompiler", "-fopenmp"), ".plain")
 NEEDED_WAITS = programs_in("tests/cases/needed_waits", CASE_FLAGS)
 TIMERS = programs_in("tests/cases/timers", CASE_FLAGS)
-# tests/recordings/losses has these, compressed. One more is too large even so.
-LOSSES = programs_in("tests/cases/losses", CASE_FLAGS) + [
-    Program(path.stem, path, ()) for path in sorted(ROOT.glob("tests/cases/losses/*.py")) if "small" not in path.stem
+# tests/recordings/losses has the others, compressed. The first of these is too large even so.
+UNRECORDED_LOSSES = ("small_model_with_item", "debug_device_code", "managed_page_faults")
+LOSSES = [
+    Program(path.stem, path, CASE_FLAGS if path.suffix == ".cu" else ())
+    for path in sorted(ROOT.glob("tests/cases/losses/*.*"))
+    if path.stem not in UNRECORDED_LOSSES
 ]
 EXAMPLES_WITH_LINES = programs_in("examples", ("-g",))
 PLAIN_EXAMPLES = programs_in("examples", (), ".plain")
@@ -116,13 +127,14 @@ def check_labels(program, report):
     if "-g" not in program.flags and not program.is_script:
         assert sorted(finding["rule"] for finding in faults_in(report)) == [rule for rule, _ in program.labels]
         return
+    labels = program.labels if report["summary"]["host_samples"] else program.labels_without_samples
     found = []
     for finding in faults_in(report):
         assert Path(finding["file"]).name == program.source.name
         frames = finding["stack"] if finding["rule"].startswith("timer-") else [finding]
         named = [(finding["rule"], frame["line"]) for frame in frames]
-        found.append(next((label for label in named if label in program.labels), named[0]))
-    assert sorted(found) == program.labels
+        found.append(next((label for label in named if label in labels), named[0]))
+    assert sorted(found) == labels
 
 
 def check_example(program, report):

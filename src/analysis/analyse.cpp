@@ -136,6 +136,7 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
   std::ranges::stable_sort(results.copies, std::greater(), &CopySummary::gpu);
   std::ranges::stable_sort(results.stacks, std::greater(), [](const StackTime& each) { return each.gpu + each.idle; });
   results.lines = lines_of(results.stacks);
+  results.modules = modules_of(results.stacks);
   return results;
 }
 

@@ -17,7 +17,9 @@ enum class NoteKind : std::uint8_t {
   untimed_graph_kernels,
   unjudged_waits,  // ; how many
   unwatched_memory,
-  trace_mended,  // the file; records mended
+  sampling_refused,  // by what
+  unused_mine,       // the package or folder
+  trace_mended,      // the file; records mended
   repeated_ranks,
   file_passed_over,    // the reader's error
   recovered,           // the command, the new file
@@ -37,6 +39,7 @@ enum class NoteKind : std::uint8_t {
   gpu_records_yielded,  // ; when
   gpu_records_dropped,
   launches_from_gpu,
+  migrations_absent,        // CUPTI's error
   kernels_without_time,     // ; how many
   launches_without_kernel,  // ; how many
   unwrapped_entry,          // its name
@@ -48,6 +51,8 @@ enum class NoteKind : std::uint8_t {
   interpreter,     // its name
   cycle_counter,   // the function that reads it
   no_script_lines,
+  installed_program,
+  mine_afterwards,
   no_source,                      // the file
   unpaired_reads,                 // where the first is
   unpaired_reads_without_source,  // the same

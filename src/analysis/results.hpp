@@ -142,6 +142,7 @@ struct KernelSummary {
 };
 
 // The GPU's work from one call stack, and its idle time while the host was in that call or on its way there.
+// Where samples show the way, it has stacks of its own, with no call.
 struct StackTime {
   Place place;
   std::string within;  // the package's function that made the call
@@ -150,6 +151,16 @@ struct StackTime {
   Time gpu{}, idle{};
   Time gpu_in_steps{}, in_steps{};  // the first of those, and both, in the steady steps
   std::size_t process = 0;
+  SourceFrame package;  // the frame of `within`
+  std::vector<std::string> modules;
+  bool is_backward = false;  // the call is of a backward pass, and the frames are those of its forward pass
+};
+
+// All the nn.Modules of one class. `gpu` includes the modules inside them.
+struct ModuleTime {
+  std::string name;
+  std::size_t launches = 0;
+  Time gpu{}, own{}, backward{};
 };
 
 struct LineTime {
@@ -157,6 +168,8 @@ struct LineTime {
   bool is_users = true;
   std::size_t launches = 0;
   Time gpu{}, idle{}, gpu_in_steps{}, in_steps{};
+  Time backward{};                 // of `gpu`
+  std::vector<LineTime> packages;  // its parts that are on lines of installed Python code, the costliest first
 };
 
 enum class Direction : std::uint8_t { unknown, upload, download, on_gpu, on_host };
@@ -170,6 +183,7 @@ struct CopySummary {
   std::optional<std::uint64_t> bytes;
   std::optional<Time> gpu;
   std::size_t process = 0;
+  bool migrates = false;  // the driver moved pages for the line's kernels, or with no place, while none ran
 };
 
 enum class Bound : std::uint8_t { gpu, launching, input, copies, compiling, waiting, allocation };
@@ -184,6 +198,7 @@ struct StepSummary {
   Cost cost = Cost::kernels;   // that decides the bound
   std::optional<Place> place;  // with most of that cost
   std::string within;
+  bool is_sampled = false;  // so the place is that of the host's work itself, and not of the call after it
   std::size_t spikes = 0;
   Time in_spikes{};           // beyond the median
   std::optional<Time> drift;  // from the first third of them to the last
@@ -244,6 +259,7 @@ struct ProcessSummary {
 
 struct Summary {
   std::size_t kernels = 0, copies = 0, syncs = 0, gpu_records = 0, processes = 0, order_contradictions = 0;
+  std::size_t host_samples = 0, page_faults = 0;
   std::optional<Time> kernel_time;
   std::optional<GpuUse> gpu_use;
   std::vector<std::string> devices;
@@ -267,8 +283,9 @@ struct Results {
   std::vector<RunNote> notes;
   std::optional<Account> account;    // from each process's first GPU work to its last
   std::optional<StepSummary> steps;  // of the process whose loop is longest
-  std::vector<StackTime> stacks;     // these three have the costliest first
+  std::vector<StackTime> stacks;     // these four have the costliest first
   std::vector<LineTime> lines;
+  std::vector<ModuleTime> modules;
   std::vector<CopySummary> copies;
 };
 

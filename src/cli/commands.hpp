@@ -13,7 +13,7 @@ namespace kerntime {
 struct RunOptions {
   std::vector<std::string> command;
   std::string recording;
-  bool watch_memory = false, try_fixes = false, graph_nodes = false;
+  bool watch_memory = false, try_fixes = false, graph_nodes = false, no_samples = false;
   double delay = 0, duration = 0;  // seconds; a duration of 0 is no limit
   bool profiler_calls = false;
   std::string range;

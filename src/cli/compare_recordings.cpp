@@ -53,7 +53,11 @@ int compare_recordings(const CompareOptions& options) {
   // One at a time, so that only one trace is in memory.
   const auto run_in = [&](const std::string& side) {
     const ProgressLine::Step reading = writer.step("reading a recording");
-    const Inputs inputs = read_inputs({side}, options.outputs.files());
+    Inputs inputs = read_inputs({side}, options.outputs.files());
+    // The lines of calls are exact, and every recording has them. Those of samples would differ by chance.
+    for (Recording& recording : inputs.recordings) {
+      for (Trace& trace : recording.processes) trace.samples.clear();
+    }
     return analyse_for_comparison(without_secrets(side), inputs.recordings, inputs.members);
   };
   ComparedRun a = run_in(options.sides.front());

@@ -23,6 +23,7 @@
 #include "runner/logs/excerpts.hpp"
 #include "runner/logs/log_folder.hpp"
 #include "runner/nsys_export.hpp"
+#include "wire/installed.hpp"
 
 namespace kerntime {
 namespace {
@@ -88,6 +89,22 @@ void complete(Recording& imported, const fs::path& name) {
   for (Trace& trace : imported.processes) add_python_sources(trace, name.parent_path());
 }
 
+// Returns whether that makes any frame the user's that was not when the run was recorded.
+bool claim(Recording& recording, const std::string& mine) {
+  bool is_new = false;
+  for (Trace& trace : recording.processes) {
+    if (mine.empty()) break;
+    if (trace.mine == kAnyPackage) trace.mine.clear();
+    is_new |= std::ranges::any_of(trace.frames, [&](const Frame& frame) {
+      const std::string_view path = trace.text(frame.module ? trace.modules[frame.module].path : frame.file);
+      const bool was_users = frame.module ? trace.modules[frame.module].own : is_users_python(path, trace.mine);
+      return !was_users && is_mine(mine, path);
+    });
+    trace.mine += mine;
+  }
+  return is_new;
+}
+
 bool starts_as_trace(const fs::path& file) {
   constexpr std::size_t kMostBeforeEvents = 4U << 20U;  // PyTorch writes some kilobytes for each GPU
   std::string start(kMostBeforeEvents, '\0');
@@ -117,7 +134,8 @@ bool names_recording(const std::string& argument) {
   return !may_run && (may_be_a_trace(name) || is_any_of(name.extension().native(), {".nsys-rep", ".qdrep"}));
 }
 
-Inputs read_inputs(const std::vector<std::string>& names, const std::vector<std::string>& outputs) {
+Inputs read_inputs(const std::vector<std::string>& names, const std::vector<std::string>& outputs,
+                   const std::string& mine) {
   std::vector<Input> inputs;
   for (const std::string& name : names) add_files(name, inputs);
   std::list<LogFolder> exports;
@@ -131,7 +149,12 @@ Inputs read_inputs(const std::vector<std::string>& names, const std::vector<std:
     const auto is_read_beside = [&](const Input& other) { return other.recording && other.folder == input.folder; };
     if (input.recording) {
       refuse_to_overwrite(outputs, {input.name});
-      if (input.recording->source) complete(*input.recording, input.name);
+      const bool is_new = claim(*input.recording, mine);
+      if (input.recording->source) {
+        complete(*input.recording, input.name);
+      } else if (is_new) {
+        read.notes.push_back({NoteKind::mine_afterwards});
+      }
       // This kerntime may follow a clock further than the one that made the recording.
       for (Trace& trace : input.recording->processes) {
         if (input.recording->recorder != KERNTIME_VERSION && reload_sources(trace)) keep_clock_flow(trace);

@@ -17,7 +17,8 @@ struct Inputs {
 };
 
 // Reads them side by side. Throws an Error for the first that cannot be read, or that one of `outputs` would replace.
-Inputs read_inputs(const std::vector<std::string>& names, const std::vector<std::string>& outputs);
+Inputs read_inputs(const std::vector<std::string>& names, const std::vector<std::string>& outputs,
+                   const std::string& mine = {});
 
 // Whether an argument is meant for read_inputs, and is neither a command nor saved results. It reads no pipe.
 bool names_recording(const std::string& argument);

@@ -35,6 +35,10 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
   command
       .add_option("--suppress", options.suppress, "Leave out the findings that this file lists, as RULE PLACE lines")
       ->type_name("FILE");
+  command
+      .add_option("--mine", options.mine, "Count this installed package or folder as your own code; may be repeated")
+      ->allow_extra_args(false)
+      ->option_text("PACKAGE|FOLDER");
 }
 
 void add_program(CLI::App& command, std::vector<std::string>& program) {
@@ -103,6 +107,7 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
                   "Keep the recording in this file, or in this folder, as a new file for each rank")
       ->type_name("FILE.kt|DIR");
   command.add_flag("--graph-nodes", options.graph_nodes, "Time each kernel of a large graph, which slows the graph");
+  command.add_flag("--no-samples", options.no_samples, "Take no samples of the host's stacks");
   command.add_flag("--watch-memory", options.watch_memory,
                    "Catch host accesses to pinned and managed memory that come too early");
   command.add_flag("--try-fixes", options.try_fixes, "Test the fixes by running the program several more times");

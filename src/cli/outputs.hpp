@@ -80,6 +80,7 @@ class ReportWriter {
 struct OutputOptions : OutputNames {
   std::string fail_on, suppress;
   bool all = false;
+  std::vector<std::string> mine;
 };
 
 class Outputs {

@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <future>
 
 #include "base/command_line.hpp"
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/job_files.hpp"
+#include "cli/mine.hpp"
 #include "cli/recovery.hpp"
 #include "cli/safekeeping.hpp"
 #include "experiments/try_fixes.hpp"
@@ -17,6 +19,7 @@
 #include "runner/job.hpp"
 #include "runner/record.hpp"
 #include "trace/job.hpp"
+#include "wire/log.hpp"
 
 namespace kerntime {
 namespace {
@@ -112,6 +115,7 @@ class RunCommand {
     };
     const RecordOptions recording{.watch_memory = options_.watch_memory,
                                   .whole_graphs = !options_.graph_nodes,
+                                  .samples_host = !options_.no_samples,
                                   .outlasts_job = own_.rank && !rerunner_,
                                   .is_reported = true,
                                   .window = window,
@@ -151,6 +155,7 @@ class RunCommand {
     const std::optional<RecordedRun> prepared = prepared_copy(observed);
     const RecordedRun& run = prepared ? *prepared : observed;
     Results results = outputs_.analyse({&run.recording, 1});
+    note_unused_mine(options_.outputs.mine, {&run.recording, 1}, results);
     saved.wait();
     if (rerunner_) {  // the reruns have the machine to themselves, and inherit no ignored signal
       try_fixes(*rerunner_, run, results);
@@ -178,6 +183,8 @@ int run_command(const RunOptions& given) {
   const std::optional<Launcher> launcher = launcher_of(command_line(given.command));
   const RunOptions options = for_job(given, own, launcher.has_value());
   const Window window = window_of(options);
+  if (!options.outputs.mine.empty())
+    setenv(wire::kMineVariable, mine_list(options.outputs.mine).c_str(), 1);  // reruns need it too
   std::vector<std::string> files = options.outputs.files();
   files.insert(files.begin(), options.recording);
   refuse_to_overwrite(files, options.command);

@@ -105,6 +105,8 @@ bool load_cupti(Cupti& cupti, Dlsym look_up, int driver_version, std::string_vie
   find(cupti.flush, "cuptiActivityFlushAll");
   find(cupti.finalize, "cuptiFinalize");
   if (!problem.empty()) return false;
+  cupti.configure_migrations = reinterpret_cast<decltype(cupti.configure_migrations)>(
+      look_up(library, "cuptiActivityConfigureUnifiedMemoryCounter"));
 
   std::uint32_t version = 0;
   cupti.version(&version);

@@ -15,6 +15,7 @@ using PeerCopyRecord = CUpti_ActivityMemcpyPtoP4;
 using MemsetRecord = CUpti_ActivityMemset4;
 using GraphRecord = CUpti_ActivityGraphTrace;
 using OverheadRecord = CUpti_ActivityOverhead;
+using MigrationRecord = CUpti_ActivityUnifiedMemoryCounter2;
 
 #if CUDA_VERSION >= 13000
 #define SAME_PLACE(Old, New, field) static_assert(offsetof(Old, field) == offsetof(New, field))
@@ -27,6 +28,7 @@ SAME_PLACE(CopyRecord, CUpti_ActivityMemcpy6, correlationId);
 SAME_PLACE(GraphRecord, CUpti_ActivityGraphTrace2, start);
 SAME_PLACE(GraphRecord, CUpti_ActivityGraphTrace2, deviceId);
 SAME_PLACE(OverheadRecord, CUpti_ActivityOverhead3, start);
+SAME_PLACE(MigrationRecord, CUpti_ActivityUnifiedMemoryCounter3, end);
 #undef SAME_PLACE
 #endif
 
@@ -45,6 +47,7 @@ struct Cupti {
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records;
   decltype(&cuptiActivityFlushAll) flush;
   decltype(&cuptiFinalize) finalize;
+  decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_migrations;  // may be null
 
   // It has been seen to come and go, and to change how it records graphs, while a program runs.
   bool is_switchable;

@@ -31,6 +31,7 @@ void columns(Is<Recording> auto& row, auto&& visit) {
 void columns(Is<Gap> auto& row, auto&& visit) { visit("kind", row.kind), visit("text", row.text); }
 void columns(Is<Trace> auto& row, auto&& visit) {
   visit("host", row.host), visit("executable", row.executable), visit("pid", row.pid), visit("rank", row.rank);
+  visit("mine", row.mine);
 }
 void columns(Is<Text> auto& row, auto&& visit) { visit("value", row.value); }
 void columns(Is<Module> auto& row, auto&& visit) {
@@ -96,6 +97,15 @@ void columns(Is<Activity> auto& row, auto&& visit) {
   visit("kind", row.kind), visit("call", row.call), visit("shape", row.shape), visit("device", row.device);
   visit("start_ns", row.start), visit("end_ns", row.end);
 }
+void columns(Is<Migration> auto& row, auto&& visit) {
+  visit("kind", row.kind), visit("start_ns", row.start), visit("end_ns", row.end), visit("amount", row.amount);
+}
+void columns(Is<DebugKernel> auto& row, auto&& visit) { visit("name", row.name); }
+void columns(Is<SampledStack> auto& row, auto&& visit) { columns(row.frame, visit), visit("caller", row.caller); }
+void columns(Is<HostSample> auto& row, auto&& visit) {
+  visit("thread", row.thread), visit("stack", row.stack), visit("time_ns", row.time);
+  visit("stands_for_ns", row.stands_for);
+}
 void columns(Is<Coverage> auto& row, auto&& visit) {
   visit("aspect", row.aspect), visit("from_ns", row.from), visit("until_ns", row.until);
 }
@@ -123,7 +133,9 @@ void tables(Is<Trace> auto& trace, auto&& visit) {
   visit("calls", trace.calls), visit("activities", trace.activities), visit("coverage", trace.coverage);
   visit("notices", trace.notices), visit("preludes", trace.preludes), visit("source_files", trace.source_files);
   visit("subtractions", trace.subtractions), visit("clock_uses", trace.clock_uses);
-  visit("graph_kernels", trace.graph_kernels);
+  visit("graph_kernels", trace.graph_kernels), visit("migrations", trace.migrations);
+  visit("debug_kernels", trace.debug_kernels), visit("sampled_stacks", trace.sampled_stacks);
+  visit("samples", trace.samples);
 }
 
 // The words for each enumeration's values, in order.
@@ -138,11 +150,13 @@ constexpr auto names(Access /*of*/) { return words("untyped", "read_only", "writ
 constexpr auto names(ActivityKind /*of*/) {
   return words("kernel", "copy", "memset", "loading", "probe_cost", "whole_graph");
 }
+constexpr auto names(MigrationKind /*of*/) { return words("faults", "to_gpu", "to_host"); }
 constexpr auto names(ReadUse /*of*/) { return words("no_source", "unused", "consumed", "lost", "subtracted"); }
 constexpr auto names(Aspect /*of*/) { return words("calls", "gpu_work", "clock_reads", "host_accesses"); }
 constexpr auto names(NoticeKind /*of*/) {
   return words("gpu_records_absent", "gpu_records_yielded", "gpu_records_dropped", "unwrapped_entry", "missed_entry",
-               "launch_blocking", "module_changed", "unknown_python", "launches_from_gpu");
+               "launch_blocking", "module_changed", "unknown_python", "launches_from_gpu", "migrations_absent",
+               "sampling_refused");
 }
 constexpr auto names(CallKind /*of*/) {
   return words("other", "start_up", "load_code", "unload_code", "end_context", "launch", "launch_graph", "copy",

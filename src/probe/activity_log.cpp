@@ -60,6 +60,25 @@ std::optional<wire::Activity> overhead(const CUpti_Activity* any) {
   }
 }
 
+void log_migration(const ProcessLog& log, const CUpti_Activity* any, std::int64_t clock_offset) {
+  const auto& record = *reinterpret_cast<const MigrationRecord*>(any);
+  wire::Migration migration{.start = static_cast<std::int64_t>(record.start) + clock_offset,
+                            .end = static_cast<std::int64_t>(record.end) + clock_offset,
+                            .amount = record.value};
+  switch (record.counterKind) {
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT: migration.kind = wire::MigrationKind::faults; break;
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
+      migration.kind = wire::MigrationKind::to_gpu;
+      break;
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
+      migration.kind = wire::MigrationKind::to_host;
+      break;
+    default: return;
+  }
+  if (record.start != 0 && record.end >= record.start && window::is_near(migration.start, migration.end))
+    log->append(migration);
+}
+
 std::optional<wire::Activity> convert(const ProcessLog& log, const CUpti_Activity* record) {
   switch (record->kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return kernel(log, record);
@@ -78,6 +97,7 @@ void log_activities(const Cupti& cupti, std::uint8_t* buffer, std::size_t bytes,
   const ProcessLog log;
   CUpti_Activity* record = nullptr;
   while (cupti.next_record(buffer, bytes, &record) == CUPTI_SUCCESS) {
+    if (record->kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) log_migration(log, record, clock_offset);
     std::optional<wire::Activity> activity = convert(log, record);
     if (!activity || activity->start == 0 || activity->end < activity->start) continue;  // it had not finished
     activity->start += clock_offset;

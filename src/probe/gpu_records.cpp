@@ -9,7 +9,7 @@
 
 #include "cupti/library.hpp"
 #include "probe/activity_log.hpp"
-#include "probe/device_launches.hpp"
+#include "probe/device_code.hpp"
 #include "probe/driver.hpp"
 #include "probe/fault_handler.hpp"
 #include "probe/opaque_calls.hpp"
@@ -36,6 +36,7 @@ constinit CUpti_SubscriberHandle subscriber = nullptr;
 constinit pid_t owner = 0;  // a forked child must not touch CUPTI
 constinit std::mutex state_lock;
 constinit State state = State::unused;
+constinit bool records_migrations = false;
 
 enum class GraphRecords : std::uint8_t { by_node, undecided, whole };
 constinit std::atomic<GraphRecords> graph_records{GraphRecords::by_node};
@@ -100,14 +101,14 @@ __attribute__((cold, noinline)) void report_missed_call(CUpti_CallbackId id, con
   notice(NoticeKind::missed_entry, name);
 }
 
-// What a kernel launches leaves no record. Code that can do so names a function of the driver's.
 __attribute__((cold, noinline)) void on_module(const CUpti_ResourceData& resource) {
   static constinit std::atomic<bool> reported{false};
   const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
-  if (reported || !launches_from_gpu({module.pCubin, module.cubinSize}) || reported.exchange(true)) return;
+  const DeviceCode code({module.pCubin, module.cubinSize});
   const KeepErrno keep;
   const Inside inside;
-  if (recording()) notice(NoticeKind::launches_from_gpu);
+  if (!reported && code.launches_from_gpu() && !reported.exchange(true)) notice(NoticeKind::launches_from_gpu);
+  code.each_debug_function([](std::string_view name) { notice(NoticeKind::debug_kernel, name); });
 }
 
 __attribute__((hot)) void on_driver_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -143,6 +144,7 @@ void enable_callbacks() {
 
 void leave_cupti() {
   for (const CUpti_ActivityKind kind : kKinds) cupti.disable(kind);
+  if (records_migrations) cupti.disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
   if (graph_records.exchange(GraphRecords::by_node) != GraphRecords::by_node)
     cupti.disable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
   cupti.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
@@ -237,6 +239,27 @@ void start_gpu_records() {
   notice(NoticeKind::gpu_records_on);
   std::atexit(flush_at_exit);
   start_flushing_thread();
+}
+
+void start_migration_records() {
+  const std::lock_guard lock(state_lock);
+  if (state != State::ours) return;
+  const auto counter = [](CUpti_ActivityUnifiedMemoryCounterKind kind) {
+    return CUpti_ActivityUnifiedMemoryCounterConfig{CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_SINGLE_DEVICE,
+                                                    kind, 0, 1};
+  };
+  std::array counters = {counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT),
+                         counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD),
+                         counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH)};
+  CUptiResult result = cupti.configure_migrations != nullptr
+                           ? cupti.configure_migrations(counters.data(), counters.size())
+                           : CUPTI_ERROR_NOT_SUPPORTED;
+  if (result == CUPTI_SUCCESS) result = cupti.enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  records_migrations = result == CUPTI_SUCCESS;
+  if (records_migrations) return;
+  const char* text = "an unknown error";
+  cupti.result_string(result, &text);
+  notice(NoticeKind::migrations_absent, text);
 }
 
 bool may_record_graphs_whole() { return graph_records != GraphRecords::by_node; }

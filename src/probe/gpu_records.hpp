@@ -8,6 +8,9 @@ namespace kerntime::probe {
 // Call once, before the program's first driver call. A failure becomes a notice.
 void start_gpu_records();
 
+// Call once, before the first managed allocation. Other programs are spared the driver's tracking of page faults.
+void start_migration_records();
+
 // Recording each node of a graph costs its launch 1.5 µs for each, and recording it whole a tenth of that. A graph that
 // was launched in one way goes wrong in the other, so the process's first launch chooses for all: whole, if there is a
 // large graph by then, and every graph's kernels can be listed.

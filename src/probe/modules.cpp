@@ -49,7 +49,7 @@ Owner owner_by_path(std::string_view path) {
   // PyTorch reads the clock round each of its waits and pinned allocations, for counters of its own.
   if (is_framework_module(path)) return Owner::framework;
   const bool installed = path == file_name(path) || is_installed_module(path) || is_beside_interpreter(path);
-  return installed ? Owner::library : Owner::program;
+  return installed && !is_mine(mine(), path) ? Owner::library : Owner::program;
 }
 
 std::span<const ElfW(Phdr)> segments(const dl_phdr_info& module) { return {module.dlpi_phdr, module.dlpi_phnum}; }

@@ -26,7 +26,7 @@ constinit bool detail::watching_memory = false, detail::in_trial = false, detail
 
 namespace {
 
-constinit Path root, executable;
+constinit Path root, executable, users_packages;
 constinit std::atomic<bool> started{false}, logged{false}, cuda_in_use{false};
 constinit std::int64_t start_time = 0;  // with the pid, it tells apart the images that exec gives one process
 constinit wire::Process identity{};
@@ -73,6 +73,7 @@ void start_process() {
   const char* folder = std::getenv(wire::kLogDirVariable);
   if (folder == nullptr || *folder != '/') return;
   root << folder << "/";
+  users_packages << wire::variable(wire::kMineVariable);
   if (const char* plan = std::getenv(wire::kPlanVariable)) {
     if (!trial::start(plan)) return;
     detail::in_trial = true;
@@ -132,8 +133,14 @@ bool log_path(std::uint32_t thread, Path& path) {
 
 std::string_view executable_path() { return executable.view(); }
 
+std::int64_t process_start() { return start_time; }
+
+std::string_view mine() { return users_packages.view(); }
+
 ProcessLog::ProcessLog() : lock_(log_lock) {
-  if (process_log.size() == 0) process_log.append_text(identity, executable.view());
+  if (process_log.size() != 0) return;
+  process_log.append_text(identity, executable.view());
+  if (!mine().empty()) process_log.append_text(wire::Mine{}, mine());
 }
 
 LogFile* ProcessLog::operator->() const { return &process_log; }

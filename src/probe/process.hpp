@@ -51,6 +51,12 @@ bool log_path(std::uint32_t thread, Path& path);
 
 std::string_view executable_path();
 
+// With the pid, it names the process's folder.
+std::int64_t process_start();
+
+// The installed code that counts as the user's, as in wire/installed.hpp.
+std::string_view mine();
+
 // The process log, locked for as long as this lives.
 class ProcessLog {
  public:

@@ -7,9 +7,10 @@
 
 #include "probe/linecache.hpp"
 #include "probe/modules.hpp"
-#include "probe/python_lines.hpp"
+#include "probe/process.hpp"
 #include "probe/system.hpp"
 #include "wire/installed.hpp"
+#include "wire/python_lines.hpp"
 
 namespace kerntime::probe::python {
 
@@ -17,21 +18,7 @@ constinit std::uintptr_t detail::code_start = 0, detail::code_bytes = 0;
 
 namespace {
 
-// Offsets in bytes.
-struct Layout {
-  int minor;
-  int thread_frame, then_frame;  // from the thread's state to its innermost frame, in one step or two
-  int frame_caller, frame_code, frame_instruction, frame_owner;
-  int code_name, code_instructions, code_size, code_file, code_first_line, code_lines, code_version;
-  int ascii_text, other_text;
-};
-
-constexpr auto kLayouts = std::to_array<Layout>({
-#include "probe/python_layouts.def"
-});
-
-constexpr int kNone = -1;
-constexpr int kType = 8, kSize = 16, kTypeSize = 32, kBytes = 32, kTextState = 32;
+using namespace wire::python;  // NOLINT(google-build-using-namespace)
 
 struct Interpreter {
   Layout layout;
@@ -53,53 +40,24 @@ Value field(const void* object, int offset) {
 }
 
 // A release before the first candidate may still move its fields, and a free-threaded build has larger objects.
-const Layout* layout_of(std::string_view version) {
+const Layout* layout_for(std::string_view version) {
   const std::string_view number = version.substr(0, version.find(' '));
   int minor = 0;
   if (!number.starts_with("3.") || number.find_first_of("ab") != number.npos) return nullptr;
   std::from_chars(number.begin() + 2, number.end(), minor);
-  const auto* layout = std::ranges::find(kLayouts, minor, &Layout::minor);
-  return layout != kLayouts.end() && field<std::int64_t>(interpreter.code_type, kTypeSize) == layout->code_size
-             ? layout
-             : nullptr;
+  const Layout* layout = layout_of(minor);
+  return layout != nullptr && field<std::int64_t>(interpreter.code_type, kTypeSize) == layout->code_size ? layout
+                                                                                                         : nullptr;
 }
 
 std::string_view bytes_of(const std::byte* bytes) {
   return {reinterpret_cast<const char*>(bytes + kBytes), field<std::size_t>(bytes, kSize)};
 }
 
-struct Text {
-  std::string_view bytes;
-  unsigned width;  // of a character
-};
-
 Text text_of(const std::byte* text) {
-  const unsigned state = field<std::uint8_t>(text, kTextState);
-  if ((state & 32U) == 0) return {"?", 1};  // a subclass keeps its characters elsewhere
-  const unsigned width = (state >> 2U) & 7U;
-  const std::byte* start = text + ((state & 64U) != 0 ? kAt.ascii_text : kAt.other_text);
-  return {{reinterpret_cast<const char*>(start), field<std::size_t>(text, kSize) * width}, width};
-}
-
-// A file name that is not UTF-8 reaches Python with each stray byte as a surrogate.
-std::string_view encode(Text text, Path& out) {
-  out.clear();
-  const auto put = [&](std::uint32_t value) {
-    const auto byte = static_cast<char>(value);
-    out << std::string_view(&byte, 1);
-  };
-  for (std::size_t at = 0; at < text.bytes.size(); at += text.width) {
-    std::uint32_t point = 0;
-    std::memcpy(&point, &text.bytes[at], text.width);
-    if (point < 0x80 || (point >= 0xDC80 && point <= 0xDCFF)) {
-      put(point);
-      continue;
-    }
-    unsigned following = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    put((0xFF80U >> following) | (point >> (6 * following)));
-    while (following-- > 0) put(0x80U | ((point >> (6 * following)) & 63U));
-  }
-  return out.view();
+  const auto [start, width] = form_of_text(kAt, field<std::uint8_t>(text, kTextState));
+  if (width == 0) return {"?", 1};
+  return {{reinterpret_cast<const char*>(text + start), field<std::size_t>(text, kSize) * width}, width};
 }
 
 std::uint64_t mix(std::uint64_t state, std::uint64_t value) {
@@ -129,8 +87,6 @@ const std::byte* innermost_frame(const Layout& at) {
 // Moves `frame` past those that the interpreter adds: where C calls Python, and one with no line round a call of
 // __init__. Gives the code of the frame that it stops at, or null at the end of the stack.
 const std::byte* settle(const Layout& at, const std::byte*& frame) {
-  constexpr std::uint8_t kFirstOwnerInC = 3;
-  constexpr std::uintptr_t kTagBits = 3;
   for (; frame != nullptr; frame = field(frame, at.frame_caller)) {
     if (at.frame_owner != kNone && field<std::uint8_t>(frame, at.frame_owner) >= kFirstOwnerInC) [[unlikely]]
       continue;
@@ -178,7 +134,7 @@ __attribute__((cold, noinline)) bool may_time(const Frame& frame) {
   Path text;
   const std::string_view file = frame.file(text);
   if (file.ends_with("timeit-src>") || file == "<magic-timeit>") return true;
-  return !file.starts_with("<frozen") && !is_installed_python(file);
+  return !file.starts_with("<frozen") && (!is_installed_python(file) || is_mine(mine(), file));
 }
 
 bool is_users(const Frame& frame) {
@@ -201,7 +157,7 @@ void find_interpreter() {
       find(interpreter.code_type, "PyCode_Type") && find(interpreter.thread_state, "PyGILState_GetThisThreadState") &&
       find(interpreter.holds_gil, "PyGILState_Check") &&
       (find(interpreter.is_finalizing, "Py_IsFinalizing") || find(interpreter.is_finalizing, "_Py_IsFinalizing"));
-  const Layout* layout = complete ? layout_of(version) : nullptr;
+  const Layout* layout = complete ? layout_for(version) : nullptr;
   if (layout == nullptr) {
     version.substr(0, std::min(version.find(" ("), version.find(" |"))).copy(unknown.data(), unknown.size() - 1);
     return;
@@ -215,6 +171,12 @@ void find_interpreter() {
 }
 
 std::string_view unknown_version() { return unknown.data(); }
+
+int minor_version() { return is_known() ? kAt.minor : 0; }
+
+const void* code_type() { return interpreter.code_type; }
+
+const void* thread_state() { return is_known() ? interpreter.thread_state() : nullptr; }
 
 const void* type_of(const void* object) { return object != nullptr ? field(object, kType) : nullptr; }
 
@@ -244,8 +206,7 @@ std::string_view Frame::function(Path& text) const { return as_utf8(field(code_,
 
 Frame::Position Frame::position() const {
   const int first_line = field<int>(code_, kAt.code_first_line);
-  const auto locate = kAt.minor == 10 ? locate_in_3_10 : locate_since_3_11;
-  const Location at = locate(bytes_of(field(code_, kAt.code_lines)), first_line, instruction_);
+  const Location at = wire::python::locate(kAt.minor, bytes_of(field(code_, kAt.code_lines)), first_line, instruction_);
   const auto line = static_cast<std::uint32_t>(at.line > 0 ? at.line : first_line);
   const std::uint64_t place = std::uint64_t{line} << 32U | static_cast<std::uint32_t>(at.column);
   return {line, mix(place, text_of(field(code_, kAt.code_file)).bytes) % (1ULL << wire::kModuleShift)};

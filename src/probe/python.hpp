@@ -10,7 +10,7 @@
 
 #include "probe/system.hpp"
 #include "wire/log.hpp"
-#include "wire/path.hpp"
+#include "wire/python.hpp"
 
 namespace kerntime::probe::python {
 
@@ -26,6 +26,11 @@ inline bool is_known() { return detail::code_bytes != 0; }
 
 // The version of a CPython whose frames cannot be read, or nothing.
 std::string_view unknown_version();
+
+// What a reader outside the process starts from. The last is the calling thread's.
+int minor_version();
+const void* code_type();
+const void* thread_state();
 
 inline bool is_interpreter(std::uintptr_t code) { return code - detail::code_start < detail::code_bytes; }
 
@@ -82,7 +87,7 @@ class Frame {
   std::int64_t instruction_ = 0;
 };
 
-inline constexpr std::size_t kDeepest = 256;
+using wire::python::kDeepest;
 
 // Calls `visit` on each frame, from the innermost outward.
 template <class Visit>

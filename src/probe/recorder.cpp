@@ -33,6 +33,14 @@ __attribute__((cold, noinline)) void start_cuda_once(ThreadLog& log) {
   });
 }
 
+__attribute__((cold, noinline)) void follow_managed_memory(ThreadLog& log) {
+  static constinit std::atomic<bool> followed{false};
+  if (followed.exchange(true)) return;
+  const NoCancel no_cancel;
+  log.begin_slow();
+  start_migration_records();
+}
+
 void log_device_once(CUdevice device) {
   static constinit std::atomic<std::uint64_t> logged{0};
   const std::uint64_t bit = 1ULL << (static_cast<unsigned>(device) % 64);
@@ -117,6 +125,8 @@ __attribute__((hot, noinline, flatten)) void Recorder::before(Call& call) {
   if (!started.load(std::memory_order_acquire)) start_cuda_once(*log_);
   if (call.op == Op::launch_graph) choose_graph_records();
   if (window::is_limited() && !follow_window(*log_, call.op)) return;
+  log_->enter_cuda(call.op == Op::launch || call.op == Op::launch_graph || call.op == Op::copy);
+  if (call.op == Op::allocate && call.operands.memory == wire::Memory::managed) follow_managed_memory(*log_);
   if (call.op != Op::launch || !log_->has_context() || several_contexts.load(std::memory_order_relaxed)) {
     log_current_context(*log_);
   }
@@ -140,6 +150,7 @@ __attribute__((hot, noinline, flatten)) void Recorder::after(Call& call) {
   if (record_ == nullptr) return;
   const std::uint64_t exit_cycle = cycle_count();
   const std::int64_t exit = time_at(exit_cycle);
+  log_->leave_cuda(exit);
   const std::int64_t entered = record_->call.enter;
   const bool succeeded = call.result == CUDA_SUCCESS;
   if (call.op != Op::launch) {

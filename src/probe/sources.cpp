@@ -100,8 +100,8 @@ void log_program_start() {
 
 void keep(const Path& file) {
   // All code that is compiled from a string shares one name.
-  if (starts_with_any(file.view(), {"<frozen", "<string>"}) || is_installed_python(file.view()) ||
-      !is_first_sight(file))
+  if (starts_with_any(file.view(), {"<frozen", "<string>"}) ||
+      (is_installed_python(file.view()) && !is_mine(mine(), file.view())) || !is_first_sight(file))
     return;
   const NoCancel no_cancel;
   struct stat status {};

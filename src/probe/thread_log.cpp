@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "probe/beacons.hpp"
 #include "probe/modules.hpp"
 #include "probe/process.hpp"
 #include "probe/sources.hpp"
@@ -82,10 +83,17 @@ void ThreadLog::begin_thread() {
 
 void ThreadLog::end_thread() {
   constexpr std::size_t kBusy = 1 << 20;  // to map a window again is then little beside what the thread did
+  beacon_ = {};
   flush_trailing_reads();
   if (file_.size() - size_at_thread_start_ >= kBusy) file_.release();
   const std::lock_guard lock(spares_lock);
   next_spare_ = std::exchange(spares, this);
+}
+
+void ThreadLog::light_beacon() {
+  begin_slow();
+  beacon_ = {0, thread_, as_number(python::thread_state()), static_cast<std::int32_t>(syscall(SYS_gettid))};
+  show_beacon(beacon_);
 }
 
 void ThreadLog::on_thread_exit(void* rounds) {

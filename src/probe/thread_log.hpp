@@ -11,6 +11,7 @@
 #include "probe/python.hpp"
 #include "probe/stack_cache.hpp"
 #include "probe/stopwatch.hpp"
+#include "wire/samples.hpp"
 
 namespace kerntime::probe {
 
@@ -56,6 +57,13 @@ class ThreadLog {
   // Makes room for a call now, so that the cost of a new window is not inside it.
   void prepare();
 
+  // A thread is sampled from its first submission on, and only while it is away from CUDA.
+  void enter_cuda(bool submits) {
+    beacon_.left_cuda = 0;
+    if (beacon_.tid == 0 && submits) light_beacon();
+  }
+  void leave_cuda(std::int64_t time) { beacon_.left_cuda = beacon_.tid != 0 ? time : 0; }
+
   LogFile& file() { return file_; }
   KernelCache& kernels();
 
@@ -76,6 +84,7 @@ class ThreadLog {
   static void on_thread_exit(void* rounds);
   void begin_thread();
   void end_thread();
+  __attribute__((cold, noinline)) void light_beacon();
 
   __attribute__((cold, noinline)) std::uint32_t learn_stack(ReturnSlot innermost);
   std::uint32_t log_stack(UnwoundStack& stack);
@@ -95,6 +104,7 @@ class ThreadLog {
   const char* last_literal_;
   std::uint64_t context_;
   std::int64_t slow_since_;
+  wire::Beacon beacon_;
   std::size_t size_after_failed_poll_, size_at_thread_start_;
   pthread_t thread_;
   ThreadLog* next_spare_;

@@ -44,6 +44,8 @@ Json lines_json(const std::vector<LineTime>& lines) {
                  {"launches", line.launches},
                  {"gpu_ns", line.gpu.count()},
                  {"idle_ns", line.idle.count()}});
+    if (line.backward > Time(0)) rows.back()["backward_ns"] = line.backward.count();
+    if (!line.packages.empty()) rows.back()["packages"] = lines_json(line.packages);
   }
   return rows;
 }
@@ -64,6 +66,18 @@ Json operators_json(const std::vector<StackTime>& stacks) {
   return rows;
 }
 
+Json modules_json(const std::vector<ModuleTime>& modules) {
+  Json rows = Json::array();
+  for (const ModuleTime& each : modules) {
+    rows.push_back({{"name", each.name},
+                    {"launches", each.launches},
+                    {"gpu_ns", each.gpu.count()},
+                    {"own_ns", each.own.count()},
+                    {"backward_ns", if_known(each.backward > Time(0), each.backward.count())}});
+  }
+  return rows;
+}
+
 Json stacks_json(const std::vector<StackTime>& stacks) {
   Json rows = Json::array();
   for (const StackTime& stack : std::span(stacks).first(std::min(stacks.size(), kMostStacks))) {
@@ -72,7 +86,9 @@ Json stacks_json(const std::vector<StackTime>& stacks) {
     rows.push_back(
         {{"stack", std::move(frames)},
          {"within", known(stack.within)},
+         {"within_line", if_known(stack.package.line != 0, stack.package.line)},
          {"call", known(stack.place.name.called.name.empty() ? stack.place.call : stack.place.name.called.name)},
+         {"sampled", !stack.place.example},
          {"launches", stack.launches},
          {"gpu_ns", stack.gpu.count()},
          {"idle_ns", stack.idle.count()},
@@ -87,6 +103,7 @@ Json copies_json(const std::vector<CopySummary>& all) {
     rows.emplace_back(innermost_json(copies.place))
         .update({{"direction", if_known(copies.direction != Direction::unknown, name_of(copies.direction))},
                  {"memory", if_known(copies.memory != Memory::unknown, name_of(copies.memory))},
+                 {"migration", copies.migrates},
                  {"count", copies.count},
                  {"bytes", if_given(copies.bytes)},
                  {"gpu_ns", copies.gpu ? Json(copies.gpu->count()) : Json()},
@@ -107,7 +124,8 @@ Json account_json(const std::optional<Account>& account) {
 Json breakdown_json(const Results& results) {
   return {{"account", account_json(results.account)}, {"steps", results.steps ? steps_json(*results.steps) : Json()},
           {"lines", lines_json(results.lines)},       {"operators", operators_json(results.stacks)},
-          {"stacks", stacks_json(results.stacks)},    {"copies", copies_json(results.copies)}};
+          {"stacks", stacks_json(results.stacks)},    {"copies", copies_json(results.copies)},
+          {"modules", modules_json(results.modules)}};
 }
 
 }  // namespace kerntime

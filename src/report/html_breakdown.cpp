@@ -4,7 +4,6 @@
 #include <map>
 
 #include "report/sentences/breakdown.hpp"
-#include "report/sentences/places.hpp"
 #include "report/tables_text.hpp"
 
 namespace kerntime {
@@ -105,8 +104,7 @@ void fit_breakdown_to_page(const Results& results, Json& report) {
   complete_steps(results, report["steps"]);
   keep_costly_lines(once_each(results.lines), report);
   complete_stacks(results.stacks, report);
-  for (std::size_t i = 0; i < results.copies.size(); ++i)
-    report["copies"][i]["where"] = short_place(results.copies[i].place, 0);
+  for (std::size_t i = 0; i < results.copies.size(); ++i) report["copies"][i]["where"] = place_of(results.copies[i]);
 }
 
 }  // namespace kerntime

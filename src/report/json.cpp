@@ -192,6 +192,8 @@ std::string to_json(const Results& results) {
                  {"copies", summary.copies},
                  {"syncs", summary.syncs},
                  {"gpu_records", summary.gpu_records},
+                 {"host_samples", summary.host_samples},
+                 {"page_faults", summary.page_faults},
                  {"gpu_time", json_of(summary.gpu_use)},
                  {"processes", summary.processes},
                  {"devices", summary.devices},

@@ -16,7 +16,7 @@
 namespace kerntime {
 namespace {
 
-constexpr std::array kThreadLanes = {"ranges", "timers", "missed by", "calls"};
+constexpr std::array kThreadLanes = {"ranges", "timers", "missed by", "calls", "samples"};
 
 std::string process_in_words(const Trace& trace) {
   const std::string_view program = file_name(trace.executable);
@@ -54,6 +54,7 @@ class Layout {
     add_lanes();
     add_calls();
     add_activities();
+    add_samples();
     link_waits();
     add_timers();
     if (!out_.bars.empty()) out_.origin = std::ranges::min(out_.bars, {}, &Bar::start).start;
@@ -214,6 +215,32 @@ class Layout {
     }
   }
 
+  // A sample stands for the time before it, back to its thread's last call. Equal ones in a row are one bar.
+  void add_samples() {
+    Table<Thread, Time> covered(trace_.threads.size(), Time::min());
+    Table<Thread, BarId> last(trace_.threads.size());
+    auto call = trace_.calls.begin();
+    for (const HostSample& sample : trace_.samples) {
+      for (; call != trace_.calls.end() && call->enter <= sample.time; ++call)
+        covered[call->thread] = call->exit, last[call->thread] = {};
+      const HostPlaceId id = facts_.host_places.of(sample);
+      const Time start = std::max(std::exchange(covered[sample.thread], sample.time), sample.time - sample.stands_for);
+      const BarId before = std::exchange(last[sample.thread], {});
+      if (!id || start >= sample.time) continue;
+      const LabelId named = label({BarKind::sample, id.index(), 0, 0, 0}, [&] {
+        const HostPlace& at = facts_.host_places[id];
+        return Label{.name = text(at.place.stack.front().function),
+                     .detail = at.package.file.empty() ? TextId() : text("inside " + function_in_file(at.package)),
+                     .place = text(short_place(at.place, 0))};
+      });
+      const bool goes_on =
+          before && out_.bars[before].label == named && sample.time - out_.bars[before].end < 2 * sample.stands_for;
+      last[sample.thread] =
+          goes_on ? before : out_.bars.add({start, start, lane_of(sample.thread, LaneKind::samples), named});
+      out_.bars[last[sample.thread]].end = sample.time;
+    }
+  }
+
   [[nodiscard]] BarId bar_of_work(CallId work) const {
     return last_record_[work] ? last_record_[work] : out_.of_call[work];
   }
@@ -333,13 +360,13 @@ class Layout {
 }  // namespace
 
 const char* name_of(LaneKind kind) {
-  constexpr std::array kNames = {"ranges", "timers", "missed", "calls", "stream", "overhead"};
+  constexpr std::array kNames = {"ranges", "timers", "missed", "calls", "samples", "stream", "overhead"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
 const char* name_of(BarKind kind) {
-  constexpr std::array kNames = {"call",   "submission", "wait",  "failed-call", "kernel", "copy",
-                                 "memset", "range",      "timer", "wrong-timer", "missed", "overhead"};
+  constexpr std::array kNames = {"call",  "submission", "wait",        "failed-call", "kernel",   "copy",  "memset",
+                                 "range", "timer",      "wrong-timer", "missed",      "overhead", "sample"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

@@ -11,8 +11,8 @@ namespace kerntime {
 
 struct Facts;
 
-// A thread has the first four, where it has anything to put in them.
-enum class LaneKind : std::uint8_t { ranges, timers, missed, calls, stream, overhead };
+// A thread has the first five, where it has anything to put in them.
+enum class LaneKind : std::uint8_t { ranges, timers, missed, calls, samples, stream, overhead };
 
 const char* name_of(LaneKind kind);
 
@@ -35,6 +35,7 @@ enum class BarKind : std::uint8_t {
   wrong_timer,
   missed,  // from a timer's stop to the end of the work that it missed
   overhead,
+  sample,
 };
 
 const char* name_of(BarKind kind);

@@ -19,6 +19,7 @@ using Cells = std::vector<std::vector<std::string>>;
 
 constexpr std::size_t kMostTableRows = 20, kFewRows = 5, kLongestCell = 32, kLongestPlace = 40, kLongestName = 300,
                       kLongestSource = 200;
+constexpr int kPartForPackageRow = 20;
 
 std::size_t rows_for(Length length, std::size_t all) {
   return std::min(all, length == Length::full ? kMostTableRows : kFewRows);
@@ -38,6 +39,8 @@ std::string name_of_line(const LineTime& line) {
   if (!frame.function.empty()) return frame.function;
   return line.is_users ? "(unnamed)" : "(no line of yours)";
 }
+
+bool has_backward_work(const Results& results) { return std::ranges::any_of(results.stacks, &StackTime::is_backward); }
 
 void write_table(const Cells& rows, std::size_t left, std::size_t cut, Length length, Page& page) {
   length == Length::full ? page.table(rows, left) : page.narrow_table(rows, left, cut);
@@ -90,25 +93,54 @@ void write_lines(const Results& results, Length length, Page& page) {
   if (has_headline(results)) std::ranges::stable_sort(lines, std::greater(), &LineTime::in_steps);
   if (std::ranges::none_of(lines, &LineTime::is_users)) return;
   Cells rows = {{"line", "source", "launches", "GPU work", "GPU idle"}};
-  for (const LineTime& line : std::span(lines).first(rows_for(length, lines.size()))) {
-    rows.push_back({clipped(name_of_line(line), kLongestPlace),
-                    clipped(without_indent(line.frame.text), kLongestSource),
+  const auto add_row = [&](const std::string& name, const std::string& text, const LineTime& line) {
+    rows.push_back({clipped(name, kLongestPlace), clipped(text, kLongestSource),
                     line.launches != 0 ? with_commas(line.launches) : "", or_blank(line.gpu), or_blank(line.idle)});
+  };
+  Time all{};
+  for (const LineTime& line : lines) all += line.gpu + line.idle;
+  const std::size_t shown = rows_for(length, lines.size());
+  for (const LineTime& line : std::span(lines).first(shown)) {
+    add_row(name_of_line(line), without_indent(line.frame.text), line);
+    // A trainer has the whole run under one line of the user's.
+    for (const LineTime& part : std::span(line.packages).first(rows_for(length, line.packages.size()))) {
+      if (part.gpu + part.idle <= all / kPartForPackageRow) break;
+      add_row(fmt::format("  in {}:{}", file_name(part.frame.file), part.frame.line), part.frame.function, part);
+    }
   }
-  page.add("Lines", Style::bold).add(" (idle time includes the host's work on the way to a line)").end_line();
+  page.add("Lines", Style::bold)
+      .add(results.summary.host_samples != 0
+               ? " (the host's long work is placed by samples, and the rest at the next call)"
+               : " (idle time includes the host's work on the way to a line)")
+      .end_line();
+  if (has_backward_work(results)) page.paragraph("Backward kernels count on their forward line.", 2);
   write_table(rows, 2, 1, length, page);
-  write_rest(lines.size(), rows.size() - 1, length, page);
+  write_rest(lines.size(), shown, length, page);
+}
+
+void write_modules(const Results& results, Page& page) {
+  if (results.modules.empty()) return;
+  Cells rows = {{"class", "launches", "GPU work", "its own"}};
+  for (const ModuleTime& each : std::span(results.modules).first(rows_for(Length::full, results.modules.size())))
+    rows.push_back(
+        {clipped(each.name, kLongestName), with_commas(each.launches), or_blank(each.gpu), or_blank(each.own)});
+  page.add("Modules", Style::bold)
+      .add(has_backward_work(results) ? " (forward and backward)" : " (forward only)")
+      .end_line();
+  page.table(rows, 1);
+  write_rest(results.modules.size(), rows.size() - 1, Length::full, page);
 }
 
 // A short report has them only where they take a part of the time.
 void write_copies(const Results& results, Length length, Page& page) {
-  const bool matter = results.account && (*results.account)[Cost::copies] * 10 > results.account->total();
+  const bool matter = results.account && ((*results.account)[Cost::copies] + (*results.account)[Cost::migration]) * 10 >
+                                             results.account->total();
   if (results.copies.empty() || (length == Length::brief && !matter)) return;
   Cells rows = {{"line", "direction", "memory", "count", "size", "GPU time", "rate"}};
   for (const CopySummary& copies : std::span(results.copies).first(rows_for(length, results.copies.size()))) {
     const auto bytes = static_cast<double>(copies.bytes.value_or(0));
     const double seconds = std::chrono::duration<double>(copies.gpu.value_or(0s)).count();
-    rows.push_back({clipped(whose(results, std::span(&copies.process, 1)) + short_place(copies.place, 0), kLongestName),
+    rows.push_back({clipped(whose(results, std::span(&copies.process, 1)) + place_of(copies), kLongestName),
                     name_of(copies.direction), name_of(copies.memory), with_commas(copies.count),
                     bytes > 0 ? rate_in_words(bytes, "B") : "?", or_unknown(copies.gpu),
                     bytes > 0 && seconds > 0 ? rate_in_words(bytes / seconds, "B/s") : "?"});

@@ -14,6 +14,7 @@ void write_headline(const Results& results, Page& page);
 // Each is left out where there is nothing to show.
 void write_account(const Results& results, Page& page);
 void write_lines(const Results& results, Length length, Page& page);
+void write_modules(const Results& results, Page& page);
 void write_copies(const Results& results, Length length, Page& page);
 void write_kernels(const Results& results, Length length, Page& page);
 

@@ -94,6 +94,7 @@ class Terminal {
     section("Waits", shared_rows(results_.waits), &Terminal::write_wait);
     write_account(results_, page_);
     write_lines(results_, length_, page_);
+    if (length_ == Length::full) write_modules(results_, page_);
     write_kernels(results_, length_, page_);
     write_copies(results_, length_, page_);
     if (length_ == Length::full || results_.processes.size() > 1) write_gpu_use(results_, page_);

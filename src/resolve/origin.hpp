@@ -26,6 +26,8 @@ struct Origin {
   std::string api;      // what the innermost one called: "cudaMemcpy", "thrust::sort", ".item()"
   std::string within;   // the package's Python function that made the call: "step (grad_scaler.py)"
   std::string spelled;  // where a frame has no line: the name that its source must have for the call, if known: "item"
+  FrameId package_frame;             // that of `within`
+  std::vector<std::string> modules;  // the classes of the nn.Modules that were running, innermost first
   Request request = Request::other;
   Framework framework = Framework::cuda;  // that made it. Failing that, for a script, one that the process has loaded
 

@@ -26,6 +26,7 @@ Framework framework_in(Traits traits) {
 
 Packages::Packages(const Trace& trace)
     : has_names_(trace.modules.size()),
+      are_all_mine_(trace.mine == kAnyPackage),
       is_in_a_job_(trace.rank || std::ranges::count(trace.calls, CallKind::share, &Call::kind) != 0) {
   const auto note_framework = [&](Traits traits) {
     if (framework_ == Framework::cuda) framework_ = framework_in(traits);
@@ -69,12 +70,14 @@ Packages::OfFrame Packages::look_up(const Trace& trace, const Frame& frame) cons
     if (frame.language == Language::python && is_users_python(file)) return {.is_users = true};
     Traits traits = traits_of(Code::package, file) | traits_of(Code::python, file, without_class(function));
     if (frame.language == Language::python) traits &= ~Traits{trait::unlogged_clock};  // its reads are listed
-    return {traits};
+    return {traits, frame.language == Language::python && is_mine(trace.mine, file)};
   }
   const Traits traits = traits_of(Code::native, "", qualified_name(function));
-  if (!frame.module || !trace.modules[frame.module].own || (traits & (trait::runtime | trait::thrust)) != 0)
+  if (!frame.module || (traits & (trait::runtime | trait::thrust)) != 0) return {traits};
+  const Module& module = trace.modules[frame.module];
+  if (!module.own && (!is_mine(trace.mine, trace.text(module.path)) || is_cuda_module(trace.text(module.path))))
     return {traits};
-  if (frame.file) return {traits, !is_installed_source(file)};
+  if (frame.file) return {traits, is_users_source(file, trace.mine)};
   return {traits, frame.function ? (traits & trait::standard) == 0 : is_stripped(frame.module)};
 }
 

@@ -37,6 +37,9 @@ class Packages {
   [[nodiscard]] bool is_users(FrameId frame) const { return frames_[frame].is_users; }
   [[nodiscard]] bool is_stripped(ModuleId module) const { return !module || !has_names_[module]; }
 
+  // The program is wholly installed, so its packages stand in for the user's code. Their clock reads were not recorded.
+  [[nodiscard]] bool are_all_mine() const { return are_all_mine_; }
+
   // The first that the process shows, if Python drives it.
   [[nodiscard]] Framework framework() const { return framework_; }
 
@@ -54,20 +57,21 @@ class Packages {
   [[nodiscard]] bool reads_unlogged_clock() const;
   [[nodiscard]] bool reads_events() const;
 
- private:
   struct OfFrame {
     std::uint64_t traits = 0;  // of its function and its file. Those of its module are apart
     bool is_users = false;
   };
 
-  [[nodiscard]] OfFrame look_up(const Trace& trace, const Frame& frame) const;
+  [[nodiscard]] OfFrame look_up(const Trace& trace, const Frame& frame) const;  // of any frame, such as a sample's
 
+ private:
   Table<Module, std::uint64_t> modules_;
   Table<Module, bool> has_names_;
   Table<Frame, OfFrame> frames_;
   Table<Shape, std::uint64_t> kernels_;
   std::uint64_t loaded_ = 0, used_ = 0;
   Framework framework_ = Framework::cuda;
+  bool are_all_mine_;
   bool is_in_a_job_;  // it has a rank, or shares CUDA memory or events
 };
 

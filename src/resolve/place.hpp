@@ -51,12 +51,14 @@ struct CallName {
 
 // Where the user made a call.
 struct Place {
-  std::vector<SourceFrame> stack;    // the user's frames, innermost first
-  std::string call;                  // "cudaMemcpy"
-  CallName name;                     // which needs no line
-  std::size_t key_frame = 0;         // the frame to look at: for a clock read in a helper, the helper's caller
-  CallId example;                    // one run of it, in its process's trace
-  std::vector<SourceFrame> helpers;  // those beneath a finding's `stack`, where the clock is read in another file
+  std::vector<SourceFrame> stack;  // the user's frames, innermost first
+  std::string call;                // "cudaMemcpy"
+  CallName name;                   // which needs no line
+  std::size_t key_frame = 0;       // the frame to look at: for a clock read in a helper, the helper's caller
+  CallId example;                  // one run of it, in its process's trace
+  // Others that a suppression may name: a helper that reads the clock in another file, or the call after slow host
+  // code.
+  std::vector<SourceFrame> helpers;
 
   [[nodiscard]] bool has_line() const { return key_frame < stack.size() && stack[key_frame].line != 0; }
 };

@@ -24,7 +24,9 @@ Sites::Sites(const Trace& trace) : trace_(trace), source_(trace), packages_(trac
                                                    : std::tuple(name, frame.module, frame.offset)));
   }
 
-  entries_.add({.site = number_in(sites_, {}), .path = number_in(paths_, {})});  // for calls with no stack
+  entries_.add({.site = number_in(sites_, {}),
+                .path = number_in(paths_, {}),
+                .trail = number_in(trails_, {})});  // for calls with no stack
   const StackWalker walker(trace, packages_, source_);
   Table<Thread, CallId> last_launch(trace.threads.size());
   Table<Thread, const Call*> last_work(trace.threads.size());
@@ -45,7 +47,9 @@ void Sites::add_entry(CallId call, Origin origin, CallId previous_launch) {
   for (const FrameId frame : origin.frames) callers.push_back(positions_[frame]);
   const SiteId site = number_in(sites_, {callers.empty() ? PositionId() : callers.front(), label_of(call, origin)});
   const PathId path = number_in(paths_, {site, callers});
-  entry_of_[trace_.calls[call].stack] = entries_.add({std::move(origin), site, path, previous_launch});
+  const TrailId trail = number_in(
+      trails_, {path, origin.package_frame ? positions_[origin.package_frame] : PositionId(), origin.modules});
+  entry_of_[trace_.calls[call].stack] = entries_.add({std::move(origin), site, path, trail, previous_launch});
 
   for (std::size_t frame = 0; frame < callers.size(); ++frame) {
     auto& calls = siblings_[{trace_.frames[this->origin(call).frames[frame]].function, callee(call, frame)}];
@@ -159,6 +163,14 @@ Place Sites::place(CallId call, std::size_t key_frame, End end) const {
   }
   if (!at.origin.spelled.empty()) find_line(call, key_frame == 0 ? end : End::neither, place.stack.front());
   return place;
+}
+
+SourceFrame Sites::installed_frame(FrameId id) const {
+  const Frame& frame = trace_.frames[id];
+  return {.file = std::string(trace_.text(frame.file)),
+          .function = function_name(frame),
+          .line = frame.line,
+          .whole_function = !has_own_line(frame)};
 }
 
 CallName Sites::what(CallId call) const { return {.form = CallName::Form::what, .called = work_of(call)}; }

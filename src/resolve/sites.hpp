@@ -17,6 +17,8 @@ using PositionId = Id<struct Position>;
 using SiteId = Id<struct Site>;
 // A site with the positions of all its callers.
 using PathId = Id<struct Path>;
+// A path with the line of the package beneath it, and the nn.Modules on the way.
+using TrailId = Id<struct Trail>;
 
 class Sites {
  public:
@@ -26,6 +28,7 @@ class Sites {
   [[nodiscard]] const Origin& origin(CallId call) const { return entry(call).origin; }
   [[nodiscard]] SiteId site(CallId call) const { return entry(call).site; }
   [[nodiscard]] PathId path(CallId call) const { return entry(call).path; }
+  [[nodiscard]] TrailId trail(CallId call) const { return entry(call).trail; }
   [[nodiscard]] PositionId position(FrameId frame) const { return positions_[frame]; }
 
   // Whether any of the user's code is on its stack. A finding needs that.
@@ -40,6 +43,9 @@ class Sites {
   // `end` says which of a timer's two clock reads it is, for a trace that gives only their function.
   enum class End : std::uint8_t { neither, start, stop };
   [[nodiscard]] Place place(CallId call, std::size_t key_frame = 0, End end = End::neither) const;
+
+  // One that is not the user's, and so has no text.
+  [[nodiscard]] SourceFrame installed_frame(FrameId id) const;
 
   // Where a trace gives only the Python function: its lines that can have made the call. None without its source.
   [[nodiscard]] std::vector<std::uint32_t> possible_lines(CallId call) const;
@@ -58,6 +64,7 @@ class Sites {
     Origin origin;
     SiteId site;
     PathId path;
+    TrailId trail;
     CallId previous_launch;  // on its thread, when it first ran
   };
 
@@ -79,6 +86,7 @@ class Sites {
   Table<Entry> entries_;
   std::map<std::pair<PositionId, std::string>, SiteId> sites_;
   std::map<std::pair<SiteId, std::vector<PositionId>>, PathId> paths_;
+  std::map<std::tuple<PathId, PositionId, std::vector<std::string>>, TrailId> trails_;
   // For each function and callee, the positions of the calls, in the order in which they first ran.
   std::map<std::pair<TextId, Called>, std::vector<PositionId>> siblings_;
 };

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/names.hpp"
 #include "resolve/python_names.hpp"
 #include "resolve/semantics.hpp"
@@ -157,6 +159,7 @@ Origin StackWalker::origin_of(const Call& call, const Call* last_launch, const C
   Origin origin{.frames = walk.native};
   origin.frames.insert(origin.frames.end(), walk.python.begin(), walk.python.end());
   if (origin.frames.empty() && walk.stand_in) origin.frames = {walk.stand_in};
+  if (walk.has_python) origin.modules = modules_in(call.stack);
   origin.framework = packages_.framework();
   if (origin.framework != Framework::cuda && walk.innermost != 0) origin.framework = framework_in(walk.innermost);
   origin.preparing = (walk.anywhere & trait::prepares) != 0;
@@ -182,12 +185,35 @@ Origin StackWalker::origin_of(const Call& call, const Call* last_launch, const C
   return origin;
 }
 
+// A profiler has a frame for each module. Otherwise the class is the one that defines its forward.
+std::vector<std::string> StackWalker::modules_in(StackId stack) const {
+  constexpr std::string_view kProfiled = "nn.Module: ", kForward = ".forward";
+  std::vector<std::string> modules;
+  std::string pending;  // a forward, which decorators may wrap
+  for (; stack; stack = trace_.stacks[stack].caller) {
+    const FrameId id = trace_.stacks[stack].frame;
+    const std::string_view name = function(id);
+    if (trace_.imported) {
+      if (name.starts_with(kProfiled))
+        modules.emplace_back(name.substr(kProfiled.size(), name.rfind('_') - kProfiled.size()));
+    } else if (name.ends_with(kForward)) {
+      pending = without_class(name.substr(0, name.size() - kForward.size()));
+    } else if (name == kForward.substr(1)) {  // CPython 3.10 does not have the class
+      pending = fmt::format("forward ({})", file_name(trace_.text(trace_.frames[id].file)));
+    } else if (packages_.has(id, trait::runs_module) && !pending.empty()) {
+      modules.push_back(std::exchange(pending, {}));
+    }
+  }
+  return modules;
+}
+
 void StackWalker::name_through_packages(const Call& call, const Call* last_work, const Walk& walk,
                                         Origin& origin) const {
   const auto is_timeit = [&](FrameId frame) { return packages_.has(frame, trait::timeit); };
   const auto package = std::ranges::find_if_not(
       walk.functions, [&](FrameId frame) { return packages_.has(frame, trait::plumbing | trait::timeit); });
   if (package != walk.functions.end()) {
+    origin.package_frame = *package;
     origin.within =
         fmt::format("{} ({})", without_class(function(*package)), file_name(trace_.text(trace_.frames[*package].file)));
   }

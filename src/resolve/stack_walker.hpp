@@ -25,6 +25,7 @@ class StackWalker {
   [[nodiscard]] bool is_kernel_stub(FrameId frame, FrameId inner) const;
   [[nodiscard]] std::string_view function(FrameId frame) const { return trace_.text(trace_.frames[frame].function); }
   [[nodiscard]] const source::Line& line_of(FrameId frame) const;
+  [[nodiscard]] std::vector<std::string> modules_in(StackId stack) const;
   void name_native(const Call& call, const Walk& walk, Origin& origin) const;
   void name_through_packages(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const;
   void name_by_line(const Call& call, const Call* last_work, const Walk& walk, Origin& origin) const;

@@ -28,7 +28,8 @@ Visibility::Visibility(const Trace& trace)
                               std::ranges::count(trace.calls, CallKind::external_order, &Call::kind) == 0);
 
   set(Sight::call_results, recorded_by_ != RecordedBy::pytorch_profiler);
-  for (const Sight sight : {Sight::event_reads, Sight::addresses, Sight::lines}) set(sight, by_probe);
+  for (const Sight sight : {Sight::event_reads, Sight::addresses, Sight::lines, Sight::device_code})
+    set(sight, by_probe);
   const auto has_frames = [&](Language language) {
     return std::ranges::count(trace.frames, language, &Frame::language) != 0;
   };

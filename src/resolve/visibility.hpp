@@ -27,6 +27,7 @@ enum class Sight : std::uint8_t {
   lines,          // the line of each frame that has a file, and not just its function
   native_frames,  // the native functions under which calls are made
   script,         // that Python drives the process, and the lines under which it calls
+  device_code,    // how each kernel was built
   // Of the host.
   clock_reads,    // those of the user's code
   clock_values,   // what each of them returned

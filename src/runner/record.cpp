@@ -14,6 +14,7 @@
 #include "runner/logs/collect.hpp"
 #include "runner/logs/elf_file.hpp"
 #include "runner/logs/unseen.hpp"
+#include "runner/sampler/sampler.hpp"
 #include "wire/log.hpp"
 #include "wire/window.hpp"
 
@@ -101,8 +102,11 @@ RecordedRun record(const std::vector<std::string>& command, const RecordOptions&
       run.recording.processes = {};
     };
   }
+  std::optional<HostSampler> sampler;
+  if (options.samples_host) sampler.emplace(logs.path());
   const Ending ending = options.launch(command, child);
   run.wall_time = now() - start;
+  sampler.reset();
   run.recording.exit_status = ending.status;
   run.interrupted = ending.interrupted;
   run.recording.signal = ending.signal;

@@ -17,7 +17,8 @@ struct RecordedRun;
 
 struct RecordOptions {
   bool watch_memory = false;
-  bool whole_graphs = false;    // large ones may be recorded cheaply, without their kernels' times
+  bool whole_graphs = false;  // large ones may be recorded cheaply, without their kernels' times
+  bool samples_host = false;
   int input = -1, output = -1;  // descriptors, or -1 for our own. `output` also takes the standard error
   std::optional<Time> time_limit;
   bool outlasts_job = false;    // see ChildOptions

@@ -313,6 +313,35 @@ struct Activity {
 };
 using ActivityId = Id<Activity>;
 
+enum class MigrationKind : std::uint8_t { faults, to_gpu, to_host };
+
+// The driver at work on managed memory: it serves a GPU's page faults, or moves pages.
+struct Migration {
+  MigrationKind kind = MigrationKind::faults;
+  Time start{}, end{};
+  std::uint64_t amount = 0;  // groups of faults, or bytes
+};
+
+// A function of the GPU's that was built with -G.
+struct DebugKernel {
+  TextId name;  // demangled
+};
+
+// A frame that a sample saw, and its caller, which has a lower id. These are apart from the frames of calls, so that no
+// verdict on a call depends on chance.
+struct SampledStack {
+  Frame frame;
+  Id<SampledStack> caller;
+};
+using SampledStackId = Id<SampledStack>;
+
+// Where a thread was, between two CUDA calls and while no GPU worked.
+struct HostSample {
+  ThreadId thread;
+  SampledStackId stack;  // none if it could not be read
+  Time time{}, stands_for{};
+};
+
 enum class Aspect : std::uint8_t { calls, gpu_work, clock_reads, host_accesses };
 
 // An aspect of the run was observed during this time.
@@ -331,6 +360,8 @@ enum class NoticeKind : std::uint8_t {
   module_changed,     // the file on disk is not the one that ran
   unknown_python,     // its frames could not be read
   launches_from_gpu,  // some kernels can launch work of their own, which leaves no record
+  migrations_absent,
+  sampling_refused,
 };
 
 // Something that limits what the trace can show.
@@ -366,6 +397,7 @@ struct Imported {
 struct Inferred {
   Table<Activity, StreamId> ran_on;  // where that is known apart from the work's call
   Table<Call, Time> prepared;        // a framework's time before a submission, since the thread's last call at most
+  Table<Call, CallId> forward;   // for a call of a backward pass, one that the operator made which it differentiates
   Table<Call, char> attributed;  // an autograd thread made the call, and it now has the thread and lines of backward()
 };
 
@@ -374,6 +406,7 @@ struct Trace {
   std::string host, executable;
   std::int32_t pid = 0;
   std::optional<std::int32_t> rank;
+  std::string mine;  // installed code that counts as the user's, as in wire/installed.hpp
 
   Table<Text> texts;
   Table<Module> modules;
@@ -394,8 +427,12 @@ struct Trace {
   Table<Launch> launches;
   Table<Reading> readings;
   Table<Range> ranges;
-  Table<Call> calls;           // in order of entry
-  Table<Activity> activities;  // in order of start
+  Table<Call> calls;            // in order of entry
+  Table<Activity> activities;   // in order of start
+  Table<Migration> migrations;  // the same
+  Table<DebugKernel> debug_kernels;
+  Table<SampledStack> sampled_stacks;
+  Table<HostSample> samples;  // in order of time
   Table<Prelude> preludes;
   Table<Coverage> coverage;
   Table<Notice> notices;
@@ -412,6 +449,9 @@ struct Trace {
   [[nodiscard]] StreamId stream_of(ActivityId activity) const;  // none if unknown
   [[nodiscard]] Time prepared(CallId call) const {
     return inferred.prepared.empty() ? Time(0) : inferred.prepared[call];
+  }
+  [[nodiscard]] CallId forward_of(CallId call) const {
+    return call < inferred.forward.end_id() ? inferred.forward[call] : CallId();
   }
   [[nodiscard]] bool is_attributed(CallId call) const {
     return !inferred.attributed.empty() && inferred.attributed[call] != 0;

@@ -57,6 +57,13 @@ void require_spans(const Rows& rows, Member from, Member until, const char* othe
 void validate_times(const Trace& trace) {
   require_spans(trace.calls, &Call::enter, &Call::exit, "a call has impossible times");
   require_spans(trace.activities, &Activity::start, &Activity::end, "an activity has impossible times");
+  require_spans(trace.migrations, &Migration::start, &Migration::end, "a migration has impossible times");
+  Time sampled{};
+  for (const HostSample& sample : trace.samples) {
+    require(is_span(sample.time, sample.time) && is_span({}, sample.stands_for) &&
+                (sampled += sample.stands_for) <= kLatest,
+            "a sample has impossible times");
+  }
   const auto is_edge = [](Time time) { return time == Time::max() || is_span(time, time); };
   for (const Coverage& coverage : trace.coverage)
     require(is_edge(coverage.from) && is_edge(coverage.until), "what it covers has impossible times");
@@ -69,18 +76,28 @@ void validate_times(const Trace& trace) {
             "a prelude does not precede a call");
   require(std::ranges::is_sorted(trace.calls, {}, &Call::enter), "its calls are out of order");
   require(std::ranges::is_sorted(trace.activities, {}, &Activity::start), "its activities are out of order");
+  require(std::ranges::is_sorted(trace.migrations, {}, &Migration::start), "its migrations are out of order");
+  require(std::ranges::is_sorted(trace.samples, {}, &HostSample::time), "its samples are out of order");
+}
+
+template <class Row>
+void validate_stacks(const Table<Row>& stacks) {
+  Table<Row, std::uint32_t> depths;
+  for (const Id<Row> id : ids(stacks)) {
+    const Id<Row> caller = stacks[id].caller;
+    require(!caller || caller < id, "a stack calls itself");
+    depths.add(caller ? depths[caller] + 1 : 1);
+    require(depths.back() <= limits::kStackDepth, "a stack is more than 4,096 frames deep");
+  }
 }
 
 }  // namespace
 
 void validate(const Trace& trace) {
-  Table<Stack, std::uint32_t> depths;
-  for (const StackId id : ids(trace.stacks)) {
-    const Stack& stack = trace.stacks[id];
-    require(stack.frame && (!stack.caller || stack.caller < id), "a stack has no frame, or calls itself");
-    depths.add(stack.caller ? depths[stack.caller] + 1 : 1);
-    require(depths.back() <= limits::kStackDepth, "a stack is more than 4,096 frames deep");
-  }
+  for (const Stack& stack : trace.stacks) require(static_cast<bool>(stack.frame), "a stack has no frame");
+  validate_stacks(trace.stacks);
+  validate_stacks(trace.sampled_stacks);
+  for (const HostSample& sample : trace.samples) require(static_cast<bool>(sample.thread), "a sample has no thread");
   for (const Stream& stream : trace.streams) require(static_cast<bool>(stream.context), "a stream has no context");
   for (const Launch& launch : trace.launches) {
     require(launch.shape && std::uint64_t{launch.first_argument} + launch.arguments <= trace.arguments.size(),

@@ -49,7 +49,31 @@ inline bool is_installed_source(std::string_view path) {
          contains(name, ".cudafe1.");
 }
 
-inline bool is_users_python(std::string_view path) {
+// In a list for is_mine(): every Python package but the frameworks.
+inline constexpr std::string_view kAnyPackage = "*";
+
+// Whether the user has claimed this code. Each line of `mine` is a folder's absolute path, or a package's from the top.
+inline bool is_mine(std::string_view mine, std::string_view path) {
+  while (!mine.empty()) {
+    const std::string_view entry(mine.data(), std::min(mine.find('\n'), mine.size()));
+    mine.remove_prefix(std::min(entry.size() + 1, mine.size()));
+    std::string_view rest = entry.starts_with('/') ? path : within_packages(path);
+    if (entry == kAnyPackage && rest.size() != path.size() && rest.ends_with(".py") && !fits_any(kFrameworkFiles, rest))
+      return true;
+    if (entry.empty() || !rest.starts_with(entry)) continue;
+    rest.remove_prefix(entry.size());
+    if (rest.starts_with('/') || (rest.starts_with('.') && !entry.starts_with('/') && !contains(rest, "/")))
+      return true;
+  }
+  return false;
+}
+
+inline bool is_users_source(std::string_view path, std::string_view mine) {
+  return !is_installed_source(path) || is_mine(mine, path);
+}
+
+inline bool is_users_python(std::string_view path, std::string_view mine = {}) {
+  if (is_mine(mine, path)) return true;
   if (path.starts_with('<')) return starts_with_any(path, {"<ipython-input", "<stdin>", "<python-input"});
   if (is_installed_source(path) || contains(path, "torchinductor_")) return false;  // a profiler may cut the path there
   if (path.find(':') == 1 && contains(path, "/Lib/")) return false;                 // the standard library on Windows

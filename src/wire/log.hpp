@@ -16,6 +16,7 @@ inline constexpr const char* kCuptiVariable = "KERNTIME_CUPTI";             // a
 inline constexpr const char* kCuptiDirsVariable = "KERNTIME_CUPTI_SEARCH";  // folders, separated by colons
 inline constexpr const char* kWholeGraphsVariable = "KERNTIME_WHOLE_GRAPHS";
 inline constexpr const char* kWatchVariable = "KERNTIME_WATCH_MEMORY";
+inline constexpr const char* kMineVariable = "KERNTIME_MINE";          // see installed.hpp
 inline constexpr const char* kReplayerVariable = "KERNTIME_REPLAYER";  // a library that gets every call instead
 inline constexpr const char* kProcessLog = "process.log";
 inline constexpr const char* kThreadLogPrefix = "thread.";
@@ -34,6 +35,8 @@ enum class Tag : std::uint16_t {
   notice,
   window,
   activity,
+  migration,
+  mine,
   // Both.
   name,
   // A thread's log.
@@ -82,6 +85,12 @@ struct alignas(kWord) Process {
   Flag watches_memory, reads_python;
 };
 
+// Followed by the value of kMineVariable.
+struct alignas(kWord) Mine {
+  static constexpr Tag kTag = Tag::mine;
+  Header header;
+};
+
 // Who reads the clock from a module. A library may be timing for the program. CUDA and a framework's core never are.
 enum class Owner : std::uint8_t { program, library, cuda, framework };
 
@@ -111,6 +120,8 @@ enum class NoticeKind : std::uint32_t {
   missed_entry,         // the program used one
   unknown_python,       // the text is its version
   launches_from_gpu,    // a module has code that launches kernels or graphs
+  debug_kernel,         // the text is the mangled name of a function that was built with -G
+  migrations_absent,    // the text says why
 };
 
 // Followed by a text.
@@ -140,6 +151,17 @@ struct alignas(kWord) Activity {
   std::uint16_t device, stream;  // the low bits of CUPTI's numbers
   std::uint32_t correlation, name, shared_bytes;
   std::array<std::uint32_t, 3> grid, block;
+};
+
+enum class MigrationKind : std::uint32_t { faults, to_gpu, to_host };
+
+// What the driver did for managed memory.
+struct alignas(kWord) Migration {
+  static constexpr Tag kTag = Tag::migration;
+  Header header;
+  MigrationKind kind;
+  std::int64_t start, end;
+  std::uint64_t amount;
 };
 
 // Followed by the text that `id` stands for from here on in this log.

@@ -50,6 +50,7 @@ enum : Traits {
   profiler = 1ULL << 28U,
   backward = 1ULL << 29U,         // its caller waits while autograd's threads work
   autograd_thread = 1ULL << 30U,  // where such a thread starts
+  runs_module = 1ULL << 39U,      // the function that it calls is a module's forward
   // Other processes.
   communicates = 1ULL << 31U,
   may_communicate = 1ULL << 32U,  // having loaded it shows no more
@@ -138,6 +139,7 @@ inline constexpr auto kKnown = std::to_array<Known>({
      trait::torch | trait::stray_addresses | trait::times_its_waits | trait::loads_spares},
     {Code::module, "__triton_launcher*", "", trait::library},
     {Code::python, "torch/nn/* torch/_* torch/autograd/* torch/functional.py torch/utils/_*", "", trait::plumbing},
+    {Code::python, "torch/nn/modules/module.py", "_call_impl inner", trait::runs_module},
     {Code::python, "torch/cuda/* torch/accelerator/*", "", trait::plumbing},
     // compile_fx also wraps each run of a CUDA graph.
     {Code::python, "torch/_dynamo/convert_frame* torch/_inductor/compile_fx* triton/compiler/*", "!*run* *",

@@ -59,3 +59,14 @@ def test_no_figure_of_any_recording_is_undefined(page, make):
     page.open(make.report(RECORDINGS).path("html"))
     text = page.value("document.querySelector('main').textContent")
     assert [word for word in ("NaN", "undefined ", "Infinity", "[object") if word in text] == []
+
+
+def test_modules_are_listed_costliest_first(page, open_loss):
+    found = open_loss("batch_of_one_latency")
+    assert page.texts("#modules td:first-child") == [row["name"] for row in found["modules"]] != []
+
+
+def test_sampled_host_work_and_moved_pages_are_shown(page, open_sample):
+    open_sample("stalled")
+    assert page.texts("#copies td:first-child")[0].startswith("pages for ")
+    assert "host, sampled" in page.texts("#timeline")[0]

@@ -5,7 +5,7 @@
 #define WORDS 32768
 
 static uint64_t derive(uint64_t key) {
-    for (long i = 0; i < 7000000; i++) key = (key ^ (key >> 29)) * 0x9e3779b97f4a7c15ull + 1;
+    for (long i = 0; i < 7000000; i++) key = (key ^ (key >> 29)) * 0x9e3779b97f4a7c15ull + 1;  // expect: gpu-starved
     return key;
 }
 
@@ -22,7 +22,7 @@ int main(void) {
     cudaMemset(data, 0, WORDS * sizeof *data);
 
     for (int block = 0; block < 130; block++) {
-        whiten<<<WORDS / 256, 256>>>(data, key = derive(key), 2000000);  // expect: gpu-starved
+        whiten<<<WORDS / 256, 256>>>(data, key = derive(key), 2000000);  // unsampled: gpu-starved
     }
 
     cudaMemcpy(&sample, data + 77, sizeof sample, cudaMemcpyDeviceToHost);

@@ -6,7 +6,7 @@
 struct Sensor {
     unsigned state = 1;
     unsigned read() {
-        std::this_thread::sleep_for(std::chrono::milliseconds(15));
+        std::this_thread::sleep_for(std::chrono::milliseconds(15));  // expect: gpu-starved
         return (state = state * 1103515245u + 12345u) >> 22;
     }
 };
@@ -25,7 +25,7 @@ int main() {
     Sensor sensor;
 
     for (int scan = 0; scan < 100; ++scan) {
-        integrate<<<cells / 256, 256>>>(map, sensor.read(), 3600000);  // expect: gpu-starved
+        integrate<<<cells / 256, 256>>>(map, sensor.read(), 3600000);  // unsampled: gpu-starved
     }
 
     cudaMemcpy(&corner, map + cells - 1, sizeof corner, cudaMemcpyDeviceToHost);

@@ -1,8 +1,8 @@
 // The probe's logs, which a program's stray pointer can reach. The input is the process's log and its threads', with
-// a separator between them.
+// a separator between them. The first also serves as the log of samples, whose records have tags of their own.
 #include "harness.hpp"
 #include "runner/logs/collect.hpp"
-#include "wire/log.hpp"
+#include "wire/samples.hpp"
 
 void kerntime::fuzz::try_input(std::string_view input) {
   constexpr std::string_view kSeparator = "next log";
@@ -13,6 +13,7 @@ void kerntime::fuzz::try_input(std::string_view input) {
   for (int thread = 0; thread <= kMostThreads && !input.empty(); ++thread) {
     const std::string_view log = input.substr(0, input.find(kSeparator));
     as_file(log, folder / (thread == 0 ? wire::kProcessLog : wire::kThreadLogPrefix + std::to_string(thread)));
+    if (thread == 0) as_file(log, folder / wire::kSampleLog);
     input.remove_prefix(std::min(log.size() + kSeparator.size(), input.size()));
   }
   Recording recording;

@@ -52,7 +52,7 @@ def test_a_wrong_timer_and_an_item_at_every_step_are_found_on_their_lines(run, m
 @pytest.mark.parametrize("mode", MODES)
 def test_a_slow_loader_outranks_the_item(run, mode):
     done = run(*MODES[mode], "item", "slow_loader")
-    assert found(done, "warning") == [("gpu-starved", line_of("after_loading")), ("hidden-sync", line_of("item"))]
+    assert found(done, "warning") == [("gpu-starved", line_of("loading")), ("hidden-sync", line_of("item"))]
     assert found(done, "error") == []
 
 

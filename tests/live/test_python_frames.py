@@ -69,7 +69,7 @@ def test_the_table_of_offsets_agrees_with_the_headers(python, tmp_path):
         pytest.skip("this Python has no headers")
     subprocess.run(["cc", "-I", include, PROGRAMS / "python_layout.c", "-o", tmp_path / "layout"], check=True)
     row = subprocess.check_output([tmp_path / "layout"], text=True).split()
-    table = re.findall(r"^\{(.*)\},$", (PROBE_SOURCES / "python_layouts.def").read_text(), re.MULTILINE)
+    table = re.findall(r"^\{(.*)\},$", (PROBE_SOURCES / "../wire/python_layouts.def").read_text(), re.MULTILINE)
     assert row in [line.replace(",", " ").split() for line in table]
 
 

@@ -34,13 +34,14 @@ def checkout_with(folder, path):
 
 @pytest.fixture
 def everything(make):
-    """No real recording has a wait that sleeps inside a clock of CPU time."""
-    subprocess.check_call([make.samples, "asleep", make.folder / "asleep.kt"])
+    """No real recording has a wait that sleeps inside a clock of CPU time, page faults, or a debug build."""
+    for name in ("asleep", "stalled"):
+        subprocess.check_call([make.samples, name, make.folder / f"{name}.kt"])
     losses = make.folder / "losses"
     losses.mkdir()
     for packed in (RECORDINGS / "losses").iterdir():
         (losses / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
-    return make.report(RECORDINGS, losses, make.folder / "asleep.kt")
+    return make.report(RECORDINGS, losses, make.folder / "asleep.kt", make.folder / "stalled.kt")
 
 
 def test_each_finding_is_a_result_with_a_described_rule_and_a_place(everything):

@@ -79,6 +79,15 @@ def test_lines_and_operators_have_their_launches(report):
     assert (found["operators"][0]["name"], found["operators"][0]["launches"]) == ("aten::matmul", 41)
 
 
+def test_a_packages_lines_and_the_modules_have_their_own_launches(report):
+    found = report("batch_of_one_latency")  # ResNet-18: 8 blocks, with 20 normalisations in all
+    by_line = {each["line"]: each["launches"] for each in found["lines"][0]["packages"]}
+    assert by_line[93] == by_line[97] == 8 * 500
+    modules = {each["name"]: each for each in found["modules"]}
+    assert modules["_BatchNorm"]["launches"] == 20 * 501
+    assert sum(each["own_ns"] for each in modules.values()) == modules["ResNet"]["gpu_ns"]
+
+
 def test_the_tables_fit_100_columns_and_all_gives_the_rest(printed):
     brief, full = printed("batch_of_one_latency"), printed("batch_of_one_latency", "--all")
     assert max(len(line) for line in brief.splitlines() if line.startswith("  ")) <= 100

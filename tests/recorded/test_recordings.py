@@ -32,22 +32,9 @@ def test_a_timer_gets_its_labels_whatever_small_losses_it_holds(report, program)
     )
 
 
-WITHOUT_SAMPLES = pytest.mark.xfail(reason="only a sample of the host could name the data set's line", strict=True)
-
-
-@pytest.mark.parametrize(
-    "program",
-    [pytest.param(each, marks=[WITHOUT_SAMPLES] * ("dataset" in each.name)) for each in programs.LOSSES],
-    ids=str,
-)
+@pytest.mark.parametrize("program", programs.LOSSES, ids=str)
 def test_a_loss_gets_exactly_its_labels(report, program):
     programs.check_labels(program, report(program.name))
-
-
-def test_a_trainers_loop_is_judged_like_any_other(report):
-    assert [(each["rule"], each["line"]) for each in report("slow_dataset_under_lightning")["findings"]] == [
-        ("gpu-starved", 31)
-    ]
 
 
 @pytest.mark.parametrize("name", ["allocation_in_loop", "pageable_copy_fills_timer"])

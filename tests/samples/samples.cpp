@@ -4,7 +4,9 @@
 //   kerntime_samples steps COUNT TO.kt           an imagined training loop, of 100 events a step
 //   kerntime_samples lines COUNT TO.kt           a launch of the same length on each of COUNT lines
 //   kerntime_samples asleep TO.kt                a clock of CPU time round a wait that sleeps
-//   kerntime_samples ranks FOLDER                the outputs for two ranks as another profiler sees them, with a trial
+//   kerntime_samples stalled TO.kt               a timed kernel that was built with -G and has page faults, and a slow
+//   host kerntime_samples ranks FOLDER                the outputs for two ranks as another profiler sees them, with a
+//   trial
 
 #include <fmt/format.h>
 
@@ -30,6 +32,7 @@ Recording renamed(Recording recording, const std::string& text) {
     trace.host += text, trace.executable += text;
     std::set<TextId> names;
     for (const Frame& frame : trace.frames) names.insert(frame.file);
+    for (const SampledStack& stack : trace.sampled_stacks) names.insert(stack.frame.function);
     for (const Range& range : trace.ranges) names.insert(range.name);
     for (const Device& device : trace.devices) names.insert(device.name);
     for (const SourceLine& line : trace.source_lines) names.insert(line.text);
@@ -79,6 +82,31 @@ Recording sleeping_wait() {
   trace.readings.back().value = trace.readings.front().value + 1ms;
   trace.readings.back().sleeps = 1;
   return {.command = "./asleep", .processes = {std::move(trace)}};
+}
+
+Recording stalled_kernel() {
+  constexpr int kRounds = 20;
+  Program program;
+  program.read_clock("auto start = now();");
+  for (int round = 0; round < kRounds; ++round) {
+    program.launch({.takes = 50ms});
+    program.work(100ms);
+  }
+  program.wait();
+  program.read_clock("report(now() - start);");
+  Trace trace = program.trace();
+  trace.debug_kernels.add({trace.shapes.front().kernel});
+  Frame slow = trace.frames.back();
+  slow.function = trace.texts.add({"load"});
+  slow.line = 1000;
+  const SampledStackId stack = trace.sampled_stacks.add({slow});
+  for (const Activity& kernel : trace.activities) {
+    trace.migrations.add({MigrationKind::faults, kernel.start, kernel.end - 1ms, 5});
+    trace.migrations.add({MigrationKind::to_gpu, kernel.start, kernel.start + 1ms, kMebibyte});
+    for (Time after = 10ms; after < 50ms; after += 10ms)
+      trace.samples.add({ThreadId(0), stack, kernel.end + after, 10ms});
+  }
+  return {.command = "./stalled", .processes = {std::move(trace)}};
 }
 
 // Both ranks have a timer that misses its work, deeply nested ranges, and two overlapping kernels with no call.
@@ -146,6 +174,8 @@ int main(int count, char** words) try {
     write_kt(test::many_lines(std::stoul(arguments.at(1))), arguments.at(2));
   } else if (arguments.at(0) == "asleep") {
     write_kt(test::sleeping_wait(), arguments.at(1));
+  } else if (arguments.at(0) == "stalled") {
+    write_kt(test::stalled_kernel(), arguments.at(1));
   } else {
     test::write_ranks(arguments.at(1));
   }

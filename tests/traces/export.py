@@ -41,7 +41,7 @@ class Export:
     def work(self, table, length, stream, **columns):
         start = max(self.now, self.stream_ends.get(stream, 0)) + 1000
         self.stream_ends[stream] = start + length
-        self.tables[KIND + table].append({"start": start, "end": start + length, **self.on_gpu(stream), **columns})
+        self.tables[KIND + table].append({"start": start, "end": start + length, **self.on_gpu(stream)} | columns)
 
     def launch(self, kernel="scale(float *)", length=200_000, stream=7):
         self.call("cudaLaunchKernel")

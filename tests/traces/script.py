@@ -25,16 +25,20 @@ class Script:
         self.events.append({"ph": "X", "cat": category, "name": name, **place, **times, "args": args})
 
     @contextmanager
-    def scope(self, category, name):
+    def scope(self, category, name, **args):
         start = self.now = self.now + 0.1
         self.now += 0.1
         yield
         self.now += 0.1
         if self.stacks or category != "python_function":
-            self.add(category, name, start, self.now - start)
+            self.add(category, name, start, self.now - start, **args)
 
     def python(self, name):
         return self.scope("python_function", name)
+
+    def numbered(self, name, sequence, forward_thread=0):
+        """An operator as autograd sees it, or with `forward_thread`, the node that differentiates one."""
+        return self.scope("cpu_op", name, **{"Sequence number": sequence, "Fwd thread id": forward_thread})
 
     def step(self, number):
         return self.scope("user_annotation", f"ProfilerStep#{number}")

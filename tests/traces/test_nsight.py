@@ -127,3 +127,18 @@ def test_a_report_is_exported_to_a_folder_that_is_then_removed(run_report, save,
     assert done.returncode == status
     assert said in done.stdout + done.stderr
     assert not list((tmp_path / "scratch").iterdir())
+
+
+def test_page_faults_and_migrations_are_read(report):
+    export = Export()
+    export.launch(length=10_000_000)
+    export.work("MEMCPY", 2_000_000, 8, bytes=1 << 20, srcKind=0, dstKind=4, copyKind=11, correlationId=None)
+    start = export.tables["CUPTI_ACTIVITY_KIND_KERNEL"][0]["start"]
+    fault = {"start": start, "end": start + 9_000_000, "globalPid": export.process, "numberOfPageFaults": 27}
+    export.tables["CUDA_UM_GPU_PAGE_FAULT_EVENTS"].append(fault)
+    export.wait()
+    result = report(export)
+    assert [(each["rule"], each["cost_ns"]) for each in result["findings"]] == [("managed-page-faults", 9_000_000)]
+    assert (result["account"]["migration_ns"], result["account"]["kernels_ns"]) == (9_000_000, 1_000_000)
+    assert result["summary"]["page_faults"] == 27
+    assert [(each["migration"], each["direction"], each["bytes"]) for each in result["copies"]] == [(True, "upload", 1 << 20)]

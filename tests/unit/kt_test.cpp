@@ -23,17 +23,17 @@ constexpr bool kIsAny = (std::is_same_v<T, Rows> || ...);
 template <class T, class Visit>
 void each_field(T& row, Visit& visit) {
   const auto all = [&](auto&... fields) { (each_field(fields, visit), ...); };
-  if constexpr (kIsAny<T, Text, Thread, Range>) {
+  if constexpr (kIsAny<T, Text, Thread, Range, DebugKernel>) {
     auto& [a] = row;
     all(a);
-  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap, Prelude, ClockUse, GraphKernel>) {
+  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap, Prelude, ClockUse, GraphKernel, SampledStack>) {
     auto& [a, b] = row;
     all(a, b);
   } else if constexpr (kIsAny<T, SourceLine, SourceFile, Stream, Allocation, Location, Transfer, Argument, Launch,
                               Coverage, Graph, Dimensions>) {
     auto& [a, b, c] = row;
     all(a, b, c);
-  } else if constexpr (kIsAny<T, Shape, Module, Notice>) {
+  } else if constexpr (kIsAny<T, Shape, Module, Notice, Migration, HostSample>) {
     auto& [a, b, c, d] = row;
     all(a, b, c, d);
   } else if constexpr (kIsAny<T, Activity, Reading>) {
@@ -52,9 +52,10 @@ void each_field(T& row, Visit& visit) {
     auto& [a, b, c, d, e, f, g, h, i, j, k] = row;
     all(a, b, c, d, e, f, g, h, i, j, k);
   } else if constexpr (kIsAny<T, Trace>) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae,
-           whole_sources, imported, inferred] = row;
-    all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae);
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae, af, ag, ah,
+           ai, aj, whole_sources, imported, inferred] = row;
+    all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae, af, ag, ah,
+        ai, aj);
   } else if constexpr (requires { row.emplace_back(); }) {
     for (auto& element : row) each_field(element, visit);
   } else {
@@ -118,6 +119,11 @@ Trace busy_trace(int launches = 70) {
   const CallId read(static_cast<std::size_t>(std::ranges::find(trace.calls, CallKind::clock_read, &Call::kind) -
                                              trace.calls.begin()));
   trace.graph_kernels.add({GraphId(0), ShapeId(0)});
+  trace.migrations.add({MigrationKind::to_host, 1ms, 2ms, 4096});
+  trace.debug_kernels.add({TextId(0)});
+  trace.samples.add({ThreadId(0),
+                     trace.sampled_stacks.add({trace.frames.front(), trace.sampled_stacks.add({trace.frames.back()})}),
+                     5ms, 2ms});
   trace.source_files.add({"program.cu", 7});
   trace.subtractions.add({read, read, 1, 2, 3, true, false});
   trace.clock_uses.add({read, ReadUse::lost});
@@ -273,6 +279,10 @@ TEST_F(KtFile, WithRowsThatBreakTheModelIsRefused) {
       // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): that is the damage
       [](Trace& trace) { trace.calls.back().kind = CallKind{200}; },
       [](Trace& trace) { trace.stacks.front().caller = StackId(0); },
+      [](Trace& trace) { trace.sampled_stacks.front().caller = SampledStackId(1); },
+      [](Trace& trace) { trace.samples.back().thread = {}; },
+      [](Trace& trace) { trace.samples.back().stands_for = -1ms; },
+      [](Trace& trace) { trace.migrations.back().end = {}; },
       [](Trace& trace) { ++trace.launches.back().arguments; },
       [](Trace& trace) { trace.activities.back().call = trace.calls.end_id(); },
   };

@@ -4,20 +4,37 @@
 #include <map>
 
 #include "analysis/account/ledger.hpp"
+#include "analysis/account/slow_line.hpp"
+#include "analysis/notes.hpp"
 #include "resolve/semantics.hpp"
 
 namespace kerntime {
 namespace {
 
 constexpr std::size_t kMostStepsCounted = 100, kFewestForDrift = 12, kMostLengthsKept = 10'000;
+constexpr Time kLeastHostWorkToSample = std::chrono::milliseconds(100);
 
 // What was spent under one call stack.
 struct Spent {
-  CallId example;
+  CallId example, forward;
   std::size_t launches = 0;
   Time gpu{}, idle{};
   Account in_steps;
+  Time on_host{};                   // of `idle`
+  std::vector<HostSample> samples;  // taken in that time
 };
+
+// Hands out `time` by the samples' weights. If they stand for less than half of it, they are of a few long pauses among
+// short ones, and get only their own time.
+template <class Give>
+void share_out(Time time, std::span<const HostSample> samples, Give give) {
+  Time sampled{};
+  for (const HostSample& sample : samples) sampled += sample.stands_for;
+  if (sampled <= Time(0)) return;
+  const double scale =
+      sampled < time / 2 ? 1 : static_cast<double>(time.count()) / static_cast<double>(sampled.count());
+  for (const HostSample& sample : samples) give(sample, std::chrono::floor<Time>(sample.stands_for * scale));
+}
 
 class Breakdown {
  public:
@@ -26,13 +43,16 @@ class Breakdown {
       if (!work.on_gpu()) continue;
       working_ = {std::min(working_.start, work.start), std::max(working_.end, work.end)};
       if (!work.call) continue;
-      Spent& spent = spent_under(work.call);
+      Spent& spent = spent_on_work_of(work.call);
       spent.gpu += work.end - work.start;
       const bool is_copy = work.kind == ActivityKind::copy || work.kind == ActivityKind::memset;
-      spent.in_steps[is_copy ? Cost::copies : Cost::kernels] += within(loop_, {work.start, work.end});
+      const Span in_loop{std::max(loop_.start, work.start), std::min(loop_.end, work.end)};
+      const Time stalled = is_copy ? Time(0) : facts.timeline.page_faults().within(in_loop);
+      spent.in_steps[is_copy ? Cost::copies : Cost::kernels] += in_loop.length() - stalled;
+      spent.in_steps[Cost::migration] += stalled;
     }
     for (const CallId id : ids(trace_.calls)) {
-      if (is_launch(trace_.calls[id]) && is_work(trace_, trace_.calls[id])) ++spent_under(id).launches;
+      if (is_launch(trace_.calls[id]) && is_work(trace_, trace_.calls[id])) ++spent_on_work_of(id).launches;
     }
   }
 
@@ -46,10 +66,7 @@ class Breakdown {
     for (const TimerSummary& timer : timers) spans.push_back({timer.typical_run.first, timer.typical_run.second});
     const std::vector<Account> accounts =
         accounts_of(facts_, facts_.timeline, facts_.recorder_cost, spans, [&](Span idle, Cost cost, CallId call) {
-          if (!call) return;
-          Spent& spent = spent_under(call);
-          if (cost != Cost::recorder) spent.idle += within(working_, idle);
-          spent.in_steps[cost] += within(loop_, idle);
+          if (call) add_idle(idle, cost, call);
         });
 
     auto account = accounts.begin();
@@ -57,6 +74,9 @@ class Breakdown {
     for (std::size_t i = 0; i < typical.size(); ++i) of_steps += *account++;
     if (!typical.empty()) add_steps(of_steps, typical, process, results);
     results.processes[process].account = *account;
+    if (const Notice* refused = trace_.notice(NoticeKind::sampling_refused);
+        refused != nullptr && (*account)[Cost::host] >= std::max(account->total() / 10, kLeastHostWorkToSample))
+      add_note(results, {NoteKind::sampling_refused, {std::string(trace_.text(refused->text))}});
     results.account = results.account.value_or(Account()) += *account++;
     for (TimerSummary& timer : timers) {
       const Span run{timer.typical_run.first, timer.typical_run.second};
@@ -64,13 +84,7 @@ class Breakdown {
         timer.account = account->scaled_to(*timer.reading);
       ++account;
     }
-    for (const Spent& spent : spent_) {
-      if (spent.launches == 0 && spent.gpu + spent.idle == Time(0)) continue;
-      const Origin& origin = facts_.sites.origin(spent.example);
-      results.stacks.push_back({facts_.sites.place(spent.example), origin.within, !origin.direct, spent.launches,
-                                spent.gpu, spent.idle, spent.in_steps[Cost::kernels] + spent.in_steps[Cost::copies],
-                                spent.in_steps.programs(), process});
-    }
+    add_stacks(process, results);
   }
 
  private:
@@ -79,10 +93,107 @@ class Breakdown {
   }
 
   Spent& spent_under(CallId call) {
-    const std::size_t path = facts_.sites.path(call).index();
-    if (path >= spent_.size()) spent_.resize(path + 1);
-    if (!spent_[path].example) spent_[path].example = call;
-    return spent_[path];
+    const TrailId trail = facts_.sites.trail(call);
+    if (trail >= by_trail_.end_id()) by_trail_.resize(trail.index() + 1);
+    if (!by_trail_[trail]) by_trail_[trail] = spent_.add({call});
+    return spent_[by_trail_[trail]];
+  }
+
+  // The work of a backward pass goes to its forward line. The host's time stays where the host was.
+  Spent& spent_on_work_of(CallId call) {
+    const CallId forward = trace_.forward_of(call);
+    if (!forward) return spent_under(call);
+    Id<Spent>& id = of_backward_[{facts_.sites.trail(call), facts_.sites.trail(forward)}];
+    if (!id) id = spent_.add({call, forward});
+    return spent_[id];
+  }
+
+  // The call of the path with most of this cost in the steps, if any has some.
+  [[nodiscard]] CallId costliest_in_steps(Cost cost) const {
+    std::map<PathId, std::pair<Time, CallId>> paths;
+    for (const Spent& spent : spent_) {
+      const CallId call = spent.forward ? spent.forward : spent.example;
+      paths.try_emplace(facts_.sites.path(call), Time(0), call).first->second.first += spent.in_steps[cost];
+    }
+    const auto most = std::ranges::max_element(paths, {}, [](const auto& each) { return each.second.first; });
+    return most != paths.end() && most->second.first > Time(0) ? most->second.second : CallId();
+  }
+
+  // These come in order of time.
+  void add_idle(Span idle, Cost cost, CallId call) {
+    Spent& spent = spent_under(call);
+    if (cost != Cost::recorder) spent.idle += within(working_, idle);
+    spent.in_steps[cost] += within(loop_, idle);
+    if (cost != Cost::host) return;
+    spent.on_host += within(working_, idle);
+    for (; next_sample_ != trace_.samples.end() && next_sample_->time < idle.end; ++next_sample_) {
+      if (next_sample_->time >= idle.start && next_sample_->thread == trace_.calls[call].thread)
+        spent.samples.push_back(*next_sample_);
+    }
+  }
+
+  [[nodiscard]] std::span<const HostSample> samples_in_loop(const Spent& spent) const {
+    const auto from = [&](Time time) { return std::ranges::lower_bound(spent.samples, time, {}, &HostSample::time); };
+    return {from(loop_.start), from(std::max(loop_.start, loop_.end))};
+  }
+
+  [[nodiscard]] StackTime stack_of(const Spent& spent, std::size_t process) const {
+    const Sites& sites = facts_.sites;
+    const Origin& origin = sites.origin(spent.forward ? spent.forward : spent.example);
+    const Account& costs = spent.in_steps;
+    StackTime stack{sites.place(spent.example),
+                    origin.within,
+                    !origin.direct,
+                    spent.launches,
+                    spent.gpu,
+                    spent.idle,
+                    costs[Cost::kernels] + costs[Cost::copies] + costs[Cost::migration],
+                    costs.programs(),
+                    process};
+    if (!origin.within.empty() && origin.package_frame) stack.package = sites.installed_frame(origin.package_frame);
+    stack.modules = origin.modules;
+    stack.is_backward = static_cast<bool>(spent.forward);
+    if (spent.forward) stack.place.stack = sites.place(spent.forward).stack;
+    return stack;
+  }
+
+  // Host work goes to the stacks that samples saw, and what remains to the call after it.
+  void add_stacks(std::size_t process, Results& results) const {
+    std::map<HostPlaceId, StackTime> sampled;
+    for (const Spent& spent : spent_) {
+      if (spent.launches == 0 && spent.gpu + spent.idle == Time(0)) continue;
+      StackTime stack = stack_of(spent, process);
+      const auto mover = [&](Time StackTime::*field) {
+        return [&, field](const HostSample& sample, Time time) {
+          if (const HostPlaceId place = facts_.host_places.of(sample))
+            sampled[place].*field += time, stack.*field -= time;
+        };
+      };
+      share_out(spent.on_host, spent.samples, mover(&StackTime::idle));
+      share_out(spent.in_steps[Cost::host], samples_in_loop(spent), mover(&StackTime::in_steps));
+      results.stacks.push_back(std::move(stack));
+    }
+    for (auto& [id, stack] : sampled) {
+      stack.place = facts_.host_places[id].place;
+      stack.package = facts_.host_places[id].package;
+      stack.within = function_in_file(stack.package);
+      stack.process = process;
+      results.stacks.push_back(std::move(stack));
+    }
+  }
+
+  void find_slow_line(CallId next, StepSummary& steps) const {
+    std::vector<HostSample> samples;
+    Time lost{};
+    for (const Spent& spent : spent_) {
+      std::ranges::copy(samples_in_loop(spent), std::back_inserter(samples));
+      lost += spent.in_steps[Cost::host];
+    }
+    if (const std::optional<SlowLine> line = slow_line(facts_, samples, lost, next)) {
+      steps.place = line->place;
+      steps.within = line->within;
+      steps.is_sampled = true;
+    }
   }
 
   // Of the middle half by length, so that no spike is in the account of a step.
@@ -148,11 +259,10 @@ class Breakdown {
     if (others[Cost::kernels] * 3 < others.programs() * 2) others[Cost::kernels] = {};
     steps.cost = others.largest();
     steps.bound = bound_by(steps.cost, steps.account);
-    const auto most =
-        std::ranges::max_element(spent_, {}, [&](const Spent& each) { return each.in_steps[steps.cost]; });
-    if (most != spent_.end() && most->in_steps[steps.cost] > Time(0) && facts_.sites.is_placed(most->example)) {
-      steps.place = facts_.sites.place(most->example);
-      if (steps.cost != Cost::start_up) steps.within = facts_.sites.origin(most->example).within;
+    if (const CallId most = costliest_in_steps(steps.cost); most && facts_.sites.is_placed(most)) {
+      steps.place = facts_.sites.place(most);
+      if (steps.cost != Cost::start_up) steps.within = facts_.sites.origin(most).within;
+      if (steps.cost == Cost::host) find_slow_line(most, steps);
     }
     if (!results.steps || results.steps->total < steps.total) results.steps = std::move(steps);
   }
@@ -160,7 +270,10 @@ class Breakdown {
   const Facts& facts_;
   const Trace& trace_;
   Span loop_, working_{Time::max(), Time::min()};
-  std::vector<Spent> spent_;  // by path
+  Table<Spent> spent_;
+  Table<Trail, Id<Spent>> by_trail_;
+  std::map<std::pair<TrailId, TrailId>, Id<Spent>> of_backward_;
+  Table<HostSample>::const_iterator next_sample_ = trace_.samples.begin();
 };
 
 }  // namespace
@@ -172,26 +285,6 @@ void add_breakdown(const Facts& facts, std::size_t process, Results& results) {
     results.copies.push_back(std::move(copies));
   }
   if (facts.sees(Sight::all_gpu_work)) Breakdown(facts).add_to(process, results);
-}
-
-std::vector<LineTime> lines_of(const std::vector<StackTime>& stacks) {
-  std::map<std::tuple<std::string, std::uint32_t, std::string>, LineTime> lines;
-  for (const StackTime& stack : stacks) {
-    const SourceFrame frame = stack.place.stack.empty() ? SourceFrame() : stack.place.stack.front();
-    LineTime& line =
-        lines.try_emplace({frame.file, frame.line, frame.function}, LineTime{frame, !stack.place.stack.empty()})
-            .first->second;
-    line.launches += stack.launches;
-    line.gpu += stack.gpu;
-    line.idle += stack.idle;
-    line.gpu_in_steps += stack.gpu_in_steps;
-    line.in_steps += stack.in_steps;
-  }
-  std::vector<LineTime> sorted;
-  sorted.reserve(lines.size());
-  for (auto& [key, line] : lines) sorted.push_back(std::move(line));
-  std::ranges::stable_sort(sorted, std::greater(), [](const LineTime& line) { return line.gpu + line.idle; });
-  return sorted;
 }
 
 }  // namespace kerntime

@@ -12,6 +12,8 @@ void add_breakdown(const Facts& facts, std::size_t process, Results& results);
 // The stacks of all processes, added up by their innermost line. The costliest comes first.
 std::vector<LineTime> lines_of(const std::vector<StackTime>& stacks);
 
+std::vector<ModuleTime> modules_of(const std::vector<StackTime>& stacks);
+
 std::vector<CopySummary> summarize_copies(const Facts& facts);
 
 }  // namespace kerntime

@@ -16,6 +16,28 @@ std::pair<Direction, Memory> route_of(const Transfer& transfer) {
   return {from == Memory::device ? Direction::download : Direction::on_host, to};
 }
 
+// Pages that move while a kernel runs are taken to move for it.
+void add_migrations(const Facts& facts, std::vector<CopySummary>& summaries) {
+  const Trace& trace = facts.trace;
+  std::map<std::pair<SiteId, Direction>, CopySummary> groups;
+  auto next = trace.activities.begin();
+  Activity running{.end = Time::min()};
+  for (const Migration& moved : trace.migrations) {
+    if (moved.kind == MigrationKind::faults) continue;
+    for (; next != trace.activities.end() && next->start <= moved.start; ++next) {
+      if (next->kind == ActivityKind::kernel && next->call && next->end > running.end) running = *next;
+    }
+    const Direction direction = moved.kind == MigrationKind::to_gpu ? Direction::upload : Direction::download;
+    const CallId launch = direction == Direction::upload && moved.start < running.end ? running.call : CallId();
+    CopySummary& pages = groups[{launch ? facts.sites.site(launch) : SiteId(), direction}];
+    if (pages.count++ == 0)
+      pages = {launch ? facts.sites.place(launch) : Place(), direction, Memory::managed, 1, 0, Time(0), 0, true};
+    *pages.bytes += moved.amount;
+    *pages.gpu += moved.end - moved.start;
+  }
+  for (auto& [key, pages] : groups) summaries.push_back(std::move(pages));
+}
+
 }  // namespace
 
 std::vector<CopySummary> summarize_copies(const Facts& facts) {
@@ -36,6 +58,7 @@ std::vector<CopySummary> summarize_copies(const Facts& facts) {
   std::vector<CopySummary> summaries;
   summaries.reserve(groups.size());
   for (auto& [key, copies] : groups) summaries.push_back(std::move(copies));
+  add_migrations(facts, summaries);
   return summaries;
 }
 

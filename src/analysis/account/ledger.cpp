@@ -103,7 +103,7 @@ class Ledger {
     Time kernels_end = Time::min();
     Time copies_end = Time::min();
     const auto add_work_until = [&](Time time) {
-      totals_.add_until(std::min(kernels_end, time), Cost::kernels);
+      add_kernels_until(std::min(kernels_end, time));
       totals_.add_until(std::min(copies_end, time), Cost::copies);
     };
     ThreadId thread;
@@ -126,15 +126,26 @@ class Ledger {
     Time last_exit = Time::min();  // of the one before
   };
 
-  // The recorder's slow paths and start-up are known apart from any call, and come first.
+  void add_kernels_until(Time end) {
+    while (totals_.now() < end) {
+      const Span faults = page_faults_.from(totals_.now());
+      totals_.add_until(std::min(faults.start, end), Cost::kernels);
+      totals_.add_until(std::min(faults.end, end), Cost::migration);
+    }
+  }
+
+  // The recorder's slow paths, start-up and migration are known apart from any call, and come first.
   void lay(Time until, Cost cost, CallId call) {
     while (totals_.now() < until) {
       const Time now = totals_.now();
       const Span probe = probe_.from(now);
       const Span start_up = start_up_.from(now);
+      const Span moving = migrating_.from(now);
+      const Time next_known = std::min(probe.start, start_up.start);
       const auto [end, due] = probe.start <= now      ? std::pair(probe.end, Cost::recorder)
                               : start_up.start <= now ? std::pair(start_up.end, Cost::start_up)
-                                                      : std::pair(std::min(probe.start, start_up.start), cost);
+                              : moving.start <= now   ? std::pair(std::min(moving.end, next_known), Cost::migration)
+                                                      : std::pair(std::min(moving.start, next_known), cost);
       visit_({now, std::min(end, until)}, due, call);
       totals_.add_until(std::min(end, until), due);
     }
@@ -181,6 +192,7 @@ class Ledger {
   Totals& totals_;
   const IdleVisitor& visit_;
   Upcoming probe_{timeline_.probe_cost()}, start_up_{timeline_.start_up()};
+  Upcoming page_faults_{timeline_.page_faults()}, migrating_{timeline_.migrating()};
   Table<Thread, Cursor> threads_;
   CallId last_copy_;
 };

@@ -118,7 +118,8 @@ bool is_large(std::span<const Period> periods, const Finding& finding) {
   const bool has_timers = std::ranges::any_of(periods, &Period::times_work);
   return std::ranges::any_of(periods.subspan(1), [&](const Period& period) {
     if (has_timers ? !period.times_work : period.is_timer) return false;
-    const Time inside = scaled(finding.predicted_gain.value_or(Time(0)), share_in(period.spans, finding));
+    const Time gain = finding.predicted_gain.value_or(finding.cost.value_or(Time(0)));
+    const Time inside = scaled(gain, share_in(period.spans, finding));
     return inside >= kLeastGain && inside * kLeastPart >= period.length;
   });
 }

@@ -18,6 +18,10 @@ Timeline::Timeline(const Trace& trace, const Sites& sites, const Order& order)
       gpu = {std::min(gpu.start, span.start), std::max(gpu.end, span.end)};
     }
   }
+  for (const Migration& each : trace.migrations) {
+    migrating_.add({each.start, each.end});
+    if (each.kind == MigrationKind::faults) page_faults_.add({each.start, each.end});
+  }
   for (const Coverage& coverage : trace.coverage) {
     if (coverage.aspect == Aspect::gpu_work) recorded_ = {Time::min(), coverage.until};  // it starts before CUDA does
   }

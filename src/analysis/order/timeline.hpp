@@ -39,6 +39,9 @@ class Timeline {
   // Creating contexts, loading code and starting libraries, less any time in the two sets above.
   [[nodiscard]] const Spans& start_up() const { return start_up_; }
 
+  [[nodiscard]] const Spans& page_faults() const { return page_faults_; }  // a GPU waits for managed pages
+  [[nodiscard]] const Spans& migrating() const { return migrating_; }      // that, or they are on their way
+
   // How long the GPU had nothing to do during `span`, for a reason other than the probe.
   [[nodiscard]] Time idle(Span span) const;
 
@@ -55,7 +58,7 @@ class Timeline {
   Table<Call, TextId> ranges_;
   Table<Thread, CallId> first_;
   Span recorded_{Time::max(), Time::min()};
-  Spans gpu_busy_, probe_cost_, start_up_;
+  Spans gpu_busy_, probe_cost_, start_up_, page_faults_, migrating_;
 };
 
 }  // namespace kerntime

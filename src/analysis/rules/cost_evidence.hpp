@@ -14,6 +14,13 @@ struct RecompiledInLoop {
   Framework framework;
 };
 
+struct ManagedPageFaults {
+  static const Rule kRule;
+  CallName kernel;
+  Time stalled{}, time{};  // of the line's launches that fault
+  std::uint64_t bytes = 0;
+};
+
 struct ManySmallCopies {
   static const Rule kRule;
   std::size_t count = 0;

@@ -17,6 +17,7 @@ using AnyEvidence = std::variant<TimerMissesGpuWork,        //
                                  TimerIncludesEarlierWork,  //
                                  TimerIncludesStartup,      //
                                  TimerCountsCpuTime,        //
+                                 DebugBuild,                //
                                  EventsMissGpuWork,         //
                                  MissingSync,               //
                                  LaunchFailed,              //
@@ -24,6 +25,7 @@ using AnyEvidence = std::variant<TimerMissesGpuWork,        //
                                  RedundantSync,             //
                                  HiddenSync,                //
                                  RecompiledInLoop,          //
+                                 ManagedPageFaults,         //
                                  ManySmallCopies,           //
                                  PageableCopy,              //
                                  SetupInLoop,               //

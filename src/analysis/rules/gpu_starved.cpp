@@ -1,5 +1,6 @@
 #include <map>
 
+#include "analysis/account/slow_line.hpp"
 #include "analysis/rules/shared.hpp"
 #include "resolve/semantics.hpp"
 
@@ -72,6 +73,18 @@ std::vector<Gap> gaps_of(const Facts& facts, ThreadId thread) {
   return repeated;
 }
 
+std::vector<HostSample> samples_in(const Facts& facts, ThreadId thread, std::span<const Gap> gaps, Span loop) {
+  std::vector<Span> runs;
+  for (const Gap& gap : gaps) runs.insert(runs.end(), gap.runs.begin(), gap.runs.end());
+  const Spans in_gaps = united(std::move(runs));
+  std::vector<HostSample> samples;
+  std::ranges::copy_if(facts.trace.samples, std::back_inserter(samples), [&](const HostSample& sample) {
+    return sample.thread == thread && loop.start <= sample.time && sample.time < loop.end &&
+           in_gaps.first_from(sample.time) == sample.time;
+  });
+  return samples;
+}
+
 std::optional<Finding> starvation_on(const Facts& facts, ThreadId thread) {
   const std::vector<Gap> gaps = gaps_of(facts, thread);
   if (gaps.empty()) return std::nullopt;
@@ -96,12 +109,19 @@ std::optional<Finding> starvation_on(const Facts& facts, ThreadId thread) {
     return std::nullopt;
   }
   const bool one_call = facts.sites.path(worst.before) == facts.sites.path(worst.after);
+  GpuStarved evidence{loop.length(), idle, worst.runs[worst.runs.size() / 2].length(),
+                      one_call ? CallName() : facts.sites.name(worst.before, worst.after),
+                      facts.sites.framework(worst.after, worst.after)};
+  const std::optional<SlowLine> line = slow_line(facts, samples_in(facts, thread, gaps, loop), idle, worst.after);
+  if (line) {
+    evidence.after = facts.sites.name(worst.after, {});
+    evidence.share = line->share;
+    evidence.within = line->within;
+  }
   return Finding{
-      .evidence = evidence_of(GpuStarved{loop.length(), idle, worst.runs[worst.runs.size() / 2].length(),
-                                         one_call ? CallName() : facts.sites.name(worst.before, worst.after),
-                                         facts.sites.framework(worst.after, worst.after)}),
+      .evidence = evidence_of(std::move(evidence)),
       .certain = !facts.trace.is_attributed(worst.after),
-      .place = facts.sites.place(worst.after),
+      .place = line ? line->place : facts.sites.place(worst.after),
       .count = worst.runs.size(),
       .cost = idle,
       .losses = std::move(losses),
@@ -126,7 +146,7 @@ const Rule GpuStarved::kRule{
     .title = "The GPU idles while the host works",
     .meaning = "For a fifth of a loop that lasts a second or more, the GPU idles while the host is outside CUDA.",
     .help = "Overlap the host's work with the GPU's, or make it shorter.",
-    .line = "the call after the gap",
+    .line = "the slow line, by samples; else the call after the gap",
     .needs = {Sight::gpu_times, Sight::all_gpu_work},
     .on_lost_time = true,
     .assumes_no_messages = true,

@@ -59,6 +59,10 @@ struct GpuStarved {
   Time loop{}, idle{}, typical_gap{};
   CallName before;  // the call before the gap; empty if that is this one's last run
   Framework framework;
+  // Where samples show the slow line, it is the finding's.
+  CallName after;
+  double share = 0;
+  std::string within;
 };
 
 struct UnderfilledGpu {

@@ -63,4 +63,10 @@ struct EventsMissGpuWork {
   [[nodiscard]] Fault form() const { return fault; }
 };
 
+struct DebugBuild {
+  static const Rule kRule;
+  std::string kernel;
+  std::size_t others = 0;  // timed kernels that were built so too
+};
+
 }  // namespace kerntime::rules

@@ -25,6 +25,9 @@ std::int64_t add_counts(const Facts& facts, Summary& summary) {
     ++summary.kernels;
     summary.kernel_time = summary.kernel_time.value_or(Time(0)) + (activity.end - activity.start);
   }
+  summary.host_samples += trace.samples.size();
+  for (const Migration& each : trace.migrations)
+    summary.page_faults += each.kind == MigrationKind::faults ? each.amount : 0;
   for (const auto& [key, count] : kernels_of_whole_graphs(trace)) summary.kernels += count;
   std::int64_t unrecorded = 0;
   for (const CallId id : ids(trace.calls)) {
@@ -54,6 +57,8 @@ RunNote note_on(const Trace& trace, const Notice& notice) {
     case NoticeKind::launch_blocking: return {NoteKind::launch_blocking};
     case NoticeKind::module_changed: return {NoteKind::module_changed, {text}};
     case NoticeKind::launches_from_gpu: return {NoteKind::launches_from_gpu};
+    case NoticeKind::migrations_absent: return {NoteKind::migrations_absent, {text}};
+    case NoticeKind::sampling_refused: return {NoteKind::sampling_refused, {text}};
     case NoticeKind::unknown_python: break;
   }
   return {NoteKind::unknown_python, {text}};
@@ -104,6 +109,7 @@ void note_script(const Facts& facts, Results& results) {
     if (facts.sites.source(frame.file, frame.line).empty()) without_source.insert(frame.file);
   }
   if (!is_placed) add_note(results, {NoteKind::no_script_lines});
+  if (is_placed && facts.sites.packages().are_all_mine()) add_note(results, {NoteKind::installed_program});
   for (const TextId file : without_source) add_note(results, {NoteKind::no_source, {std::string(trace.text(file))}});
 }
 
@@ -178,7 +184,10 @@ void add_counts_and_notes(const Facts& facts, Results& results) {
   const std::int64_t unrecorded = add_counts(facts, results.summary);
   if (const Flaw flaw = facts.visibility.flaw(); flaw != Flaw::none)
     return add_note(results, {flaw == Flaw::merged ? NoteKind::merged_trace : NoteKind::partial_tables});
-  for (const Notice& notice : trace.notices) add_note(results, note_on(trace, notice));
+  for (const Notice& notice : trace.notices) {
+    if (notice.kind != NoticeKind::sampling_refused)
+      add_note(results, note_on(trace, notice));  // the account weighs it
+  }
   if (unrecorded != 0 && trace.notice(NoticeKind::gpu_records_absent) == nullptr &&
       trace.notice(NoticeKind::gpu_records_yielded) == nullptr) {
     add_note(results, {facts.sees(Sight::work_without_records) ? NoteKind::kernels_without_time

@@ -46,7 +46,7 @@ void fold_autograd_thread(Profile& profile) {
   const auto fold = [&](auto& rows) {
     for (auto& row : rows) row.thread = row.thread == worker ? caller : row.thread;
   };
-  fold(profile.calls), fold(profile.functions), fold(profile.operations), fold(profile.ranges);
+  fold(profile.calls), fold(profile.functions), fold(profile.operations), fold(profile.ranges), fold(profile.numbered);
 }
 
 }  // namespace kerntime::kineto

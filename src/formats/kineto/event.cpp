@@ -90,6 +90,8 @@ bool read_dimensions(ondemand::value& value, Dimensions& dimensions) {
 }
 
 std::int64_t* integer_argument(const char* key, Event& event) {
+  if (is(key, "Sequence number")) return &event.sequence;
+  if (is(key, "Fwd thread id")) return &event.forward_thread;
   if (is(key, "correlation")) return &event.correlation;
   if (is(key, "cbid")) return &event.callback;
   if (is(key, "device")) return &event.device;
@@ -139,7 +141,7 @@ bool read_event(ondemand::object& object, Batch& batch) {
       (key[0] == 'p' ? event.pid : event.tid) = identity_of(value);
     } else if (is(key, "ts") || is(key, "dur")) {
       (key[0] == 't' ? start : length) = time_of(value);
-    } else if (is(key, "args") && (event.category <= Category::call || event.category == Category::other)) {
+    } else if (is(key, "args") && (event.category <= Category::operation || event.category == Category::other)) {
       if (!read_arguments(value, event)) return false;
     }
   }

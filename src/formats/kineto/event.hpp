@@ -10,7 +10,7 @@
 
 namespace kerntime::kineto {
 
-// Those up to `call` have arguments that matter.
+// Those up to `operation` have arguments that matter.
 enum class Category : std::uint8_t { kernel, copy, memset, sync, call, operation, range, function, overhead, other };
 
 struct Event {
@@ -22,6 +22,7 @@ struct Event {
   std::int64_t pid = 0, tid = 0;
   std::int64_t correlation = kAbsent, device = kAbsent, context = 0, stream = kAbsent, callback = kAbsent;
   std::int64_t record = kAbsent, record_stream = kAbsent;  // of the event that a wait is for
+  std::int64_t sequence = kAbsent, forward_thread = 0;     // autograd's; the second is 0 in a forward pass
   std::int64_t bytes = kAbsent, shared_bytes = 0;
   Dimensions grid{}, block{};
 };

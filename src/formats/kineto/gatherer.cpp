@@ -166,6 +166,8 @@ void Gatherer::add_operation(const Event& event) {
     known = operations_.emplace(event.name, profile_.frame(frame)).first;
   }
   profile_.operations.push_back({event.start, event.end, known->second, thread_of(event)});
+  if (event.sequence >= 0)
+    profile_.numbered.push_back({event.start, event.end, thread_of(event), event.sequence, event.forward_thread});
 }
 
 void Gatherer::add_property(std::string_view key, std::string_view json) {
@@ -192,6 +194,7 @@ void Gatherer::finish() {
   for (Device& device : profile_.trace.devices) {
     if (const auto known = devices_.find(device.ordinal); known != devices_.end()) device = known->second;
   }
+  if (profile_.functions.empty()) profile_.numbered = {};  // there is no line to give a backward kernel
   fold_autograd_thread(profile_);
 }
 

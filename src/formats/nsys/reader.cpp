@@ -32,6 +32,7 @@ class Reader {
   void read(Recording& recording) {
     read_calls();
     read_work();
+    read_page_faults();
     read_targets();
     read_ranges_and_overhead();
     read_streams();
@@ -133,12 +134,30 @@ class Reader {
                                                    .from = {.memory = memory_of(row.integer(9))},
                                                    .bytes = static_cast<std::uint64_t>(number(row, 7))});
     };
+    const auto copy = [&](Row& row, Profile& profile, Profile::Work& work) {
+      constexpr std::int64_t kManagedToGpu = 11, kManagedToHost = 12;
+      transfer(row, profile, work);
+      if (row.integer(10) != kManagedToGpu && row.integer(10) != kManagedToHost) return;
+      profile.trace.migrations.add({row.integer(10) == kManagedToGpu ? MigrationKind::to_gpu : MigrationKind::to_host,
+                                    work.start, work.end, profile.trace.transfers[work.transfer].bytes});
+    };
     read_work("CUPTI_ACTIVITY_KIND_KERNEL", ActivityKind::kernel, kernel, "demangledName", "shortName", "gridX",
               "gridY", "gridZ", "blockX", "blockY", "blockZ", "dynamicSharedMemory");
-    read_work("CUPTI_ACTIVITY_KIND_MEMCPY", ActivityKind::copy, transfer, "bytes", "dstKind", "srcKind");
+    read_work("CUPTI_ACTIVITY_KIND_MEMCPY", ActivityKind::copy, copy, "bytes", "dstKind", "srcKind", "copyKind");
     read_work("CUPTI_ACTIVITY_KIND_MEMSET", ActivityKind::memset, transfer, "bytes", "memKind", "srcKind");
     // By default a graph is one row, with nothing about its kernels.
     read_work("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", ActivityKind::whole_graph, [](Row&, Profile&, Profile::Work&) {});
+  }
+
+  void read_page_faults() {
+    tables_.each_row("CUDA_UM_GPU_PAGE_FAULT_EVENTS", {"start", "end", "globalPid", "numberOfPageFaults"},
+                     [&](Row& row) {
+                       Profile* profile = known_process(number(row, 2));
+                       const auto span = profile != nullptr ? span_of(row) : std::nullopt;
+                       const auto count = static_cast<std::uint64_t>(number(row, 3));
+                       if (span)
+                         profile->trace.migrations.add({MigrationKind::faults, span->first, span->second, count});
+                     });
   }
 
   // An event's id may be used again, but a wait is always for its latest record.

@@ -37,6 +37,13 @@ struct Profile {
     ThreadId thread;
   };
 
+  // An operator that autograd has numbered, or the node of a backward pass that differentiates it.
+  struct Numbered {
+    Time start{}, end{};
+    ThreadId thread;
+    std::int64_t sequence = 0, forward_thread = 0;  // the second is 0 for the operator
+  };
+
   // What a wait or an event's record was about. Neither profiler keeps a call's own arguments.
   struct Target {
     std::int64_t correlation = 0;
@@ -65,6 +72,7 @@ struct Profile {
   std::vector<ApiCall> calls;
   std::vector<Work> work;
   std::vector<Scope> functions, operations, ranges;
+  std::vector<Numbered> numbered;
   std::vector<Target> targets;
 
  private:

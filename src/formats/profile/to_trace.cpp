@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/sorting.hpp"
+#include "formats/profile/backward.hpp"
 #include "formats/profile/profile.hpp"
 #include "formats/profile/stacks.hpp"
 #include "formats/profile/subjects.hpp"
@@ -26,7 +27,7 @@ void start_at_zero(Profile& profile) {
   const auto is_possible = [&](Time time) { return std::chrono::abs(time - usual) < kFurthest; };
   const auto each_table = [&](auto visit) {
     visit(profile.calls), visit(profile.work), visit(profile.ranges), visit(profile.operations),
-        visit(profile.functions);
+        visit(profile.functions), visit(profile.numbered), visit(profile.trace.migrations);
   };
   Time first = usual;
   each_table([&](const auto& rows) {
@@ -248,7 +249,9 @@ void add_coverage(Profile& profile) {
 void add_process(Profile& profile, Recording& recording) {
   if (profile.calls.empty() && profile.work.empty()) return;
   start_at_zero(profile);
+  std::ranges::stable_sort(profile.trace.migrations, {}, &Migration::start);
   Converter(profile).convert();
+  link_backward_calls(profile);
   add_coverage(profile);
   validate(profile.trace);
   const bool used_gpu = std::ranges::any_of(profile.trace.activities, &Activity::on_gpu) ||

@@ -1,7 +1,7 @@
 // One process's bars, in flat arrays, and the rows in which they are drawn. A bar is an index, and NONE is no bar.
 
 const NONE = -1;
-const MOST_ROWS = {ranges: 64, calls: 4, timers: 6, missed: 2, overhead: 1, stream: 16};
+const MOST_ROWS = {ranges: 64, calls: 4, timers: 6, missed: 2, samples: 1, overhead: 1, stream: 16};
 
 // The first index from `low` on whose value is above `limit`.
 function firstAbove(sorted, limit, low = 0) {

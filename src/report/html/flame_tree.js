@@ -19,10 +19,10 @@ const labelOfFrame = (frame) => (frame.exact_line && frame.function && frame.fun
   ? `${frame.function}:${frame.line}` : frameInWords(frame));
 
 // Outermost first: the user's frames, the package's function, and the kernel, operator or call.
-function pathOf({stack, within, call}) {
+function pathOf({stack, within, call, sampled}) {
   const users = stack.toReversed().map((frame) => ({kind: "user", name: frameInWords(frame), frame}));
-  return [...users, within && {kind: "package", name: within}, {kind: "call", name: call ?? "(unnamed)"}]
-    .filter(Boolean);
+  const name = sampled ? "(host work)" : call ?? "(unnamed)";
+  return [...users, within && {kind: "package", name: within}, {kind: "call", name}].filter(Boolean);
 }
 
 const keyOf = ({kind, name, frame}) => JSON.stringify([kind, name, frame?.file]);

@@ -34,7 +34,7 @@ function tipOf(bars, bar) {
 
 const LEGEND = [["submission", "launch or copy call"], ["wait", "wait"], ["call", "other call"], ["kernel-0", "kernel"],
   ["copy", "copy"], ["memset", "memset"], ["range", "range"], ["timer", "timer"], ["wrong-timer", "wrong timer"],
-  ["missed", "missed by"], ["failed-call", "failed call"], ["overhead", "overhead"]];
+  ["missed", "missed by"], ["failed-call", "failed call"], ["overhead", "overhead"], ["sample", "host, sampled"]];
 
 function swatch(colour) {
   const node = el("i.swatch");

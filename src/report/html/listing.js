@@ -41,7 +41,9 @@ function listingSection(report) {
     ]));
   };
   const heads = ["GPU work", "GPU idle", "Launches", "Line"].map((title) => el("th.number", {scope: "col"}, title));
-  return section("source", "Source", "Idle time includes the host's work on the way to a line",
+  const aside = report.summary.host_samples > 0 ? "The host's long work is placed by samples, and the rest at the next call"
+    : "Idle time includes the host's work on the way to a line";
+  return section("source", "Source", aside,
     el("div.card.scrolls", el("table.rows.listing", el("thead", el("tr", heads, el("th", {scope: "col"}, "Source"))),
       linesByFile(lines).map(bodyOf),
       rest.count > 0 && el("tfoot", row(rest, null, counted(rest.count, "cheaper line"))))));

@@ -8,7 +8,7 @@ function readPalette() {
   const style = getComputedStyle(document.documentElement);
   const names = ["card", "text", "muted", "line", "stripe", "accent", "error", "warning", "note", "bar-text", "arrow",
     "call", "submission", "wait", "failed-call", "copy", "memset", "range", "timer", "wrong-timer", "missed",
-    "overhead", "font", "busy", ...Array.from({length: KERNEL_SHADES}, (_, i) => `kernel-${i}`)];
+    "overhead", "sample", "font", "busy", ...Array.from({length: KERNEL_SHADES}, (_, i) => `kernel-${i}`)];
   return Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`).trim()]));
 }
 

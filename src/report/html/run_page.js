@@ -31,7 +31,8 @@ function runPage({report, processes}) {
     sections: [headlineCard(report), findingsSection(report, cards), trialSection(report.trial), accountSection(report),
       collectivesSection(report), timeline && section("timeline", "Timeline", null, timeline.node),
       flameSection(report), listingSection(report), kernelsSection(report), operatorsSection(report),
-      copiesSection(report), timersSection(report), waitsSection(report), notesSection(report.notes)],
+      modulesSection(report), copiesSection(report), timersSection(report), waitsSection(report),
+      notesSection(report.notes)],
     ready: () => timeline?.stepFinding(1),
   };
 }

@@ -66,11 +66,26 @@ function operatorsSection(report) {
   ], {pageSize: 10, filterBy: (row) => row.name}));
 }
 
+function modulesSection(report) {
+  const {modules} = report;
+  const total = totalsOf(report).gpu_ns;
+  const hasBackward = modules.some((row) => row.backward_ns !== null);
+  const aside = `By class, with the modules inside them${hasBackward ? "" : ", forward only"}`;
+  return modules.length > 0 && total > 0 && section("modules", "Modules", aside, table(modules, [
+    {...textColumn("Module", (row) => row.name, (name) => el("span", {title: name}, name)), clipped: true},
+    numberColumn("Launches", (row) => row.launches),
+    timeColumn("GPU time", (row) => row.gpu_ns),
+    timeColumn("Its own", (row) => row.own_ns),
+    hasBackward && timeColumn("Backward", (row) => row.backward_ns),
+    numberColumn("Share", (row) => row.gpu_ns / total, shareBar),
+  ], {pageSize: 10, filterBy: (row) => row.name}));
+}
+
 const COPY_BARS = {upload: "upload", download: "download", device: "copy on the GPU"};
 
 function copiesSection(report) {
   const {copies} = report;
-  const link = (text, row) => row.gpu_ns === null ? text : linkTo(row, text, (label) =>
+  const link = (text, row) => row.gpu_ns === null || row.migration ? text : linkTo(row, text, (label) =>
     label.kind === "copy" && label.place === visible(text) && label.name === (COPY_BARS[row.direction] ?? label.name));
   const word = (text) => el("span.word", text);
   const rate = (row) => (row.bytes && row.gpu_ns ? (row.bytes / row.gpu_ns) * 1e9 : null);

@@ -11,16 +11,23 @@ namespace kerntime {
 namespace {
 
 std::string cause_of(const StepSummary& steps) {
-  const std::string place =
-      !steps.place ? "" : short_place(*steps.place, 0) + (steps.within.empty() ? "" : ", in " + steps.within);
+  std::string place = steps.place ? short_place(*steps.place, 0) : "";
+  if (steps.is_sampled) {
+    const SourceFrame& frame = steps.place->stack.front();
+    place = frame.line == 0                ? frame.function
+            : frame.function == "<module>" ? place
+                                           : fmt::format("{}, {}", frame.function, place);
+  }
+  if (steps.place && !steps.within.empty()) place += ", in " + steps.within;
   const auto at = [&](const char* link) { return place.empty() ? "" : fmt::format("{} {}", link, place); };
   switch (steps.bound) {
     case Bound::gpu: return "the GPU sets the pace" + at(", most of all at");
-    case Bound::input: return "host work or input" + at(" before");
+    case Bound::input: return "host work or input" + (steps.is_sampled ? " (" + place + ")" : at(" before"));
     case Bound::compiling: return "compiling or loading code" + at(" at");
     case Bound::waiting:
       if (steps.cost == Cost::other) return "the rest is unexplained. Another process may have the GPU";
-      if (steps.cost == Cost::host) return "a wait keeps host work from overlapping" + at(", before");
+      if (steps.cost == Cost::host)
+        return "a wait keeps host work from overlapping" + (steps.is_sampled ? " (" + place + ")" : at(", before"));
       break;
     default: break;
   }
@@ -67,6 +74,11 @@ std::string shares_in_words(const Account& account) {
   for (const Cost cost : costs)
     parts.push_back(fmt::format("{} {}", words_of(cost), percent(account[cost], account.total())));
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string place_of(const CopySummary& copies) {
+  if (!copies.migrates) return short_place(copies.place, 0);
+  return copies.place.example ? "pages for " + short_place(copies.place, 0) : "pages, for no kernel";
 }
 
 std::string headline_of(const StepSummary& steps) {

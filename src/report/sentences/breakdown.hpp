@@ -24,4 +24,6 @@ std::string headline_of(const StepSummary& steps);
 // On start-up, spikes and drift.
 std::string remarks_on(const StepSummary& steps);
 
+std::string place_of(const CopySummary& copies);
+
 }  // namespace kerntime

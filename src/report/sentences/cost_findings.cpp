@@ -32,6 +32,17 @@ Wording wording(const RecompiledInLoop& of, const Finding& finding) {
       std::string(spelling_in(of.framework).compile_once), true};
 }
 
+Wording wording(const ManagedPageFaults& of, const Finding& finding) {
+  return {
+      fmt::format("{} spends its time waiting for managed pages", of.kernel),
+      fmt::format("In {}, page faults took {} of {} ({}){}.", counted(finding.count, "launch"), in_words(of.stalled),
+                  in_words(of.time), percent(of.stalled, of.time),
+                  of.bytes != 0 ? fmt::format(", and brought in {}", size_in_words(of.bytes)) : ""),
+      "call cudaMemPrefetchAsync() before the launch, and before any timer of the kernel alone. The pages still have "
+      "to move, so also keep the host away from them between launches.",
+      true};
+}
+
 Wording wording(const ManySmallCopies& of, const Finding& /*finding*/) {
   return {"the number of these copies takes the time, not their bytes",
           fmt::format("{} moved {} in all, and took {}.", counted(of.count, "copy"), size_in_words(of.bytes),

@@ -12,6 +12,7 @@ Wording wording(const TimerMissesGpuWork& of, const Finding& finding);
 Wording wording(const TimerIncludesEarlierWork& of, const Finding& finding);
 Wording wording(const TimerIncludesStartup& of, const Finding& finding);
 Wording wording(const TimerCountsCpuTime& of, const Finding& finding);
+Wording wording(const DebugBuild& of, const Finding& finding);
 Wording wording(const EventsMissGpuWork& of, const Finding& finding);
 
 // fault_findings.cpp
@@ -28,6 +29,7 @@ Wording wording(const UnderfilledGpu& of, const Finding& finding);
 
 // cost_findings.cpp
 Wording wording(const RecompiledInLoop& of, const Finding& finding);
+Wording wording(const ManagedPageFaults& of, const Finding& finding);
 Wording wording(const ManySmallCopies& of, const Finding& finding);
 Wording wording(const PageableCopy& of, const Finding& finding);
 Wording wording(const SetupInLoop& of, const Finding& finding);

@@ -85,17 +85,24 @@ Wording wording(const LaunchBound& of, const Finding& /*finding*/) {
 }
 
 Wording wording(const GpuStarved& of, const Finding& finding) {
-  return {
+  Wording text{
       fmt::format("the GPU sits idle while the host works its way to this {}", spot_of(finding)),
-      fmt::format(
-          "In {} of this loop, the GPU had nothing to do for {} ({}). The host spends {} outside CUDA between {}.{}",
-          in_words(of.loop), in_words(of.idle), percent(of.idle, of.loop), in_words(of.typical_gap),
-          of.before.empty() ? fmt::format("one run of this {} and the next", spot_of(finding))
-                            : words_of(of.before) + " and here",
-          finding.among_processes ? " Some of that may be a wait for another process." : ""),
+      fmt::format("In {} of this loop, the GPU had nothing to do for {} ({}). The host spends {} outside CUDA ",
+                  in_words(of.loop), in_words(of.idle), percent(of.idle, of.loop), in_words(of.typical_gap)),
       fmt::format(
           "make that host code faster, or overlap it with the GPU's work: prepare the next round before waiting.{}",
           of.framework == Framework::torch ? " For a DataLoader, raise num_workers and set pin_memory=True." : "")};
+  if (of.after.empty()) {
+    text.detail += of.before.empty() ? fmt::format("between one run of this {} and the next.", spot_of(finding))
+                                     : fmt::format("between {} and here.", of.before);
+  } else {
+    text.message =
+        fmt::format("the GPU sits idle while the host is in this {}", is_exact(finding.place) ? "line" : "function");
+    text.detail += fmt::format("before {}. Samples found it here for {:.0f}% of the idle time{}.", of.after,
+                               100 * of.share, of.within.empty() ? "" : ", mostly in " + of.within);
+  }
+  if (finding.among_processes) text.detail += " Some of that may be a wait for another process.";
+  return text;
 }
 
 Wording wording(const UnderfilledGpu& of, const Finding& /*finding*/) {

@@ -37,6 +37,11 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
     {NoteKind::unwatched_memory, "unwatched-memory",
      "The program has pinned or managed memory. Run with --watch-memory to catch host accesses that come too early, "
      "and to judge the waits that may protect it."},
+    {NoteKind::sampling_refused, "no-samples",
+     "The system does not permit samples of the host's stacks ({0}), so host work counts on the line of the next CUDA "
+     "call. They need kernel.perf_event_paranoid at 2 or less, kernel.yama.ptrace_scope at 1 or less, and in Docker "
+     "--cap-add PERFMON."},
+    {NoteKind::unused_mine, "unused-mine", "--mine {0} matches no code that led to a CUDA call."},
     {NoteKind::trace_mended, "trace-damaged", "{0} has broken records: {1}."},
     {NoteKind::repeated_ranks, "repeated-ranks",
      "There is more than one file for {1}, as from a restart or from several jobs. This report adds them up. To see "
@@ -76,6 +81,10 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "Some kernels can launch kernels or graphs of their own, which leave no record. GPU times leave that work out, "
      "and {2} were not checked. kerntime bench times a kernel with its children.",
      {Sight::all_gpu_work}},
+    {NoteKind::migrations_absent, "no-page-faults",
+     "CUPTI does not report page faults here ({0}). They count as the kernels' own time, and managed-page-faults was "
+     "not "
+     "checked."},
     {NoteKind::kernels_without_time, "lost-gpu-records",
      "There is no GPU time for {1}: the program ended before the work did, or before it was recorded."},
     {NoteKind::launches_without_kernel,
@@ -104,7 +113,14 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "and the waits that may serve them were kept. Time with std::chrono::steady_clock to have them checked."},
     {NoteKind::no_script_lines, "no-script-lines",
      "All the Python code that used the GPU is installed, or came from -c, so there is no line of yours to name and "
-     "only the kernels and waits are listed."},
+     "only the kernels and waits are listed. --mine PACKAGE makes a package count as yours."},
+    {NoteKind::installed_program, "installed-program",
+     "All the Python code that used the GPU is installed, so every package but the frameworks counts as yours. Their "
+     "clock timers were not checked. For those, or to choose the package, run with --mine PACKAGE."},
+    {NoteKind::mine_afterwards, "mine-afterwards",
+     "The run was recorded without this --mine, so it has neither the clock reads of that code nor the text of its "
+     "lines. "
+     "To check its timers, give the option to kerntime run."},
     {NoteKind::no_source, "no-script-lines", "The source of {0} could not be read, so its timers were not checked."},
     {NoteKind::unpaired_reads, "unpaired-reads",
      "Some clock reads round GPU work, the first of them {0}, could not be paired into timers, and were not checked."},
@@ -121,14 +137,16 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "The window never opened: the program gave no such signal, or gave it before --delay was over."},
     {NoteKind::pytorch_trace,
      "unsupported-rules",
-     "A PyTorch trace shows no host access to memory, no launch's result and not which events were read. So {2} were "
+     "A PyTorch trace shows no host access to memory, no launch's result, no kernel's code and not which events were "
+     "read. So {2} were "
      "not checked, and no finding is certain. Its host times include the profiler's own cost.",
-     {Sight::addresses, Sight::call_results, Sight::event_reads}},
+     {Sight::addresses, Sight::call_results, Sight::event_reads, Sight::device_code}},
     {NoteKind::nsight_trace,
      "unsupported-rules",
-     "An Nsight Systems trace shows no clock reads, no host access to memory and not which events were read. So {2} "
+     "An Nsight Systems trace shows no clock reads, no host access to memory, no kernel's code and not which events "
+     "were read. So {2} "
      "were not checked, and no finding is certain. To check them all, use kerntime run --watch-memory.",
-     {Sight::clock_reads, Sight::addresses, Sight::event_reads}},
+     {Sight::clock_reads, Sight::addresses, Sight::event_reads, Sight::device_code}},
     {NoteKind::no_python_stacks,
      "no-stacks",
      "The trace has no Python stacks, so places are named by operator, and {2} were not checked. Record with "

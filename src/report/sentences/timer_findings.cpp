@@ -93,4 +93,13 @@ Wording wording(const EventsMissGpuWork& of, const Finding& /*finding*/) {
           fmt::format("call {} on the second event before this line.", words.wait_for_event)};
 }
 
+Wording wording(const DebugBuild& of, const Finding& /*finding*/) {
+  return {"this timed kernel was built for debugging",
+          fmt::format(
+              "{} was compiled with -G, which turns off the optimiser, so its time says little of a real build.{}",
+              of.kernel,
+              of.others != 0 ? fmt::format(" The same holds for {}.", counted(of.others, "other timed kernel")) : ""),
+          "build without -G. -g and -lineinfo give lines, and leave kernels optimised."};
+}
+
 }  // namespace kerntime::rules

@@ -24,7 +24,7 @@ using source::Grammar;
 static_assert(static_cast<int>(source::Fate::subtracted) == static_cast<int>(ReadUse::subtracted));
 
 // A macro, or a helper that only subtracts, is on no stack. Its file is looked for near the one that names it.
-void add_named_files(std::vector<WholeSource>& sources) {
+void add_named_files(std::vector<WholeSource>& sources, std::string_view mine) {
   constexpr std::size_t kMostFiles = 64, kMostBytes = 2 * limits::kMebibyte, kMostNames = 2000, kFoldersUp = 4;
   std::set<fs::path> known;
   std::set<fs::path> folders;
@@ -33,7 +33,7 @@ void add_named_files(std::vector<WholeSource>& sources) {
   const auto add = [&](const fs::path& given, bool is_python) {
     std::error_code error;
     const fs::path path = given.lexically_normal();
-    if (!is_regular_file(path, error) || is_installed_source(path.native())) return false;
+    if (!is_regular_file(path, error) || !is_users_source(path.native(), mine)) return false;
     if (sources.size() >= kMostFiles || bytes > kMostBytes || !known.insert(path).second) return true;
     try {
       sources.push_back({path, path, read_file(path, limits::kTextFile), is_python});
@@ -199,7 +199,7 @@ FunctionName function_name_of(const Trace& trace, const Frame& frame) {
 
 ClockFlow follow_clocks(const Trace& trace, const Sites& sites, std::span<const CallId> reads,
                         std::vector<WholeSource>& sources) {
-  add_named_files(sources);
+  add_named_files(sources, trace.mine);
   const FlowInput in(trace, sites, reads);
   const source::Flow flow = source::follow_clocks(source::Code(texts_of(trace, sources)), in.clock_sites, in.reads);
   ClockFlow found;

@@ -14,8 +14,10 @@
 #include "runner/logs/call_decoder.hpp"
 #include "runner/logs/excerpts.hpp"
 #include "runner/logs/huge_pages.hpp"
+#include "runner/logs/sample_decoder.hpp"
 #include "runner/logs/unseen.hpp"
 #include "trace/copy_times.hpp"
+#include "wire/samples.hpp"
 #include "wire/window.hpp"
 
 namespace kerntime {
@@ -49,7 +51,16 @@ void add_notice(Decoding& in, const wire::Notice& record, std::string_view text)
     case wire::NoticeKind::missed_entry: return add(NoticeKind::missed_entry);
     case wire::NoticeKind::unknown_python: return add(NoticeKind::unknown_python);
     case wire::NoticeKind::launches_from_gpu: return add(NoticeKind::launches_from_gpu);
+    case wire::NoticeKind::migrations_absent: return add(NoticeKind::migrations_absent);
+    case wire::NoticeKind::debug_kernel: trace.debug_kernels.add({in.intern(demangle(std::string(text)))}); return;
   }
+}
+
+void add_migration(Decoding& in, const wire::Migration& record) {
+  static_assert(static_cast<int>(wire::MigrationKind::to_host) == static_cast<int>(MigrationKind::to_host));
+  if (record.kind > wire::MigrationKind::to_host) return;
+  in.trace.migrations.add({static_cast<MigrationKind>(record.kind), in.time(record.start),
+                           in.time(std::max(record.start, record.end)), record.amount});
 }
 
 // Everything in the process log but its activities, which can be joined only once the calls are known.
@@ -61,6 +72,8 @@ void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources) {
     sources.read(tag, log);
     if (tag == Tag::module) in.stacks.add_module(log.as<wire::Module>(), log.text<wire::Module>());
     if (tag == Tag::notice) add_notice(in, log.as<wire::Notice>(), log.text<wire::Notice>());
+    if (tag == Tag::mine) trace.mine = log.text<wire::Mine>();
+    if (tag == Tag::migration) add_migration(in, log.as<wire::Migration>());
     if (tag == Tag::window)
       calls = {Aspect::calls, edge(log.as<wire::Window>().opens), edge(log.as<wire::Window>().closes)};
     if (tag == Tag::process) {
@@ -80,6 +93,7 @@ void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources) {
     }
   }
   trace.coverage.add(calls);
+  std::ranges::stable_sort(trace.migrations, {}, &Migration::start);
 }
 
 // Finds the call that a GPU record belongs to.
@@ -191,6 +205,8 @@ void decode_process(const fs::path& folder, Time start, ElfFiles& files, Sources
   decode_activities(in, LogReader(folder / wire::kProcessLog));
   if (!uses_cuda(trace)) return;
   mend_copy_times(trace);
+  decode_samples(in, LogReader(folder / wire::kSampleLog));
+  adopt_installed_program(trace);
   add_excerpts(trace, in.intern, sources);
   in.stacks.add_next_calls();
   in.stacks.find_cycle_reads();
@@ -255,7 +271,7 @@ void collect(const fs::path& folder, Time start, Recording& recording) {
       recording.stopped = why_stopped(static_cast<int>(std::strtol(code.c_str(), nullptr, 10)));
     } else if (name.starts_with(kBackgroundPrefix)) {
       recording.gaps.push_back({GapKind::background_process, name.substr(std::strlen(kBackgroundPrefix))});
-    } else if (is_directory(symlink_status(path))) {
+    } else if (is_directory(symlink_status(path)) && name != wire::kBeaconFolder) {
       add_logged_process(path, start, files, recording);
     }
   }

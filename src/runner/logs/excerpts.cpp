@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -66,6 +67,31 @@ bool is_suppression(std::string_view line) {
   return starts_with_any(line, {"//", "/*", "#"}) && contains(line, "kerntime: ignore ");
 }
 
+// A sample can land on any line, such as one that logs in with a token.
+std::string without_strings(std::string_view line) {
+  std::string rest;
+  char open = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const bool quotes = line[at] == '"' || line[at] == '\'';
+    if (open == 0) {
+      rest += line[at];
+      if (quotes) rest += "...", open = line[at];
+      if (quotes && line.substr(at).starts_with(std::string(3, open))) break;
+    } else if (line[at] == open) {
+      rest += std::exchange(open, 0);
+    } else if (line[at] == '\\') {
+      ++at;
+    }
+  }
+  return rest;
+}
+
+bool is_quoted(const Trace& trace, const Frame& frame) {
+  const std::string_view file = trace.text(frame.file);
+  return frame.file &&
+         (frame.language == Language::python ? is_users_python(file, trace.mine) : is_users_source(file, trace.mine));
+}
+
 std::optional<std::string> text_of(const std::filesystem::path& path) {
   try {
     std::error_code error;
@@ -86,18 +112,30 @@ std::filesystem::path find_script(std::string_view name, const std::filesystem::
 
 }  // namespace
 
+void adopt_installed_program(Trace& trace) {
+  const auto is_own = [&](const Frame& frame) {
+    return frame.module ? trace.modules[frame.module].own : is_quoted(trace, frame);
+  };
+  const auto is_in_a_package = [&](const Frame& frame) { return is_mine(kAnyPackage, trace.text(frame.file)); };
+  if (trace.mine.empty() && std::ranges::none_of(trace.frames, is_own) &&
+      std::ranges::any_of(trace.frames, is_in_a_package))
+    trace.mine = kAnyPackage;
+}
+
 void add_excerpts(Trace& trace, Interner& intern, SourcesThatRan& sources) {
-  std::map<TextId, std::set<std::uint32_t>> wanted;
+  std::map<TextId, std::map<std::uint32_t, bool>> wanted;  // whether each line has a part in a call
   std::set<TextId> scripts;
-  for (const Frame& frame : trace.frames) {
-    const bool is_python = frame.language == Language::python;
-    if (!frame.file || is_installed_source(trace.text(frame.file)) ||
-        (is_python && !is_users_python(trace.text(frame.file))))
-      continue;
-    wanted[frame.file].insert(frame.line);
-    if (is_python) scripts.insert(frame.file);
-  }
   std::map<TextId, SourcesThatRan::Use> uses = uses_of_files(trace);
+  for (const Frame& frame : trace.frames) {
+    if (!is_quoted(trace, frame)) continue;
+    wanted[frame.file][frame.line] = true;
+    if (!frame.module) scripts.insert(frame.file);
+  }
+  for (const auto& [frame, caller] : trace.sampled_stacks) {
+    if (!is_quoted(trace, frame)) continue;
+    if (!wanted.contains(frame.file)) uses[frame.file].is_only_sampled = true;
+    wanted[frame.file].try_emplace(frame.line, false);
+  }
   const std::set<TextId> with_clocks = files_with_clocks(trace);
   for (const auto& [file, numbers] : wanted) {
     const std::string path(trace.text(file));
@@ -107,11 +145,12 @@ void add_excerpts(Trace& trace, Interner& intern, SourcesThatRan& sources) {
     whole << source->rdbuf();
     const std::string text = std::move(whole).str();
     const std::vector<std::string_view> lines = lines_of(text);
-    for (const std::uint32_t line : numbers) {
+    for (const auto& [line, has_call] : numbers) {
       if (line == 0 || line > lines.size()) continue;
       if (line > 1 && !numbers.contains(line - 1) && is_suppression(lines[line - 2]))
         trace.source_lines.add({file, line - 1, intern(lines[line - 2])});
-      trace.source_lines.add({file, line, intern(lines[line - 1])});
+      trace.source_lines.add(
+          {file, line, has_call ? intern(lines[line - 1]) : intern(without_strings(lines[line - 1]))});
     }
     if (with_clocks.contains(file)) trace.whole_sources.push_back({path, path, text, scripts.contains(file)});
   }
@@ -133,7 +172,8 @@ void add_python_sources(Trace& trace, const std::filesystem::path& beside) {
   std::set<TextId> files;
   for (const Frame& frame : trace.frames) {
     const std::string_view file = trace.text(frame.file);
-    if (frame.language == Language::python && file.ends_with(".py") && is_users_python(file)) files.insert(frame.file);
+    if (frame.language == Language::python && file.ends_with(".py") && is_users_python(file, trace.mine))
+      files.insert(frame.file);
   }
   for (const TextId file : files) {
     const std::filesystem::path path = find_script(trace.text(file), beside);

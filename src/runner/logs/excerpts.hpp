@@ -7,6 +7,9 @@
 
 namespace kerntime {
 
+// A program that is wholly installed, such as a server, has no other lines to name than its packages'.
+void adopt_installed_program(Trace& trace);
+
 // Copies into the trace the lines of the user's source that a report can quote: those that its frames name, and a
 // comment above one that suppresses a finding. The files in which clocks are read go whole into `whole_sources`.
 void add_excerpts(Trace& trace, Interner& intern, SourcesThatRan& sources);

@@ -53,7 +53,10 @@ void SourcesThatRan::read(wire::Tag tag, const LogReader& log) {
 }
 
 std::unique_ptr<std::istream> SourcesThatRan::open(const fs::path& file, const Use& use) {
-  const auto has_changed = [&] { return changed_.insert(file), nullptr; };
+  const auto has_changed = [&] {
+    if (!use.is_only_sampled) changed_.insert(file);
+    return nullptr;
+  };
   if (const auto copy = copies_.find(file); copy != copies_.end() && copy->second.text.size() == copy->second.bytes) {
     if (copy->second.changed_since_start && use.is_judged && !looks_generated(file, started_.value_or(0)))
       return has_changed();

@@ -21,7 +21,8 @@ class SourcesThatRan {
 
   struct Use {
     std::set<std::filesystem::path> compiled_into;
-    bool is_judged = false;  // it reads a clock or waits, so a verdict may depend on its text
+    bool is_judged = false;        // it reads a clock or waits, so a verdict may depend on its text
+    bool is_only_sampled = false;  // so none does, and a change to it leaves nothing unchecked
   };
 
   // Null if there is no such file, or it has changed.

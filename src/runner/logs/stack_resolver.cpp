@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "base/limits.hpp"
@@ -24,38 +25,53 @@ void StackResolver::add_module(const wire::Module& record, std::string_view path
                             : trace_.modules.add(module);
 }
 
+ElfFile* StackResolver::unchanged_file(ModuleId module) {
+  const std::string path(trace_.text(trace_.modules[module].path));
+  ElfFile& file = files_.try_emplace(path, path).first->second;
+  return file.build_id() == trace_.text(trace_.modules[module].build_id) ? &file : nullptr;
+}
+
 ElfFile* StackResolver::file_of(ModuleId module) {
   const auto [entry, added] = opened_.try_emplace(module);
-  if (added) {
-    const Module row = trace_.modules[module];
-    const std::string path(trace_.text(row.path));
-    ElfFile& file = files_.try_emplace(path, path).first->second;
-    if (file.build_id() == trace_.text(row.build_id)) {
-      entry->second = &file;
-    } else if (row.own) {
-      trace_.notices.add({.kind = NoticeKind::module_changed, .text = row.path});
-    }
-  }
+  if (added) entry->second = unchanged_file(module);
+  if (added && entry->second == nullptr && trace_.modules[module].own)
+    trace_.notices.add({.kind = NoticeKind::module_changed, .text = trace_.modules[module].path});
   return entry->second;
+}
+
+std::vector<Frame> StackResolver::symbolize(ModuleId module, ElfFile* file, std::uint64_t offset) {
+  const auto found = file != nullptr ? file->frames_at(offset, trace_.modules[module].own) : std::vector<Symbolized>(1);
+  std::vector<Frame> frames;
+  frames.reserve(found.size());
+  for (const Symbolized& frame : found) {
+    frames.push_back({.module = module,
+                      .offset = offset,
+                      .function = intern_(frame.function),
+                      .file = frame.line != 0 ? intern_(frame.file) : TextId(),
+                      .line = frame.line,
+                      .inlined = &frame != &found.back()});
+  }
+  return frames;
 }
 
 const std::vector<FrameId>& StackResolver::frames_at(std::uint64_t address) {
   const auto [entry, added] = frames_.try_emplace(address);
   if (!added) return entry->second;
-
   const ModuleId module = modules_[address >> wire::kModuleShift];
-  const std::uint64_t offset = address % (1ULL << wire::kModuleShift);
-  ElfFile* file = module ? file_of(module) : nullptr;
-  const auto found = file != nullptr ? file->frames_at(offset, trace_.modules[module].own) : std::vector<Symbolized>(1);
-  for (const Symbolized& frame : found) {
-    entry->second.push_back(trace_.frames.add({.module = module,
-                                               .offset = offset,
-                                               .function = intern_(frame.function),
-                                               .file = frame.line != 0 ? intern_(frame.file) : TextId(),
-                                               .line = frame.line,
-                                               .inlined = &frame != &found.back()}));
-  }
+  for (const Frame& frame :
+       symbolize(module, module ? file_of(module) : nullptr, address % (1ULL << wire::kModuleShift)))
+    entry->second.push_back(trace_.frames.add(frame));
   return entry->second;
+}
+
+std::vector<Frame> StackResolver::sampled_frames(const std::string& path, std::uint64_t address) {
+  if (by_real_path_.empty()) {
+    std::error_code ignored;
+    for (const ModuleId id : ids(trace_.modules))
+      by_real_path_[std::filesystem::canonical(trace_.text(trace_.modules[id].path), ignored)] = id;
+  }
+  const ModuleId module = path.empty() ? ModuleId() : by_real_path_[path];
+  return symbolize(module, module ? unchanged_file(module) : nullptr, address);
 }
 
 StackId StackResolver::stack_of(std::span<const FrameId> frames) {

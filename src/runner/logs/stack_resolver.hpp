@@ -22,6 +22,9 @@ class StackResolver {
   void add_module(const wire::Module& record, std::string_view path);
   StackId resolve(std::span<const std::uint64_t> addresses);
 
+  // For a sample, which names a module by its real path. They are innermost first, and do not join the trace's frames.
+  std::vector<Frame> sampled_frames(const std::string& path, std::uint64_t address);
+
   FrameId python_frame(TextId file, TextId function, std::uint32_t line, std::uint64_t mark);
 
   // The stack `native`, or none, called from Python's `frames`, which are innermost first.
@@ -51,12 +54,15 @@ class StackResolver {
   StackId stack_of(std::span<const FrameId> frames);
   [[nodiscard]] std::vector<FrameId> frames_of(StackId stack) const;
   ElfFile* file_of(ModuleId module);
+  ElfFile* unchanged_file(ModuleId module);
+  std::vector<Frame> symbolize(ModuleId module, ElfFile* file, std::uint64_t offset);
 
   Trace& trace_;
   Interner& intern_;
   ElfFiles& files_;
   std::unordered_map<std::uint64_t, ModuleId> modules_;  // by the probe's id
   std::unordered_map<ModuleId, ElfFile*> opened_;
+  std::map<std::string, ModuleId> by_real_path_;
   std::unordered_map<std::uint64_t, std::vector<FrameId>> frames_;
   std::map<std::tuple<TextId, TextId, std::uint64_t>, FrameId> python_frames_;
   std::map<std::pair<FrameId, StackId>, StackId> stacks_;

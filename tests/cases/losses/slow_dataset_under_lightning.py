@@ -28,5 +28,5 @@ class Model(lightning.LightningModule):
 
 trainer = lightning.Trainer(max_epochs=1, logger=False, enable_checkpointing=False, enable_progress_bar=False,
                             enable_model_summary=False)  # fmt: skip
-trainer.fit(Model(), torch.utils.data.DataLoader(Slow(), batch_size=8))
+trainer.fit(Model(), torch.utils.data.DataLoader(Slow(), batch_size=8))  # unsampled: gpu-starved
 print("result:", trainer.global_step)

@@ -19,7 +19,7 @@ class Sentences(Dataset):
 
     def __getitem__(self, index):
         if "slow_loader" in asked:
-            time.sleep(0.006)
+            time.sleep(0.006)  # @loading
         return torch.randint(WORDS, (LENGTH,), generator=torch.Generator().manual_seed(index))
 
 
@@ -60,7 +60,7 @@ loader = DataLoader(Sentences(), BATCH, num_workers=1, pin_memory=True, multipro
 torch.cuda.synchronize()
 began = time.time()
 for step, batch in enumerate(tqdm(loader)):
-    tokens = batch.cuda(non_blocking=True)  # @after_loading
+    tokens = batch.cuda(non_blocking=True)
     losses.append(train_on(tokens, timed="wrong_timer" in asked))
     if "item" in asked:
         total += losses[-1].item()  # @item

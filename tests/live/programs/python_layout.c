@@ -1,4 +1,4 @@
-// Prints the row of src/probe/python_layouts.def that the CPython headers on the include path call for.
+// Prints the row of src/wire/python_layouts.def that the CPython headers on the include path call for.
 #define Py_BUILD_CORE
 #include <Python.h>
 #include <stddef.h>

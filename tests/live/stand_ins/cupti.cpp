@@ -1,6 +1,8 @@
 // A CUPTI for the stand-in driver, with room for one client. With STAND_IN_CUPTI_TAKEN set, that room is taken.
 // STAND_IN_CUPTI_VERSION gives it another version, and STAND_IN_CUPTI_STRETCH multiplies the length of each kernel.
 // Serial records are never stretched, but are 1.8 µs longer, and STAND_IN_SERIAL_ERROR nanoseconds more if over 10 µs.
+// STAND_IN_CUBIN names a module that is loaded from the start. Page faults take STAND_IN_FAULTS percent of each kernel,
+// and with STAND_IN_NO_FAULTS set they cannot be followed.
 // Each callback is followed by STAND_IN_CUPTI_DELAY nanoseconds of work.
 #include <cupti.h>
 
@@ -10,7 +12,9 @@
 #include <cstring>
 #include <ctime>
 #include <deque>
+#include <fstream>
 #include <mutex>
+#include <sstream>
 #include <string_view>
 
 #include "driver.hpp"
@@ -21,6 +25,7 @@ union Record {
   CUpti_ActivityKernel8 kernel;
   CUpti_ActivityMemcpy5 copy;
   CUpti_ActivityGraphTrace graph;
+  CUpti_ActivityUnifiedMemoryCounter2 migration;
 };
 
 // An entry's callback id is its place here.
@@ -110,6 +115,27 @@ void keep(const Record& record) {
   if (enabled_kinds[record.kernel.kind]) waiting_records().push_back(record);
 }
 
+void fault_during(const CUpti_ActivityKernel8& kernel) {
+  static const unsigned percent = stand_in::setting("STAND_IN_FAULTS", 0);
+  if (percent == 0) return;
+  for (const auto kind : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD}) {
+    keep({.migration = {.kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER,
+                        .counterKind = kind,
+                        .value = kind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT ? 3U : 1'000'000U,
+                        .start = kernel.start,
+                        .end = kernel.start + (kernel.end - kernel.start) * percent / 100}});
+  }
+}
+
+void load_module(const char* path) {
+  std::ostringstream image;
+  image << std::ifstream(path).rdbuf();
+  CUpti_ModuleResourceData module{.cubinSize = image.view().size(), .pCubin = image.view().data()};
+  const CUpti_ResourceData resource{.resourceDescriptor = &module};
+  client.load()(client_data, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &resource);
+}
+
 void ran(std::uint32_t correlation, int device, const stand_in::Kernel& kernel) {
   auto record = work<CUpti_ActivityKernel8>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, correlation, device);
   static thread_local std::uint64_t busy_until = 0;  // a thread's kernels run one after another
@@ -134,6 +160,7 @@ void ran(std::uint32_t correlation, int device, const stand_in::Kernel& kernel) 
   record.blockY = static_cast<int>(kernel.block[1]);
   record.blockZ = static_cast<int>(kernel.block[2]);
   keep({.kernel = record});
+  fault_during(record);
 }
 
 void copied(std::uint32_t correlation, int device, std::int64_t start) {
@@ -194,6 +221,9 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
 
 CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle /*subscriber*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  const char* cubin = std::getenv("STAND_IN_CUBIN");
+  if (cubin != nullptr && domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
+    load_module(cubin);
   return domain == CUPTI_CB_DOMAIN_DRIVER_API ? answer(&enabled_callbacks.at(id), enable != 0) : CUPTI_SUCCESS;
 }
 
@@ -210,6 +240,11 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { return answer(&enabled_kinds.at(kind), true); }
+
+CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig* /*counters*/,
+                                                       std::uint32_t /*count*/) {
+  return std::getenv("STAND_IN_NO_FAULTS") != nullptr ? CUPTI_ERROR_UM_PROFILING_NOT_SUPPORTED : CUPTI_SUCCESS;
+}
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { return answer(&enabled_kinds.at(kind), false); }
 

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "measure/noise.hpp"
-#include "probe/device_launches.hpp"
+#include "probe/device_code.hpp"
 
 namespace kerntime::measure {
 namespace {
@@ -40,9 +40,9 @@ TEST_F(CubinTest, KnowsCodeThatLaunchesKernels) {
   const Cubin cubin = read_cubin(launching);
   EXPECT_TRUE(cubin.kernels.at("parent").has_children && !cubin.kernels.at("parent").calls_driver);
   EXPECT_FALSE(cubin.kernels.at("child").has_children);
-  EXPECT_TRUE(probe::launches_from_gpu(launching));
-  EXPECT_FALSE(probe::launches_from_gpu(image));
-  EXPECT_FALSE(probe::launches_from_gpu(launching.substr(0, 100)));
+  EXPECT_TRUE(probe::DeviceCode(launching).launches_from_gpu());
+  EXPECT_FALSE(probe::DeviceCode(image).launches_from_gpu());
+  EXPECT_FALSE(probe::DeviceCode(launching.substr(0, 100)).launches_from_gpu());
 }
 
 TEST_F(CubinTest, GivesEqualCodeEqualDigests) {

@@ -1,7 +1,15 @@
-#include "probe/python_lines.hpp"
+// Finds an instruction in a code object's table of lines.
+#pragma once
 
-namespace kerntime::probe::python {
-namespace {
+#include <cstdint>
+#include <string_view>
+
+namespace kerntime::wire::python {
+
+struct Location {
+  std::int64_t line = 0;    // 0 if the instruction has none
+  std::int64_t column = 0;  // where its expression ends, or else the instruction's own number
+};
 
 class Bytes {
  public:
@@ -36,10 +44,8 @@ class Bytes {
   std::string_view rest_;
 };
 
-}  // namespace
-
 // Pairs of bytes: a length of code in bytes, and how far its line is from the last one.
-Location locate_in_3_10(std::string_view table, std::int64_t first_line, std::int64_t instruction) {
+inline Location locate_in_3_10(std::string_view table, std::int64_t first_line, std::int64_t instruction) {
   constexpr std::int8_t kNoLine = -128;
   std::int64_t line = first_line;
   std::int64_t end = 0;
@@ -53,7 +59,7 @@ Location locate_in_3_10(std::string_view table, std::int64_t first_line, std::in
 }
 
 // Each entry opens with a byte that holds its form and its length in instructions.
-Location locate_since_3_11(std::string_view table, std::int64_t first_line, std::int64_t instruction) {
+inline Location locate_since_3_11(std::string_view table, std::int64_t first_line, std::int64_t instruction) {
   constexpr unsigned kOneLine = 10, kNoColumns = 13, kLong = 14, kNowhere = 15;
   std::int64_t line = first_line;
   std::int64_t end = 0;
@@ -82,4 +88,9 @@ Location locate_since_3_11(std::string_view table, std::int64_t first_line, std:
   return {};
 }
 
-}  // namespace kerntime::probe::python
+// `instruction` counts units of two bytes.
+inline Location locate(int minor, std::string_view table, std::int64_t first_line, std::int64_t instruction) {
+  return (minor == 10 ? locate_in_3_10 : locate_since_3_11)(table, first_line, instruction);
+}
+
+}  // namespace kerntime::wire::python
