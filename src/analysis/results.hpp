@@ -59,6 +59,19 @@ struct Difference {
   std::string now, before;  // the line; or in `now`, the name of the data
 };
 
+// From a line on, some lines give way to others.
+struct LineEdit {
+  std::size_t line = 0, removed = 0;
+  std::string text;
+};
+
+// A fix, as changes to one source file.
+struct SourceFix {
+  std::string path;  // from the checkout's root
+  std::vector<LineEdit> changes;
+  std::string diff;  // if it was asked for
+};
+
 struct Finding {
   const Rule* rule = nullptr;
   Severity severity = Severity::error;  // the rule's, or a note if too little is at stake
@@ -77,6 +90,7 @@ struct Finding {
   std::optional<Stake> stake;
   std::optional<Estimate> measured_gain;
   std::optional<Difference> withdrawn_because;
+  std::optional<SourceFix> source_fix;
 };
 
 // A line in which the program prints a time.

@@ -32,4 +32,10 @@ std::uint32_t digest_of(std::string_view text) {
   return digest;
 }
 
+std::uint32_t digest_of_lines(std::string_view text) {
+  std::string rest(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  std::erase(rest, '\r');
+  return digest_of(rest);
+}
+
 }  // namespace kerntime

@@ -20,4 +20,6 @@ inline constexpr std::size_t kExpansion = 250, kExpansionAbove = 64 * kMebibyte;
 inline constexpr std::size_t kSavedResults = 64 * kMebibyte;
 inline constexpr std::size_t kTextFile = kMebibyte;  // suppressions, a deviceQuery paste, or a script to quote
 
+inline constexpr std::size_t kQuotedLine = 400;  // a recording keeps this much of a line of source
+
 }  // namespace kerntime::limits

@@ -27,6 +27,8 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
       ->type_name("FILE");
   command.add_option("--perfetto", options.perfetto, "Also write the timeline as a JSON trace for Perfetto")
       ->type_name("FILE");
+  command.add_option("--patch", options.patch, "Also write the fixes that are safe local edits, for git apply")
+      ->type_name("FILE");
   command
       .add_option("--fail-on", options.fail_on,
                   "Exit with status 3 on a finding of this severity or worse, and 2 on an incomplete run")

@@ -25,7 +25,7 @@
 namespace kerntime {
 
 ReportWriter::ReportWriter(const OutputNames& names, std::FILE* stream) : stream_(stream) {
-  constexpr std::array kOptions = {"--json", "--html", "--sarif", "--perfetto", "--markdown"};
+  constexpr std::array kOptions = {"--json", "--html", "--sarif", "--perfetto", "--markdown", "--patch"};
   const std::vector<std::string> files = names.files();
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (files[i] == "-" && in_place_of_text_) {
@@ -90,6 +90,7 @@ Outputs::Outputs(OutputOptions options, std::FILE* stream) : options_(std::move(
 
 Results Outputs::analyse(std::span<const Recording> recordings, std::span<const Member> members) {
   timelines_.clear();
+  recordings_ = recordings;
   std::size_t calls = 0;
   std::size_t calls_done = 0;
   for (const Recording& recording : recordings) {
@@ -105,20 +106,35 @@ Results Outputs::analyse(std::span<const Recording> recordings, std::span<const 
   return results;
 }
 
-std::string Outputs::in_format(Format format, const Results& results) const {
+std::string Outputs::in_format(Format format, const Results& results, const Repository& repository,
+                               const Patch& patch) const {
   const ProgressLine::Step writing = step("writing the results");
-  std::error_code ignored;  // a working folder that has been removed holds no repository
   switch (format) {
     case Format::html: return to_html(results, timelines_);
-    case Format::sarif: return to_sarif(results, Repository(std::filesystem::current_path(ignored)), KERNTIME_VERSION);
+    case Format::sarif: return to_sarif(results, repository, KERNTIME_VERSION);
     case Format::perfetto: return to_perfetto(results, timelines_);
+    case Format::patch:
+      if (patch.changed_file.empty()) return patch.text;
+      throw Error(fmt::format("no patch was written, since {} has changed since the run. Run the program again",
+                              patch.changed_file));
     default: return to_json(results);
   }
 }
 
-int Outputs::write(const Results& results) const {
+int Outputs::write(Results& results) const {
+  std::error_code ignored;  // a working folder that has been removed holds no repository
+  const Repository repository(std::filesystem::current_path(ignored));
+  const bool wants_patch = !options_.patch.empty();
+  const Patch patch =
+      wants_patch || !options_.sarif.empty() ? write_patch(results, recordings_, repository, wants_patch) : Patch();
   writer_.write([&](bool colour) { return to_text(results, colour, options_.all ? Length::full : Length::brief); },
-                [&](Format format) { return in_format(format, results); });
+                [&](Format format) { return in_format(format, results, repository, patch); });
+  if (wants_patch && !options_.replace_text() && !results.findings.empty()) {
+    writer_.remark(
+        fmt::format("{} mends {} of {}.{}{}", options_.patch, patch.mended, counted(results.findings.size(), "finding"),
+                    patch.mended != results.findings.size() ? " Its first lines say what it leaves, and why." : "",
+                    patch.mended != 0 ? " To make the changes, give it to git apply." : ""));
+  }
   if (options_.fail_on.empty()) return 0;
   const Severity mildest = options_.fail_on == "error" ? Severity::error : Severity::warning;
   const auto fails = [&](const Finding& finding) { return finding.severity <= mildest; };

@@ -11,20 +11,21 @@
 #include "analysis/suppressions.hpp"
 #include "cli/output_file.hpp"
 #include "cli/progress_line.hpp"
+#include "patch/patch.hpp"
 #include "report/html.hpp"
 
 namespace kerntime {
 
 inline constexpr int kBadInput = 2, kFailOnMet = 3, kInterrupted = 130;
 
-enum class Format : std::uint8_t { json, html, sarif, perfetto, markdown };
+enum class Format : std::uint8_t { json, html, sarif, perfetto, markdown, patch };
 
 // Where each format goes: nowhere if its name is empty, and in the text report's place if it is "-".
 struct OutputNames {
-  std::string json, html, sarif, perfetto, markdown;
+  std::string json, html, sarif, perfetto, markdown, patch;
 
   // In the order of Format.
-  [[nodiscard]] std::vector<std::string> files() const { return {json, html, sarif, perfetto, markdown}; }
+  [[nodiscard]] std::vector<std::string> files() const { return {json, html, sarif, perfetto, markdown, patch}; }
   [[nodiscard]] bool replace_text() const { return std::ranges::count(files(), "-") != 0; }
 };
 
@@ -96,14 +97,16 @@ class Outputs {
   void omit_text() { writer_.omit_text(); }
 
   // Returns the exit status that the results call for.
-  int write(const Results& results) const;
+  int write(Results& results) const;
 
  private:
-  [[nodiscard]] std::string in_format(Format format, const Results& results) const;
+  [[nodiscard]] std::string in_format(Format format, const Results& results, const Repository& repository,
+                                      const Patch& patch) const;
 
   OutputOptions options_;
   ReportWriter writer_;
   std::vector<Suppression> suppressions_;
+  std::span<const Recording> recordings_;
   std::vector<Lanes> timelines_;  // one for each process, if an output draws them
 };
 

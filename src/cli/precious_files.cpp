@@ -37,7 +37,8 @@ bool is_own_result(std::string start) {
   }
   return (start.starts_with("<!DOCTYPEhtml>") && contains(start, "<title>kerntime</title>")) ||
          (start.starts_with(R"({"$schema":)") && contains(start, R"("driver":{"name":"kerntime")")) ||
-         starts_with_any(start, {R"({"displayTimeUnit":"ns","schema":)", "BagainstA,", "Nothingcouldbepaired."});
+         starts_with_any(start, {R"({"displayTimeUnit":"ns","schema":)", "BagainstA,", "Nothingcouldbepaired.",
+                                 "kerntime'spatchmends"});
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ RunOptions for_job(RunOptions options, const Member& own, bool runs_launcher) {
   if (!own.rank) return options;
   if (!recording.ends_with('/')) recording = name_for_rank(recording, *own.rank);
   OutputOptions& outputs = options.outputs;
-  for (std::string* name : {&outputs.json, &outputs.html, &outputs.sarif, &outputs.perfetto})
+  for (std::string* name : {&outputs.json, &outputs.html, &outputs.sarif, &outputs.perfetto, &outputs.patch})
     *name = name_for_rank(*name, *own.rank);
   return options;
 }

@@ -116,6 +116,7 @@ void columns(Is<Prelude> auto& row, auto&& visit) { visit("call", row.call), vis
 void columns(Is<SourceFile> auto& row, auto&& visit) {
   visit("file", row.file), visit("digest", row.digest), visit("is_python", row.is_python);
 }
+void columns(Is<QuotedFile> auto& row, auto&& visit) { visit("file", row.file), visit("digest", row.digest); }
 void columns(Is<Subtraction> auto& row, auto&& visit) {
   visit("start", row.start), visit("stop", row.stop), visit("subtraction", row.subtraction), visit("place", row.place);
   visit("callers", row.callers), visit("repeats", row.repeats), visit("is_exact", row.is_exact);
@@ -135,7 +136,7 @@ void tables(Is<Trace> auto& trace, auto&& visit) {
   visit("subtractions", trace.subtractions), visit("clock_uses", trace.clock_uses);
   visit("graph_kernels", trace.graph_kernels), visit("migrations", trace.migrations);
   visit("debug_kernels", trace.debug_kernels), visit("sampled_stacks", trace.sampled_stacks);
-  visit("samples", trace.samples);
+  visit("samples", trace.samples), visit("quoted_files", trace.quoted_files);
 }
 
 // The words for each enumeration's values, in order.

@@ -104,6 +104,7 @@ Json json_of(const Lanes& lanes) {
 // A page gets passed round, so it holds no source but what it shows.
 void name_without_source(Json& json, const Place& place, std::size_t frame) {
   json.erase("source");
+  json.erase("patch");
   json["where"] = short_place(place, frame);
 }
 

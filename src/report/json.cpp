@@ -53,6 +53,7 @@ Json json_of(const Finding& finding, const Results& results) {
                {"message", words.message},
                {"detail", words.detail},
                {"fix", words.fix},
+               {"patch", finding.source_fix ? known(finding.source_fix->diff) : Json()},
                {"process", finding.process},
                {"processes", finding.processes},
                {"ranks", ranks_of(results, finding.processes)}});

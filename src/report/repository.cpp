@@ -66,6 +66,14 @@ fs::path Repository::find_moved(const SourceFrame& frame) const {
   return {};
 }
 
+fs::path Repository::file_for(const SourceFrame& frame) const {
+  const fs::path there = resolved(folder_ / frame.file);
+  fs::path path = is_file(there) ? under(root_, there) : fs::path();
+  if (path.empty()) path = find_moved(frame);
+  if (path.empty() && !is_file(there)) path = find_moved({.file = frame.file});
+  return path.empty() ? path : under(root_, resolved(root_ / path));
+}
+
 fs::path Repository::path_of(const SourceFrame& frame) const {
   fs::path given = fs::path(frame.file).lexically_normal();
   const fs::path file = resolved(folder_ / frame.file);

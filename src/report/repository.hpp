@@ -1,4 +1,5 @@
-// Where a source file lies in the user's repository. Only SARIF asks, so no other output depends on the disk.
+// Where a source file lies in the user's repository. Only SARIF and patches ask, so no other output depends on the
+// disk.
 #pragma once
 
 #include <filesystem>
@@ -14,6 +15,10 @@ class Repository {
 
   // Relative to the root. It is absolute only for a file that no repository seems to hold.
   [[nodiscard]] std::filesystem::path path_of(const SourceFrame& frame) const;
+
+  // The file under the root that is meant, also if it has changed since. Empty if there is none.
+  [[nodiscard]] std::filesystem::path file_for(const SourceFrame& frame) const;
+  [[nodiscard]] const std::filesystem::path& root() const { return root_; }
 
  private:
   [[nodiscard]] std::filesystem::path find_moved(const SourceFrame& frame) const;

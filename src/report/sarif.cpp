@@ -70,6 +70,17 @@ std::string words_of(const Finding& finding, const std::string& who) {
   return text + words.effect;
 }
 
+Json fix_of(const Finding& finding) {
+  Json replacements = Json::array();
+  for (const LineEdit& change : finding.source_fix->changes) {
+    const Json lines = {
+        {"startLine", change.line}, {"startColumn", 1}, {"endLine", change.line + change.removed}, {"endColumn", 1}};
+    replacements.push_back({{"deletedRegion", lines}, {"insertedContent", {{"text", change.text}}}});
+  }
+  const Json file = {{"artifactLocation", artifact_at(finding.source_fix->path)}, {"replacements", replacements}};
+  return {{"description", message(wording_of(finding).fix)}, {"artifactChanges", Json::array({file})}};
+}
+
 class Sarif {
  public:
   Sarif(const Results& results, const Repository& repository) : results_(results), repository_(repository) {}
@@ -84,6 +95,7 @@ class Sarif {
                  {"occurrenceCount", finding.count},
                  {"properties", {{"confidence", finding.certain ? "certain" : "likely"}}}};
     if (finding.cost) json["properties"]["cost_ns"] = finding.cost->count();
+    if (finding.source_fix) json["fixes"] = Json::array({fix_of(finding)});
     if (finding.place.stack.size() < 2) return json;
     Json frames = Json::array();
     for (const SourceFrame& frame : finding.place.stack) frames.push_back({{"location", location_of(frame)}});

@@ -26,6 +26,7 @@ class Syntax {
   [[nodiscard]] std::string_view text() const;
   [[nodiscard]] std::uint32_t line() const { return *this ? ts_node_start_point(node_).row + 1 : 0; }
   [[nodiscard]] std::uint32_t last_line() const { return *this ? ts_node_end_point(node_).row + 1 : 0; }
+  [[nodiscard]] bool has_error() const { return *this && ts_node_has_error(node_); }
   [[nodiscard]] Syntax operator[](std::string_view field) const;
 
   // The named ones but for comments, or all those in one field.

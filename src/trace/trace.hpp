@@ -74,6 +74,12 @@ struct WholeSource {
   bool is_python = false;
 };
 
+// A file that some lines are kept of. A patch is only for a file with this digest_of_lines().
+struct QuotedFile {
+  std::string file;
+  std::uint32_t digest = 0;
+};
+
 struct Device {
   std::int32_t ordinal = 0;
   TextId name;
@@ -437,6 +443,7 @@ struct Trace {
   Table<Coverage> coverage;
   Table<Notice> notices;
   Table<SourceFile> source_files;
+  Table<QuotedFile> quoted_files;
   Table<Subtraction> subtractions;
   Table<ClockUse> clock_uses;
   std::vector<WholeSource> whole_sources;

@@ -9,7 +9,17 @@ import pytest
 PROGRAMS = programs.EXAMPLES_WITH_LINES + programs.PLAIN_EXAMPLES
 
 
-@pytest.mark.parametrize(("folder", "pattern"), [("cases", "*.cu"), ("cases", "*.py"), ("cases/needed_waits", "*"), ("cases/timers", "*.cu"), ("cases/timers", "*.py"), ("cases/losses", "*.*")])
+@pytest.mark.parametrize(
+    ("folder", "pattern"),
+    [
+        ("cases", "*.cu"),
+        ("cases", "*.py"),
+        ("cases/needed_waits", "*"),
+        ("cases/timers", "*.cu"),
+        ("cases/timers", "*.py"),
+        ("cases/losses", "*.*"),
+    ],
+)
 def test_the_labelled_programs_score_perfectly(kerntime, folder, pattern):
     tests = programs.ROOT / "tests"
     done = subprocess.run(

@@ -33,7 +33,9 @@ def test_the_way_of_building_changes_no_verdict(run, built, program):
     assert rules_in(done.report) == ["debug-build"] * ("-G" in program.flags) + BOTH
     assert done.report["summary"]["complete"] and "last gap: 25" in done.stdout
     if "-g" in program.flags:
-        assert sorted(finding["line"] for finding in programs.faults_in(done.report)) == [33] * ("-G" in program.flags) + [34, 35]
+        assert sorted(finding["line"] for finding in programs.faults_in(done.report)) == [33] * (
+            "-G" in program.flags
+        ) + [34, 35]
 
 
 def test_a_driver_api_program_is_judged_on_its_own_lines(run, built):

@@ -49,7 +49,9 @@ def test_a_packages_lines_stand_under_the_users(lab):
     assert "in engine.py:7" in run.text
 
 
-@pytest.mark.parametrize("name", ["my_server", "my-server", "my_server.engine", "env/site-packages/my_server/", "./env"])
+@pytest.mark.parametrize(
+    "name", ["my_server", "my-server", "my_server.engine", "env/site-packages/my_server/", "./env"]
+)
 def test_a_package_or_folder_can_count_as_the_users(lab, name):
     run = lab.record(sys.executable, "main.py", flags=["--mine", name])
     assert found(run.report) == [WAIT, TIMER]
@@ -88,6 +90,8 @@ CDLL({lab.environment["INSTALLED_PLUGIN"]!r}).plugin_launch(kernel)
         assert [place(each)[0] for each in lines if each["launches"]] == [file]
 
 
-@pytest.mark.parametrize(("name", "words"), [("", "neither"), ("a b", "neither"), ("*", "neither"), ("/", "whole system")])
+@pytest.mark.parametrize(
+    ("name", "words"), [("", "neither"), ("a b", "neither"), ("*", "neither"), ("/", "whole system")]
+)
 def test_a_name_that_can_be_neither_is_refused(lab, name, words):
     assert_refused(lab.kerntime("run", "--mine", name, "--", "true"), words)

@@ -114,14 +114,22 @@ def prepare():
 def test_python_is_followed_through_generators_and_constructors_as_it_runs(lab, version):
     run = run_loop(lab, BUSY, pythons.ALL[version])
     assert starved(run) == [("données.py", 6)], run.text
-    assert [(each["function"], each["line"]) for each in run.findings[0]["stack"][-2:]] == [("prepare", 9), ("<module>", 4)]
+    assert [(each["function"], each["line"]) for each in run.findings[0]["stack"][-2:]] == [
+        ("prepare", 9),
+        ("<module>", 4),
+    ]
 
 
 def test_a_wait_inside_a_package_is_named_under_the_users_line(lab):
-    run = run_loop(lab, "import queue, contextlib\ndef prepare():\n  with contextlib.suppress(queue.Empty):\n    queue.Queue().get(timeout=0.09)")
+    run = run_loop(
+        lab,
+        "import queue, contextlib\ndef prepare():\n  with contextlib.suppress(queue.Empty):\n    queue.Queue().get(timeout=0.09)",
+    )
     assert starved(run) == [("données.py", 4)]
     assert "mostly in get (queue.py)" in run.findings[0]["detail"]
-    assert run.report["lines"][0]["packages"][0]["function"].endswith("get") and re.search(r"in queue.py:\d+ +(Queue.)?get", run.text)
+    assert run.report["lines"][0]["packages"][0]["function"].endswith("get") and re.search(
+        r"in queue.py:\d+ +(Queue.)?get", run.text
+    )
 
 
 def test_a_sampled_line_is_kept_without_its_strings(lab):
@@ -133,7 +141,9 @@ def prepare():
 """
     run = run_loop(lab, module)
     assert run.findings[0]["stack"][1]["line"] == 4
-    assert run.query("SELECT value FROM texts WHERE value LIKE '    log_in%'") == [("""    log_in("...", '...', 7, '...""",)]
+    assert run.query("SELECT value FROM texts WHERE value LIKE '    log_in%'") == [
+        ("""    log_in("...", '...', 7, '...""",)
+    ]
     assert not re.search(b"hunter|sesame|mellon", run.recording.read_bytes())
 
 

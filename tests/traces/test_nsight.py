@@ -141,4 +141,6 @@ def test_page_faults_and_migrations_are_read(report):
     assert [(each["rule"], each["cost_ns"]) for each in result["findings"]] == [("managed-page-faults", 9_000_000)]
     assert (result["account"]["migration_ns"], result["account"]["kernels_ns"]) == (9_000_000, 1_000_000)
     assert result["summary"]["page_faults"] == 27
-    assert [(each["migration"], each["direction"], each["bytes"]) for each in result["copies"]] == [(True, "upload", 1 << 20)]
+    assert [(each["migration"], each["direction"], each["bytes"]) for each in result["copies"]] == [
+        (True, "upload", 1 << 20)
+    ]

@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kerntime_unit_tests ${sources})
 kerntime_compile_by_folder(kerntime_unit_tests)
 target_include_directories(kerntime_unit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(kerntime_unit_tests PRIVATE kerntime_formats kerntime_report kerntime_experiments GTest::gmock GTest::gtest_main)
+target_link_libraries(kerntime_unit_tests PRIVATE kerntime_formats kerntime_patch kerntime_experiments GTest::gmock GTest::gtest_main)
 add_test(NAME unit COMMAND kerntime_unit_tests --gtest_brief=1)
 
 set_source_files_properties(version_1_test.cpp PROPERTIES

@@ -26,7 +26,8 @@ void each_field(T& row, Visit& visit) {
   if constexpr (kIsAny<T, Text, Thread, Range, DebugKernel>) {
     auto& [a] = row;
     all(a);
-  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap, Prelude, ClockUse, GraphKernel, SampledStack>) {
+  } else if constexpr (kIsAny<T, Stack, Context, Event, Gap, Prelude, ClockUse, GraphKernel, SampledStack,
+                              QuotedFile>) {
     auto& [a, b] = row;
     all(a, b);
   } else if constexpr (kIsAny<T, SourceLine, SourceFile, Stream, Allocation, Location, Transfer, Argument, Launch,
@@ -53,9 +54,9 @@ void each_field(T& row, Visit& visit) {
     all(a, b, c, d, e, f, g, h, i, j, k);
   } else if constexpr (kIsAny<T, Trace>) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae, af, ag, ah,
-           ai, aj, whole_sources, imported, inferred] = row;
+           ai, aj, ak, whole_sources, imported, inferred] = row;
     all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae, af, ag, ah,
-        ai, aj);
+        ai, aj, ak);
   } else if constexpr (requires { row.emplace_back(); }) {
     for (auto& element : row) each_field(element, visit);
   } else {
@@ -124,6 +125,7 @@ Trace busy_trace(int launches = 70) {
   trace.samples.add({ThreadId(0),
                      trace.sampled_stacks.add({trace.frames.front(), trace.sampled_stacks.add({trace.frames.back()})}),
                      5ms, 2ms});
+  trace.quoted_files.add({"program.cu", 8});
   trace.source_files.add({"program.cu", 7});
   trace.subtractions.add({read, read, 1, 2, 3, true, false});
   trace.clock_uses.add({read, ReadUse::lost});

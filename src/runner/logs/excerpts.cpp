@@ -15,8 +15,6 @@
 namespace kerntime {
 namespace {
 
-constexpr std::size_t kLongestLine = 400;
-
 // Those on the stacks of clock reads, where the value flow starts.
 std::set<TextId> files_with_clocks(const Trace& trace) {
   std::set<TextId> files;
@@ -56,7 +54,7 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    lines.push_back(line.substr(0, std::min(line.find_last_not_of(" \t") + 1, kLongestLine)));
+    lines.push_back(line.substr(0, std::min(line.find_last_not_of(" \t") + 1, limits::kQuotedLine)));
     text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
   }
   return lines;
@@ -152,6 +150,7 @@ void add_excerpts(Trace& trace, Interner& intern, SourcesThatRan& sources) {
       trace.source_lines.add(
           {file, line, has_call ? intern(lines[line - 1]) : intern(without_strings(lines[line - 1]))});
     }
+    trace.quoted_files.add({path, digest_of_lines(text)});
     if (with_clocks.contains(file)) trace.whole_sources.push_back({path, path, text, scripts.contains(file)});
   }
 }

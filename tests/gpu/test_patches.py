@@ -1,0 +1,40 @@
+"""A patched program prints the same, and its finding is gone."""
+
+import shutil
+import subprocess
+
+import programs
+import pytest
+from patches import apply_patch
+from programs import Program
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+
+WITH_EDITS = ("redundant-sync", "timer-", "events-miss", "missing-sync")
+LABELLED = [
+    each
+    for each in programs.CASES + programs.TIMERS + programs.SCRIPTS
+    if any(rule.startswith(WITH_EDITS) for rule, _ in each.labels)
+]
+
+
+def outcome_of(kerntime, program, folder):
+    folder.mkdir()
+    programs.build([program], folder)
+    command = [kerntime, "run", "-o", "run.kt", *program.options, "--", *program.command]
+    printed = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+    rules = [each["rule"] for each in programs.report_on(kerntime, folder / "run.kt")["findings"]]
+    return [line for line in printed.splitlines() if not line.startswith("time:")], rules
+
+
+@pytest.mark.parametrize("program", LABELLED, ids=str)
+def test_a_patch_keeps_the_output_and_mends_its_findings(kerntime, program, tmp_path):
+    printed, rules = outcome_of(kerntime, program, tmp_path / "before")
+    mended = [each["rule"] for each in apply_patch(kerntime, "run.kt", tmp_path / "before").mended]
+    if not mended:
+        pytest.skip("it has no local edit")
+    flags = (*program.flags, f"-I{program.source.parent}")
+    patched = Program(program.name, tmp_path / "before" / program.source.name, flags)
+    printed_now, rules_now = outcome_of(kerntime, patched, tmp_path / "after")
+    assert printed_now == printed
+    assert all(rules_now.count(rule) <= rules.count(rule) - mended.count(rule) for rule in mended)
