@@ -79,11 +79,13 @@ void add_process(const Recording& recording, const Facts& facts, const Collectiv
   results.processes.push_back(std::move(process));
 }
 
-// Wrong results cost more than any time. Notes, which are only hints, come last.
+// Wrong results cost more than any time, and a measured gain says more than a cost. Notes, which are only hints, come
+// last.
 bool comes_first(const Finding& a, const Finding& b) {
   const auto rank = [](const Finding& finding) {
     const bool priceless = finding.severity == Severity::error && !finding.cost;
-    return std::tuple(finding.severity != Severity::note, !is_minor(finding), priceless, finding.cost);
+    return std::tuple(finding.severity != Severity::note, !is_minor(finding), priceless,
+                      finding.measured_gain ? std::optional(finding.measured_gain->value) : finding.cost);
   };
   return rank(a) > rank(b);
 }

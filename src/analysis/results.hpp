@@ -107,6 +107,7 @@ struct Trial {
   std::size_t rounds = 0;
   std::uint64_t skipped = 0, inserted = 0;
   std::vector<TimingLine> lines;
+  std::size_t plain_runs = 0;  // one more than `rounds`, if the trial stopped after one
 };
 
 enum class TimerVerdict : std::uint8_t { right, wrong, launching, unjudged };

@@ -1,11 +1,8 @@
 #include "experiments/output_comparison.hpp"
 
-#include <cmath>
 #include <numeric>
 
-#include "analysis/spans.hpp"
 #include "base/names.hpp"
-#include "measure/statistics.hpp"
 
 namespace kerntime {
 namespace {
@@ -233,29 +230,6 @@ class Comparer {
 
 Comparison compare_outcomes(std::span<const Outcome> plain, std::span<const Outcome> fixed) {
   return plain.empty() || fixed.empty() ? Comparison() : Comparer(plain, fixed).compare();
-}
-
-std::optional<Estimate> measure_gain(std::span<const Outcome> plain, std::span<const Outcome> fixed) {
-  std::vector<double> gains;
-  for (std::size_t run = 0; run < std::min(plain.size(), fixed.size()); ++run) {
-    if (plain[run].length && fixed[run].length)
-      gains.push_back(static_cast<double>((*plain[run].length - *fixed[run].length).count()));
-  }
-  if (gains.size() < 2) return std::nullopt;
-  const auto count = static_cast<double>(gains.size());
-  const double mean = std::accumulate(gains.begin(), gains.end(), 0.0) / count;
-  double squares = 0;
-  for (const double gain : gains) squares += (gain - mean) * (gain - mean);
-  const double margin = measure::student_t(gains.size() - 1, 0.05) * std::sqrt(squares / (count - 1) / count);
-  return Estimate{Time(std::llround(mean)), Time(std::llround(mean - margin)), Time(std::llround(mean + margin))};
-}
-
-std::optional<Time> median_length(std::span<const Outcome> runs) {
-  std::vector<Time> lengths;
-  for (const Outcome& run : runs) {
-    if (run.length) lengths.push_back(*run.length);
-  }
-  return median(lengths);
 }
 
 }  // namespace kerntime

@@ -30,9 +30,4 @@ struct Comparison {
 // Whatever differs among the plain runs is set aside, and so are numbers that are plainly times or rates.
 Comparison compare_outcomes(std::span<const Outcome> plain, std::span<const Outcome> fixed);
 
-// The mean of the paired differences in length, with its 95% interval. Unknown with fewer than two pairs.
-std::optional<Estimate> measure_gain(std::span<const Outcome> plain, std::span<const Outcome> fixed);
-
-std::optional<Time> median_length(std::span<const Outcome> runs);
-
 }  // namespace kerntime

@@ -6,8 +6,10 @@
 #include <fstream>
 
 #include "analysis/analyse.hpp"
+#include "analysis/fixes/stakes.hpp"
 #include "analysis/notes.hpp"
 #include "base/command_line.hpp"
+#include "experiments/gains.hpp"
 #include "experiments/plan_file.hpp"
 #include "experiments/stop_requests.hpp"
 #include "runner/child.hpp"
@@ -16,8 +18,6 @@ namespace kerntime {
 namespace {
 
 using namespace std::chrono_literals;
-using Choice = std::set<std::size_t>;  // of findings, by their index among those that have a fix to try
-using Outcomes = std::vector<Outcome>;
 
 constexpr std::size_t kMostMeasuredAlone = 4;
 
@@ -43,17 +43,9 @@ class Trials {
         time_limit_(10s + 3 * run.wall_time),
         rounds_(run.wall_time < 2s ? 7 : (run.wall_time < 20s ? 5 : 3)) {}
 
-  // Takes turns, in an order that reverses, so that drift hits every choice alike. The empty choice is the plain run.
-  std::map<Choice, Outcomes> alternate(std::vector<Choice> choices) {
-    std::map<Choice, Outcomes> outcomes;
-    for (std::size_t round = 0; round < rounds_; ++round) {
-      for (const Choice& choice : choices) {
-        Outcomes& runs = outcomes[choice];
-        if (runs.empty() || runs.back().status) runs.push_back(run(choice));  // one hang is enough
-      }
-      std::ranges::reverse(choices);
-    }
-    return outcomes;
+  Outcomes alternate(std::vector<Choice> choices, const std::function<bool(const Outcomes&)>& is_enough) {
+    return take_turns(
+        std::move(choices), rounds_, [this](const Choice& choice) { return run(choice); }, is_enough);
   }
 
  private:
@@ -115,9 +107,10 @@ class Experiment {
     while (!kept_.empty()) {
       std::vector<Choice> choices = {{}, kept_};
       for (const std::size_t index : removals()) {
-        if (kept_.size() > 1 && choices.size() < 2 + kMostMeasuredAlone) choices.push_back({index});
+        if (kept_.size() > 1 && choices.size() < 2 + kMostMeasuredAlone && !is_minor(*findings_[index]))
+          choices.push_back({index});
       }
-      outcomes_ = trials_.alternate(choices);
+      outcomes_ = trials_.alternate(choices, [this](const Outcomes& so_far) { return is_enough(so_far); });
       const Comparison all = compare(kept_);
       describe(all, trial);
       if (all.same != false || removals().empty()) break;
@@ -127,9 +120,9 @@ class Experiment {
       }
     }
     for (const std::size_t index : removals()) {
-      const Outcomes& alone = outcomes_[{index}];
+      const std::vector<Outcome>& alone = outcomes_[{index}];
       if (!alone.empty() && alone.front().skipped != 0)
-        findings_[index]->measured_gain = measure_gain(outcomes_[{}], alone);
+        findings_[index]->measured_gain = measure_gain(outcomes_[{}], alone, kRiskOfTrials);
     }
     return trial;
   }
@@ -142,14 +135,35 @@ class Experiment {
     return found;
   }
 
+  // An output that seems to have changed gets every round, since few plain runs may agree by chance.
+  [[nodiscard]] bool is_enough(const Outcomes& so_far) const {
+    const std::vector<Outcome>& plain = so_far.at({});
+    const auto has_gain_to_measure = [&](std::size_t index) {
+      return !findings_[index]->edit.skipped_waits.empty() && !is_minor(*findings_[index]);
+    };
+    return std::ranges::all_of(so_far,
+                               [&](const auto& each) {
+                                 return std::ranges::none_of(each.first, has_gain_to_measure) ||
+                                        is_clear(plain, each.second);
+                               }) &&
+           compare_outcomes(plain, so_far.at(kept_)).same != false;
+  }
+
   Comparison compare(const Choice& choice) { return compare_outcomes(outcomes_[{}], outcomes_[choice]); }
 
   void describe(const Comparison& comparison, Trial& trial) {
-    const Outcomes& plain = outcomes_[{}];
-    const Outcomes& fixed = outcomes_[kept_];
-    trial = {comparison.same,       comparison.difference,      median_length(plain),
-             median_length(fixed),  measure_gain(plain, fixed), fixed.size(),
-             fixed.front().skipped, fixed.front().inserted,     comparison.timing_lines};
+    const std::vector<Outcome>& plain = outcomes_[{}];
+    const std::vector<Outcome>& fixed = outcomes_[kept_];
+    trial = {comparison.same,
+             comparison.difference,
+             mean_length(plain),
+             mean_length(fixed),
+             measure_gain(plain, fixed, kRiskOfTrials),
+             fixed.size(),
+             fixed.front().skipped,
+             fixed.front().inserted,
+             comparison.timing_lines,
+             plain.size()};
     if (trial.skipped + trial.inserted == 0 && trial.same_output == true)
       trial.same_output.reset();  // nothing was tested
   }
@@ -160,7 +174,7 @@ class Experiment {
     for (const std::size_t index : removals()) {
       if (!outcomes_.contains({index})) untried.push_back({index});
     }
-    outcomes_.merge(trials_.alternate(untried));
+    outcomes_.merge(trials_.alternate(untried, [](const Outcomes&) { return false; }));
     std::map<std::size_t, Difference> found;
     for (const std::size_t index : removals()) {
       if (const Comparison alone = compare({index}); alone.same == false) found[index] = *alone.difference;
@@ -173,7 +187,7 @@ class Experiment {
   Trials& trials_;
   std::vector<Finding*> findings_;
   Choice kept_;
-  std::map<Choice, Outcomes> outcomes_;
+  Outcomes outcomes_;
 };
 
 // A program may print its arguments, and a trial quotes what it prints.

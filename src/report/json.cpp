@@ -174,6 +174,7 @@ Json json_of(const Trial& trial, const Results& results) {
           {"gain_ns", value_of(trial.gain)},
           {"gain_ci_ns", interval_of(trial.gain)},
           {"rounds", trial.rounds},
+          {"plain_runs", trial.plain_runs},
           {"waits_skipped", trial.skipped},
           {"waits_inserted", trial.inserted},
           {"lines", list(trial.lines)},

@@ -317,6 +317,14 @@ class Terminal {
                           counted(summary.copies, "copy"), counted(summary.syncs, "explicit wait"),
                           summary.devices.empty() ? "" : " on ", fmt::join(summary.devices, " and ")));
     page_.end_line();
+    const std::optional<Trial>& trial = results_.trial;
+    if (trial && trial->same_output != false && trial->gain && trial->before &&
+        matters(trial->gain->low, *trial->before)) {
+      page_.add("kerntime: ", Style::bold)
+          .add(fmt::format("with the fixes that were tried, {} becomes {}.", in_words(*trial->before),
+                           in_words(*trial->after)))
+          .end_line();
+    }
   }
 
   const Results& results_;

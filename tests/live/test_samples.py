@@ -121,10 +121,12 @@ def test_python_is_followed_through_generators_and_constructors_as_it_runs(lab, 
 
 
 def test_a_wait_inside_a_package_is_named_under_the_users_line(lab):
-    run = run_loop(
-        lab,
-        "import queue, contextlib\ndef prepare():\n  with contextlib.suppress(queue.Empty):\n    queue.Queue().get(timeout=0.09)",
-    )
+    module = """import queue, contextlib
+def prepare():
+    with contextlib.suppress(queue.Empty):
+        queue.Queue().get(timeout=0.09)
+"""
+    run = run_loop(lab, module)
     assert starved(run) == [("données.py", 4)]
     assert "mostly in get (queue.py)" in run.findings[0]["detail"]
     assert run.report["lines"][0]["packages"][0]["function"].endswith("get") and re.search(

@@ -28,9 +28,15 @@ def test_redundant_waits_never_reach_the_driver_in_runs_that_take_turns_with_pla
     run, trial = try_fixes(lab, "prints")
     recorded, *reruns = journal(lab, "waits")
     assert recorded == 5
-    assert reruns == ([5, 1, 1, 5] * trial["rounds"])[: 2 * trial["rounds"]]
+    assert reruns == ([5, 1, 1, 5] * trial["rounds"])[: trial["rounds"] + trial["plain_runs"]]
     assert (trial["waits_skipped"], trial["waits_inserted"]) == (4, 0)
     assert run.summary["syncs"] == 5
+
+
+def test_a_fix_with_little_at_stake_takes_six_runs_in_all_and_its_figures_agree(lab):
+    run, trial = try_fixes(lab, "prints")
+    assert len(journal(lab, "waits")) == 6 and trial["same_output"] is True
+    assert trial["before_ns"] - trial["after_ns"] == trial["gain_ns"]
 
 
 def test_a_harmless_fix_keeps_its_finding_and_gets_a_measured_gain_inside_an_interval(lab):
@@ -144,7 +150,7 @@ def test_every_run_gets_all_of_a_piped_input(lab):
     size = 200_000  # more than a pipe holds
     run, trial = try_fixes(lab, "count_input", input="x" * size)
     assert run.stdout == f"{size} bytes\n"
-    assert journal(lab, "input_bytes") == [size] * (1 + 2 * trial["rounds"])
+    assert journal(lab, "input_bytes") == [size] * (1 + trial["rounds"] + trial["plain_runs"])
     assert trial["same_output"] is True
 
 
@@ -153,7 +159,7 @@ def test_every_run_gets_an_input_file_from_where_the_first_began(lab):
     with open(lab.folder / "input", "rb", buffering=0) as file:
         file.seek(30)
         _, trial = try_fixes(lab, "count_input", stdin=file)
-    assert journal(lab, "input_bytes") == [70] * (1 + 2 * trial["rounds"])
+    assert journal(lab, "input_bytes") == [70] * (1 + trial["rounds"] + trial["plain_runs"])
 
 
 @pytest.mark.parametrize(("scenario", "skipped", "waits"), [("strays_once", 3, {5, 2}), ("runs_longer", 4, {7, 3})])

@@ -28,12 +28,6 @@ Runs writing(std::initializer_list<std::uint64_t> digests) {
   return runs;
 }
 
-Runs lasting(std::initializer_list<std::optional<Time>> lengths) {
-  Runs runs;
-  for (const std::optional<Time> length : lengths) runs.push_back({.status = 0, .length = length});
-  return runs;
-}
-
 std::optional<bool> same(const Runs& plain, const Runs& fixed) { return compare_outcomes(plain, fixed).same; }
 
 TEST(CompareOutcomes, EqualOutputIsTheSame) { EXPECT_EQ(same(always("sum 42\n"), always("sum 42\n")), true); }
@@ -100,23 +94,6 @@ TEST(CompareOutcomes, AFileThatChangesAppearsOrGoesMissingIsADifference) {
   EXPECT_EQ(same(writing({1, 1}), writing({1, 2})), false);
   EXPECT_EQ(same(writing({1, 1}), always("")), false);
   EXPECT_EQ(same(always(""), writing({1, 1})), false);
-}
-
-TEST(MeasureGain, IsTheMeanOfThePairedDifferencesWithStudentsInterval) {
-  const Estimate gain = measure_gain(lasting({10ms, 20ms, 30ms}), lasting({9ms, 18ms, 27ms})).value_or(Estimate());
-  constexpr double kMargin = 4.303e6 / 1.7320508;
-  EXPECT_EQ(gain.value, 2ms);
-  EXPECT_NEAR(static_cast<double>(gain.low.count()), 2e6 - kMargin, 1e3);
-  EXPECT_NEAR(static_cast<double>(gain.high.count()), 2e6 + kMargin, 1e3);
-}
-
-TEST(MeasureGain, IsNegativeForAFixThatCostsTime) {
-  EXPECT_EQ(measure_gain(lasting({1ms, 1ms}), lasting({2ms, 2ms})).value_or(Estimate()).value, -1ms);
-}
-
-TEST(MeasureGain, IsUnknownWithFewerThanTwoWholePairs) {
-  EXPECT_FALSE(measure_gain(lasting({2ms}), lasting({1ms})));
-  EXPECT_FALSE(measure_gain(lasting({2ms, 2ms}), lasting({1ms, std::nullopt})));
 }
 
 }  // namespace
