@@ -9,6 +9,7 @@
 #include "analysis/rules/rule.hpp"
 #include "base/error.hpp"
 #include "base/names.hpp"
+#include "base/suppression_comment.hpp"
 
 namespace kerntime {
 namespace {
@@ -57,11 +58,7 @@ bool matches(const std::string& pattern, const std::string& text) {
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
-bool comment_names(std::string_view line, std::string_view rule) {
-  constexpr std::string_view kMark = "kerntime: ignore ";
-  const std::size_t at = line.find(kMark);
-  return at != std::string_view::npos && contains(line.substr(at + kMark.size()), rule);
-}
+bool comment_names(std::string_view line, std::string_view rule) { return contains(suppressed_rules(line), rule); }
 
 template <class Holds>
 bool any_frame(const Place& place, Holds holds) {

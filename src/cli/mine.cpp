@@ -22,7 +22,7 @@ std::string entries_for(const std::string& typed) {
   };
   const bool is_package = !typed.empty() && !typed.starts_with('.') && std::ranges::all_of(typed, is_in_a_name);
   std::error_code error;
-  const bool is_folder = fs::is_directory(typed, error) || contains(typed, "/");
+  const bool is_folder = fs::exists(typed, error) || contains(typed, "/");
   if ((!is_package && !is_folder) || contains(typed, "\n"))
     throw Error(fmt::format("--mine \"{}\" is neither a package's name nor a folder", typed));
 
@@ -56,10 +56,12 @@ void note_unused_mine(std::span<const std::string> typed, std::span<const Record
   for (const std::string& each : typed) {
     const std::string entries = entries_for(each);
     const auto has_it = [&](const Trace& trace) {
-      return std::ranges::any_of(trace.frames, [&](const Frame& frame) {
+      const auto is_it = [&](const Frame& frame) {
         return is_mine(entries, trace.text(frame.file)) ||
                (frame.module && is_mine(entries, trace.text(trace.modules[frame.module].path)));
-      });
+      };
+      return std::ranges::any_of(trace.frames, is_it) ||
+             std::ranges::any_of(trace.sampled_stacks, is_it, &SampledStack::frame);
     };
     if (std::ranges::none_of(recordings,
                              [&](const Recording& run) { return std::ranges::any_of(run.processes, has_it); }))

@@ -130,10 +130,10 @@ int Outputs::write(Results& results) const {
   writer_.write([&](bool colour) { return to_text(results, colour, options_.all ? Length::full : Length::brief); },
                 [&](Format format) { return in_format(format, results, repository, patch); });
   if (wants_patch && !options_.replace_text() && !results.findings.empty()) {
-    writer_.remark(
-        fmt::format("{} mends {} of {}.{}{}", options_.patch, patch.mended, counted(results.findings.size(), "finding"),
-                    patch.mended != results.findings.size() ? " Its first lines say what it leaves, and why." : "",
-                    patch.mended != 0 ? " To make the changes, give it to git apply." : ""));
+    writer_.remark(fmt::format(
+        "{} mends {} of {}.{}{}", options_.patch, patch.mended, counted(results.findings.size(), "finding"),
+        patch.mended != results.findings.size() ? " Its first lines say what it leaves, and why." : "",
+        patch.mended != 0 ? " To make the changes, give it to git apply in the checkout's top folder." : ""));
   }
   if (options_.fail_on.empty()) return 0;
   const Severity mildest = options_.fail_on == "error" ? Severity::error : Severity::warning;

@@ -26,13 +26,15 @@ Lineage statement_with(const SourceText& file, const CallOnLine& call) {
   if (found.empty()) throw Declined{"its line does not show the call", true};
   Lineage statement = SourceText::statement_of(found.back());
   if (found.size() > 1) throw Declined{"its line has several such calls"};
-  // One that is handed something may submit the work, and would run between the wait and the read.
+  // What may submit the work would run between the wait and the read. C++ may also run what is written later first.
   const auto may_work = [&](Syntax node) {
-    return is_call(node) && !holds(file, node, found.back().back()) &&
-           (is_launch(node) || !arguments_of(node).empty()) &&
-           (!file.is_python() || file.start_of(node) < file.start_of(found.back().back()));
+    if (holds(file, node, found.back().back())) return false;
+    if (file.start_of(node) < file.start_of(found.back().back()))
+      return is_call(node) || node.type().ends_with("_operator") || node.type() == "await";
+    return !file.is_python() && is_call(node) && (is_launch(node) || !arguments_of(node).empty());
   };
-  if (std::ranges::any_of(all_within(statement.back()), may_work)) throw Declined{"its statement has other calls too"};
+  if (std::ranges::any_of(all_within(statement.back()), may_work))
+    throw Declined{"the rest of its statement may submit work"};
   return statement;
 }
 

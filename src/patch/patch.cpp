@@ -27,7 +27,9 @@ struct Mending {
 class Mender {
  public:
   Mender(const Results& results, const Finding& finding, Checkout& checkout)
-      : results_(results), place_(finding.place), checkout_(checkout) {}
+      : results_(results), place_(finding.place), checkout_(checkout), frames_(place_.helpers) {
+    frames_.insert(frames_.end(), place_.stack.begin(), place_.stack.end());
+  }
 
   Mending operator()(const auto& /*evidence*/) const { throw Declined{kNotLocal}; }
 
@@ -54,8 +56,8 @@ class Mender {
     });
     if (timer == results_.timers.end() || of.compiles) throw Declined{kNotLocal};
     const Checkout::File& file = checkout_.file_of(frame);
-    return {&file, load_before_timer(file.source, call_in(0), timer->stop.stack[timer->stop.key_frame].line,
-                                     of.creates_context)};
+    return {&file, load_before_timer(file.source, call_in(place_.helpers.size()),
+                                     timer->stop.stack[timer->stop.key_frame].line, of.creates_context)};
   }
 
   Mending operator()(const rules::EventsMissGpuWork& of) const {
@@ -81,19 +83,15 @@ class Mender {
     const auto has_both_reads = [&](const TimerSummary& timer) {
       return same_line(timer.start, place_) && same_line(timer.stop, place_);
     };
-    const bool reads = frame == 0 && place_.helpers.empty();
-    const std::string& callee = reads        ? place_.call
-                                : frame == 0 ? place_.helpers.back().function
-                                             : place_.stack[frame - 1].function;
-    return {place_.stack[frame].line, std::string(last_name(callee)),
-            reads && std::ranges::none_of(results_.timers, has_both_reads)};
+    return {frames_[frame].line, std::string(last_name(frame == 0 ? place_.call : frames_[frame - 1].function)),
+            frame == 0 && std::ranges::none_of(results_.timers, has_both_reads)};
   }
 
   // The wait goes where the timer is written. Where no call shows there, as for a destructor, it goes in the helper.
   [[nodiscard]] Mending wait_before_read(const rules::WaitBeforeRead& fix) const {
     if (fix.by_timeit) throw Declined{kNotLocal};
-    for (std::size_t at = place_.key_frame;; --at) {
-      const SourceFrame& frame = place_.stack[at];
+    for (std::size_t at = place_.helpers.size() + place_.key_frame;; --at) {
+      const SourceFrame& frame = frames_[at];
       const Checkout::File& file = checkout_.file_of(frame);
       try {
         return {&file, wait_before_call(file.source, call_in(at), fix.framework)};
@@ -106,6 +104,7 @@ class Mender {
   const Results& results_;
   const Place& place_;
   Checkout& checkout_;
+  std::vector<SourceFrame> frames_;  // the place's helpers, and then its stack
 };
 
 class PatchWriter {

@@ -8,13 +8,11 @@
 namespace kerntime::patch {
 namespace {
 
-// The name by which a module is known at a place: "cp" after `import cupy as cp`, and "cuda" for "numba.cuda" after
-// `from numba import cuda`. Only an import that has surely run by then counts.
-std::string name_of_module(const SourceText& file, const Lineage& place, const std::string& module) {
-  std::vector<Syntax> statements = file.root().children();
-  std::ranges::copy(SourceText::function_of(place)["body"].children(), std::back_inserter(statements));
-  for (const Syntax& statement : statements) {
-    if (!statement.type().starts_with("import_") || statement.line() >= place.back().line()) continue;
+// The name by which an import in this block makes a module known: "cp" after `import cupy as cp`, and "cuda" for
+// "numba.cuda" after `from numba import cuda`. Only one that has surely run by that line counts.
+std::string imported_as(Syntax block, std::uint32_t line, const std::string& module) {
+  for (const Syntax& statement : block.children()) {
+    if (!statement.type().starts_with("import_") || statement.line() >= line) continue;
     const std::string package = statement["module_name"] ? std::string(statement["module_name"].text()) + "." : "";
     for (const Syntax& name : statement.children("name")) {
       const std::string imported = package + std::string((name["name"] ? name["name"] : name).text());
@@ -22,7 +20,28 @@ std::string name_of_module(const SourceText& file, const Lineage& place, const s
       if (package.empty() && !name["alias"] && imported.starts_with(module + ".")) return module;
     }
   }
-  throw Declined{"its file does not import what the wait needs"};
+  return {};
+}
+
+// A function that has a name other than beside a dot may bind it, which hides the file's in all of that function.
+bool may_bind(Syntax function, std::string_view name) {
+  return std::ranges::any_of(all_within(function), [&](Syntax node) {
+    return !is_any_of(node.type(), {"attribute", "keyword_argument", "argument_list", "string"}) &&
+           std::ranges::any_of(node.children(),
+                               [&](Syntax child) { return child.type() == "identifier" && child.text() == name; });
+  });
+}
+
+std::string name_of_module(const SourceText& file, const Lineage& place, const std::string& module) {
+  std::string name = imported_as(SourceText::function_of(place)["body"], place.back().line(), module);
+  if (!name.empty()) return name;
+  name = imported_as(file.root(), place.back().line(), module);
+  if (name.empty()) throw Declined{"its file does not import what the wait needs"};
+  for (const Syntax& node : place) {
+    if (node.type() == "function_definition" && may_bind(node, name.substr(0, name.find('.'))))
+      throw Declined{"its function may hide the import that the wait needs"};
+  }
+  return name;
 }
 
 std::string python_wait(const SourceText& file, const Lineage& place, Framework framework) {
@@ -71,7 +90,7 @@ std::string wait_statement(const SourceText& file, const Lineage& place, Framewo
   const std::vector<Syntax> all = all_within(file.root());
   const bool has_runtime = std::ranges::any_of(all, is_runtime_call) || std::ranges::any_of(all, is_launch);
   if (!has_runtime && std::ranges::none_of(all, is_driver_call))
-    throw Declined{"its file may not include CUDA's header"};
+    throw Declined{"the file that needs the wait may not include CUDA's header"};
   return checked_statement(file, SourceText::function_of(place),
                            has_runtime ? "cudaDeviceSynchronize()" : "cuCtxSynchronize()");
 }

@@ -75,6 +75,15 @@ std::vector<Syntax> Syntax::children(std::string_view field) const {
   return found;
 }
 
+std::vector<Syntax> Syntax::children_and_comments() const {
+  std::vector<Syntax> found;
+  if (!*this) return found;
+  Cursor at(node_);
+  for (bool more = ts_tree_cursor_goto_first_child(&at); more; more = ts_tree_cursor_goto_next_sibling(&at))
+    found.emplace_back(ts_tree_cursor_current_node(&at), text_);
+  return found;
+}
+
 Syntax Syntax::first() const {
   const std::vector<Syntax> all = children();
   return all.empty() ? Syntax() : all.front();

@@ -31,6 +31,7 @@ class Syntax {
 
   // The named ones but for comments, or all those in one field.
   [[nodiscard]] std::vector<Syntax> children(std::string_view field = "") const;
+  [[nodiscard]] std::vector<Syntax> children_and_comments() const;
   [[nodiscard]] Syntax first() const;
 
   // Names, marks and whole literals. Comments are left out, and so is a Python string but for its fields.

@@ -52,7 +52,7 @@ inline bool is_installed_source(std::string_view path) {
 // In a list for is_mine(): every Python package but the frameworks.
 inline constexpr std::string_view kAnyPackage = "*";
 
-// Whether the user has claimed this code. Each line of `mine` is a folder's absolute path, or a package's from the top.
+// Whether the user has claimed this code. Each line of `mine` is an absolute path, or a package's from the top.
 inline bool is_mine(std::string_view mine, std::string_view path) {
   while (!mine.empty()) {
     const std::string_view entry(mine.data(), std::min(mine.find('\n'), mine.size()));
@@ -62,7 +62,8 @@ inline bool is_mine(std::string_view mine, std::string_view path) {
       return true;
     if (entry.empty() || !rest.starts_with(entry)) continue;
     rest.remove_prefix(entry.size());
-    if (rest.starts_with('/') || (rest.starts_with('.') && !entry.starts_with('/') && !contains(rest, "/")))
+    if (rest.empty() || rest.starts_with('/') ||
+        (rest.starts_with('.') && !entry.starts_with('/') && !contains(rest, "/")))
       return true;
   }
   return false;

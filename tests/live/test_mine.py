@@ -50,7 +50,15 @@ def test_a_packages_lines_stand_under_the_users(lab):
 
 
 @pytest.mark.parametrize(
-    "name", ["my_server", "my-server", "my_server.engine", "env/site-packages/my_server/", "./env"]
+    "name",
+    [
+        "my_server",
+        "my-server",
+        "my_server.engine",
+        "env/site-packages/my_server/",
+        "./env",
+        "env/site-packages/my_server/engine.py",
+    ],
 )
 def test_a_package_or_folder_can_count_as_the_users(lab, name):
     run = lab.record(sys.executable, "main.py", flags=["--mine", name])

@@ -144,9 +144,45 @@ def prepare():
     run = run_loop(lab, module)
     assert run.findings[0]["stack"][1]["line"] == 4
     assert run.query("SELECT value FROM texts WHERE value LIKE '    log_in%'") == [
-        ("""    log_in("...", '...', 7, '...""",)
+        ('    log_in("...", "...", 7, "..."',)
     ]
     assert not re.search(b"hunter|sesame|mellon", run.recording.read_bytes())
+
+
+def test_a_sampled_line_inside_a_string_is_not_kept(lab):
+    module = """import time
+def prepare():
+    return f'''
+        -u admin:sesame {time.sleep(0.09)}
+    '''  # mellon
+"""
+    run = run_loop(lab, module)
+    assert starved(run)[0][0] == "données.py"
+    assert not re.search(b"sesame|mellon", run.recording.read_bytes() + run.text.encode())
+
+
+def test_a_line_with_many_callers_has_the_time_of_them_all(lab):
+    run = run_loop(lab, "import time\ndef read():\n    time.sleep(0.018)\ndef prepare():\n" + "    read()\n" * 5)
+    assert starved(run) == [("données.py", 3)] == [place(run.report["steps"]["place"])]
+
+
+def test_the_headline_names_what_is_slow_in_the_usual_step(lab):
+    module = """import itertools, time
+steps = itertools.count()
+def prepare():
+    time.sleep(0.03)
+    if next(steps) % 6 == 4: time.sleep(0.3)
+"""
+    steps = run_loop(lab, module).report["steps"]
+    assert place(steps["place"]) == ("données.py", 4)
+
+
+def test_a_line_with_a_generator_is_listed_once(lab):
+    module = """import time
+def prepare():
+    return time.sleep(0.04), list(time.sleep(0.04) for _ in range(1))
+"""
+    assert [place(line) for line in run_loop(lab, module).report["lines"]].count(("données.py", 3)) == 1
 
 
 def test_a_file_that_only_samples_saw_may_change_during_the_run(lab):

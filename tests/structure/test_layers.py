@@ -14,7 +14,7 @@ BUILDS_ON = {
     "probe": ["cupti"],
     "trace": ["base"],
     "formats": ["trace", "wire"],
-    "runner": ["trace", "cupti"],
+    "runner": ["trace", "cupti", "source"],
     "source": ["base"],
     "resolve": ["trace", "source", "wire"],
     "analysis": ["resolve"],

@@ -135,6 +135,7 @@ TEST(Patch, InsertsAWaitInTheFilesOwnStyle) {
                 {"@TOC(t);", "cudaDeviceSynchronize();\nTOC(t);"},
                 {"@TIME(run(x));", kDeclined},
                 {"@print(run(x), now());", kDeclined},
+                {"@print(run(), now());", kDeclined},
                 {"@a = now(); b = now();", kDeclined},
                 {"@while (now() < end) a();", kDeclined},
                 {"@for (auto t = now();;) a();", kDeclined}},
@@ -148,6 +149,13 @@ TEST(Patch, InsertsAWaitInTheFilesOwnStyle) {
        {"import torch\n@a('cpu'); t = now()\n", kDeclined},
        {"from torch import nn\n@t = now()\n", kDeclined},
        {"import torch\n@t = (model(x), now())\n", kDeclined},
+       {"import torch\n@t = run(), now()\n", kDeclined},
+       {"import torch\n@t = dict(y=x * x, t=now())\n", kDeclined},
+       {"import torch\n@t += 2 * (now() - s)\n", "import torch\ntorch.cuda.synchronize()\nt += 2 * (now() - s)\n"},
+       {"import torch\ndef f():\n@  t = now()\n  import torch.cuda\n", kDeclined},
+       {"import torch\ndef f(torch):\n  def g():\n@    t = now()\n", kDeclined},
+       {"import torch\ndef f():\n  torch.mm(a, b)\n@  t = now()\n",
+        "import torch\ndef f():\n  torch.mm(a, b)\n  torch.cuda.synchronize()\n  t = now()\n"},
        {"import torch\n@t = [now() for _ in r]\n", kDeclined}},
       before_now(Framework::torch));
 }

@@ -19,7 +19,7 @@ struct Spent {
   CallId example, forward;
   std::size_t launches = 0;
   Time gpu{}, idle{};
-  Account in_steps;
+  Account in_steps, in_spikes;      // the second is part of the first
   Time on_host{};                   // of `idle`
   std::vector<HostSample> samples;  // taken in that time
 };
@@ -39,6 +39,9 @@ void share_out(Time time, std::span<const HostSample> samples, Give give) {
 class Breakdown {
  public:
   explicit Breakdown(const Facts& facts) : facts_(facts), trace_(facts.trace), loop_(facts.steps.span()) {
+    for (const Span& step : facts.steps.steady) {
+      if (is_spike(step.length())) spikes_.add(step);
+    }
     for (const Activity& work : trace_.activities) {
       if (!work.on_gpu()) continue;
       working_ = {std::min(working_.start, work.start), std::max(working_.end, work.end)};
@@ -50,6 +53,7 @@ class Breakdown {
       const Time stalled = is_copy ? Time(0) : facts.timeline.page_faults().within(in_loop);
       spent.in_steps[is_copy ? Cost::copies : Cost::kernels] += in_loop.length() - stalled;
       spent.in_steps[Cost::migration] += stalled;
+      spent.in_spikes[is_copy ? Cost::copies : Cost::kernels] += spikes_.within(in_loop);
     }
     for (const CallId id : ids(trace_.calls)) {
       if (is_launch(trace_.calls[id]) && is_work(trace_, trace_.calls[id])) ++spent_on_work_of(id).launches;
@@ -58,8 +62,7 @@ class Breakdown {
 
   void add_to(std::size_t process, Results& results) {
     if (working_.end <= working_.start) return;
-    const std::vector<Span> typical = typical_steps();
-    std::vector<Span> spans = typical;
+    std::vector<Span> spans = typical_;
     spans.push_back(working_);
     const std::span timers(std::ranges::lower_bound(results.timers, process, {}, &TimerSummary::process),
                            std::ranges::upper_bound(results.timers, process, {}, &TimerSummary::process));
@@ -71,8 +74,8 @@ class Breakdown {
 
     auto account = accounts.begin();
     Account of_steps;
-    for (std::size_t i = 0; i < typical.size(); ++i) of_steps += *account++;
-    if (!typical.empty()) add_steps(of_steps, typical, process, results);
+    for (std::size_t i = 0; i < typical_.size(); ++i) of_steps += *account++;
+    if (!typical_.empty()) add_steps(of_steps, process, results);
     results.processes[process].account = *account;
     if (const Notice* refused = trace_.notice(NoticeKind::sampling_refused);
         refused != nullptr && (*account)[Cost::host] >= std::max(account->total() / 10, kLeastHostWorkToSample))
@@ -108,12 +111,13 @@ class Breakdown {
     return spent_[id];
   }
 
-  // The call of the path with most of this cost in the steps, if any has some.
+  // The call of the path with most of this cost in the usual steps, if any has some.
   [[nodiscard]] CallId costliest_in_steps(Cost cost) const {
     std::map<PathId, std::pair<Time, CallId>> paths;
     for (const Spent& spent : spent_) {
       const CallId call = spent.forward ? spent.forward : spent.example;
-      paths.try_emplace(facts_.sites.path(call), Time(0), call).first->second.first += spent.in_steps[cost];
+      paths.try_emplace(facts_.sites.path(call), Time(0), call).first->second.first +=
+          spent.in_steps[cost] - spent.in_spikes[cost];
     }
     const auto most = std::ranges::max_element(paths, {}, [](const auto& each) { return each.second.first; });
     return most != paths.end() && most->second.first > Time(0) ? most->second.second : CallId();
@@ -124,6 +128,7 @@ class Breakdown {
     Spent& spent = spent_under(call);
     if (cost != Cost::recorder) spent.idle += within(working_, idle);
     spent.in_steps[cost] += within(loop_, idle);
+    spent.in_spikes[cost] += spikes_.within(idle);
     if (cost != Cost::host) return;
     spent.on_host += within(working_, idle);
     for (; next_sample_ != trace_.samples.end() && next_sample_->time < idle.end; ++next_sample_) {
@@ -186,8 +191,9 @@ class Breakdown {
     std::vector<HostSample> samples;
     Time lost{};
     for (const Spent& spent : spent_) {
-      std::ranges::copy(samples_in_loop(spent), std::back_inserter(samples));
-      lost += spent.in_steps[Cost::host];
+      std::ranges::copy_if(samples_in_loop(spent), std::back_inserter(samples),
+                           [&](const HostSample& sample) { return spikes_.first_from(sample.time) != sample.time; });
+      lost += spent.in_steps[Cost::host] - spent.in_spikes[Cost::host];
     }
     if (const std::optional<SlowLine> line = slow_line(facts_, samples, lost, next)) {
       steps.place = line->place;
@@ -205,6 +211,8 @@ class Breakdown {
     for (std::size_t i = all.size() / 4; i < all.size() - all.size() / 4; i += stride) some.push_back(all[i]);
     return some;
   }
+
+  [[nodiscard]] bool is_spike(Time step) const { return step > 2 * typical_.back().length(); }
 
   // The time for which the loop's thread was held by GPU work.
   [[nodiscard]] Time blocked_in_loop() const {
@@ -233,7 +241,7 @@ class Breakdown {
                                                                                            : Bound::input;
   }
 
-  void add_steps(const Account& sum, std::span<const Span> typical, std::size_t process, Results& results) const {
+  void add_steps(const Account& sum, std::size_t process, Results& results) const {
     std::vector<Time> lengths(facts_.steps.steady.size());
     std::ranges::transform(facts_.steps.steady, lengths.begin(), &Span::length);
     const auto median_of = [](std::span<const Time> some) {
@@ -247,7 +255,7 @@ class Breakdown {
                       .process = process};
     steps.account = sum.scaled_to(steps.median);
     for (const Time length : lengths) {
-      if (length > 2 * typical.back().length()) ++steps.spikes, steps.in_spikes += length - steps.median;
+      if (is_spike(length)) ++steps.spikes, steps.in_spikes += length - steps.median;
     }
     if (const std::size_t third = lengths.size() / 3; lengths.size() >= kFewestForDrift)
       steps.drift = median_of(std::span(lengths).last(third)) - median_of(std::span(lengths).first(third));
@@ -270,6 +278,8 @@ class Breakdown {
   const Facts& facts_;
   const Trace& trace_;
   Span loop_, working_{Time::max(), Time::min()};
+  std::vector<Span> typical_ = typical_steps();
+  Spans spikes_;
   Table<Spent> spent_;
   Table<Trail, Id<Spent>> by_trail_;
   std::map<std::pair<TrailId, TrailId>, Id<Spent>> of_backward_;

@@ -10,8 +10,8 @@ namespace {
 class LineSums {
  public:
   LineTime& add(const SourceFrame& frame, bool is_users, const StackTime& stack) {
-    LineTime& line =
-        lines_.try_emplace({frame.file, frame.line, frame.function}, LineTime{frame, is_users}).first->second;
+    const std::string function = frame.line == 0 ? frame.function : "";  // a lambda shares its line
+    LineTime& line = lines_.try_emplace({frame.file, frame.line, function}, LineTime{frame, is_users}).first->second;
     line.launches += stack.launches;
     line.gpu += stack.gpu;
     if (stack.is_backward) line.backward += stack.gpu;

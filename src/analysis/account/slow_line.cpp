@@ -1,5 +1,5 @@
-// It goes from the outermost frame inward, each time to the line with the most samples. A function whose time is spread
-// over its lines is thus named by the line that calls it.
+// Unless one line has half the time, it goes from the outermost frame inward, each time to the line with the most
+// samples. A function whose time is spread over its lines is thus named by the line that calls it.
 #include "analysis/account/slow_line.hpp"
 
 #include <algorithm>
@@ -24,22 +24,22 @@ std::pair<Key, Time> heaviest(const std::map<Key, Time>& times) {
   return *most;
 }
 
-}  // namespace
+using Times = std::map<HostPlaceId, Time>;
 
-std::optional<SlowLine> slow_line(const Program& program, std::span<const HostSample> samples, Time lost, CallId next) {
-  if (samples.size() < kFewestSamples) return std::nullopt;
-  const HostPlaces& places = program.host_places;
-  std::map<HostPlaceId, Time> beneath;
-  Time all{};
-  for (const HostSample& sample : samples) {
-    all += sample.stands_for;
-    if (const HostPlaceId place = places.of(sample)) beneath[place] += sample.stands_for;
-  }
-  all = std::max({all, lost, Time(1)});
+// Keeps the places that end in one line, by whatever callers, if that line has at least this time.
+bool narrow_to_one_line(const HostPlaces& places, Times& times, Time least) {
+  const auto line_of = [&](HostPlaceId id) { return line_key(places[id].place.stack.front()); };
+  std::map<decltype(line_key(SourceFrame())), Time> lines;
+  for (const auto& [id, time] : times) lines[line_of(id)] += time;
+  const auto most = heaviest(lines);
+  if (most.second < least) return false;
+  std::erase_if(times, [&](const auto& each) { return line_of(each.first) != most.first; });
+  return true;
+}
 
-  // A caller of the loop holds all its time, and that says nothing.
-  const Place call = program.sites.place(next);
-  bool holds_loop = true;
+// Keeps the places beneath one path, and gives its depth.
+std::size_t narrow_to_one_path(const HostPlaces& places, Times& beneath, Time least, const Place& call) {
+  bool holds_loop = true;  // a caller of the loop holds all its time, and that says nothing
   std::size_t depth = 0;
   for (Time held{};; ++depth) {
     std::map<decltype(line_key(SourceFrame())), Time> lines;
@@ -48,24 +48,44 @@ std::optional<SlowLine> slow_line(const Program& program, std::span<const HostSa
     }
     if (lines.empty()) break;
     const auto most = heaviest(lines);
-    if (most.second < all / kLeastPartOfLoss || (!holds_loop && most.second < held / 2)) break;
+    if (most.second < least || (!holds_loop && most.second < held / 2)) break;
     const auto is_it = [&](const SourceFrame* frame) { return frame != nullptr && line_key(*frame) == most.first; };
     std::erase_if(beneath, [&](const auto& each) { return !is_it(frame_at(places[each.first].place, depth)); });
     holds_loop &= is_it(frame_at(call, depth));
     held = most.second;
   }
-  const auto is_deeper = [&](HostPlaceId id) { return places[id].place.stack.size() > depth; };
-  if (holds_loop) std::erase_if(beneath, [&](const auto& each) { return is_deeper(each.first); });
+  if (holds_loop)
+    std::erase_if(beneath, [&](const auto& each) { return places[each.first].place.stack.size() > depth; });
+  return depth;
+}
 
+}  // namespace
+
+std::optional<SlowLine> slow_line(const Program& program, std::span<const HostSample> samples, Time lost, CallId next) {
+  const HostPlaces& places = program.host_places;
+  Times beneath;
+  Time all{};
+  for (const HostSample& sample : samples) {
+    all += sample.stands_for;
+    if (const HostPlaceId place = places.of(sample)) beneath[place] += sample.stands_for;
+  }
+  if (samples.size() < kFewestSamples || beneath.empty()) return std::nullopt;
+  all = std::max({all, lost, Time(1)});
+
+  const Place call = program.sites.place(next);
+  const std::size_t depth = narrow_to_one_line(places, beneath, all / 2)
+                                ? SIZE_MAX
+                                : narrow_to_one_path(places, beneath, all / kLeastPartOfLoss, call);
   Time time{};
   std::map<std::string, Time> packages;
   for (const auto& [id, part] : beneath) {
     time += part;
-    packages[is_deeper(id) ? "" : function_in_file(places[id].package)] += part;
+    packages[places[id].place.stack.size() > depth ? "" : function_in_file(places[id].package)] += part;
   }
   if (time < all / kLeastPartOfLoss || beneath.empty()) return std::nullopt;
   const auto [package, in_package] = heaviest(packages);
-  SlowLine line{outer_part(places[beneath.begin()->first].place, depth), in_package > time / 2 ? package : "",
+  const Place& most = places[heaviest(beneath).first].place;
+  SlowLine line{outer_part(most, std::min(depth, most.stack.size())), in_package > time / 2 ? package : "",
                 static_cast<double>(time.count()) / static_cast<double>(all.count())};
   line.place.example = next;
   line.place.helpers = call.stack;

@@ -41,7 +41,7 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "The system does not permit samples of the host's stacks ({0}), so host work counts on the line of the next CUDA "
      "call. They need kernel.perf_event_paranoid at 2 or less, kernel.yama.ptrace_scope at 1 or less, and in Docker "
      "--cap-add PERFMON."},
-    {NoteKind::unused_mine, "unused-mine", "--mine {0} matches no code that led to a CUDA call."},
+    {NoteKind::unused_mine, "unused-mine", "--mine {0} matches no code that was seen to run."},
     {NoteKind::trace_mended, "trace-damaged", "{0} has broken records: {1}."},
     {NoteKind::repeated_ranks, "repeated-ranks",
      "There is more than one file for {1}, as from a restart or from several jobs. This report adds them up. To see "

@@ -10,6 +10,8 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/names.hpp"
+#include "base/suppression_comment.hpp"
+#include "source/redaction.hpp"
 #include "wire/installed.hpp"
 
 namespace kerntime {
@@ -62,26 +64,7 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 
 bool is_suppression(std::string_view line) {
   line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
-  return starts_with_any(line, {"//", "/*", "#"}) && contains(line, "kerntime: ignore ");
-}
-
-// A sample can land on any line, such as one that logs in with a token.
-std::string without_strings(std::string_view line) {
-  std::string rest;
-  char open = 0;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    const bool quotes = line[at] == '"' || line[at] == '\'';
-    if (open == 0) {
-      rest += line[at];
-      if (quotes) rest += "...", open = line[at];
-      if (quotes && line.substr(at).starts_with(std::string(3, open))) break;
-    } else if (line[at] == open) {
-      rest += std::exchange(open, 0);
-    } else if (line[at] == '\\') {
-      ++at;
-    }
-  }
-  return rest;
+  return starts_with_any(line, {"//", "/*", "#"}) && !suppressed_rules(line).empty();
 }
 
 bool is_quoted(const Trace& trace, const Frame& frame) {
@@ -132,6 +115,7 @@ void add_excerpts(Trace& trace, Interner& intern, SourcesThatRan& sources) {
   for (const auto& [frame, caller] : trace.sampled_stacks) {
     if (!is_quoted(trace, frame)) continue;
     if (!wanted.contains(frame.file)) uses[frame.file].is_only_sampled = true;
+    if (!frame.module) scripts.insert(frame.file);
     wanted[frame.file].try_emplace(frame.line, false);
   }
   const std::set<TextId> with_clocks = files_with_clocks(trace);
@@ -143,12 +127,17 @@ void add_excerpts(Trace& trace, Interner& intern, SourcesThatRan& sources) {
     whole << source->rdbuf();
     const std::string text = std::move(whole).str();
     const std::vector<std::string_view> lines = lines_of(text);
+    // A sample can land on any line, such as one that logs in with a token.
+    const bool is_sampled = std::ranges::any_of(numbers, [](const auto& each) { return !each.second; });
+    const source::Grammar grammar = scripts.contains(file) ? source::Grammar::python : source::Grammar::cpp;
+    const std::string redacted = is_sampled ? source::without_strings(grammar, text) : "";
+    const std::vector<std::string_view> safe_lines = lines_of(redacted);
     for (const auto& [line, has_call] : numbers) {
       if (line == 0 || line > lines.size()) continue;
       if (line > 1 && !numbers.contains(line - 1) && is_suppression(lines[line - 2]))
         trace.source_lines.add({file, line - 1, intern(lines[line - 2])});
-      trace.source_lines.add(
-          {file, line, has_call ? intern(lines[line - 1]) : intern(without_strings(lines[line - 1]))});
+      if (has_call || (line <= safe_lines.size() && !safe_lines[line - 1].empty()))
+        trace.source_lines.add({file, line, intern((has_call ? lines : safe_lines)[line - 1])});
     }
     trace.quoted_files.add({path, digest_of_lines(text)});
     if (with_clocks.contains(file)) trace.whole_sources.push_back({path, path, text, scripts.contains(file)});
