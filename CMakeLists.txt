@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(kerntime VERSION 0.1.0 DESCRIPTION "The honest stopwatch for CUDA" LANGUAGES C CXX)
+file(STRINGS python/kerntime/__init__.py version REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS python/kerntime/__init__.py)
+project(kerntime VERSION ${version} DESCRIPTION "The honest stopwatch for CUDA" LANGUAGES C CXX)
 
 option(KERNTIME_TESTS "Build the tests" OFF)
 option(KERNTIME_SANITIZE "Build with ASan, UBSan and libFuzzer; needs Clang" OFF)

@@ -16,7 +16,7 @@ kerntime_library(measure kerntime_base)
 set_target_properties(kerntime_base kerntime_measure PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
 kerntime_library(trace kerntime_base)
 kerntime_library(formats kerntime_trace fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson SQLite3::SQLite3 ZLIB::ZLIB
-  Threads::Threads)
+  PkgConfig::compression Threads::Threads)
 kerntime_library(source kerntime_base kerntime_tree_sitter)
 kerntime_library(resolve kerntime_trace kerntime_source fmt::fmt)
 kerntime_library(analysis kerntime_resolve kerntime_measure)

@@ -5,6 +5,7 @@
 
 #include "analysis/cases/case_choice.hpp"
 #include "analysis/cases/case_rates.hpp"
+#include "base/pattern.hpp"
 #include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"

@@ -60,7 +60,7 @@ int compare_command(const CompareOptions& options);
 int compare_recordings(const CompareOptions& options);
 
 struct OccupancyOptions {
-  std::string binary, device, block, grid, json;
+  std::string binary, kernel, device, block, grid, json;
   int registers = 0, shared = 0;
 };
 int occupancy_command(const OccupancyOptions& options);

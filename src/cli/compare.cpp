@@ -13,6 +13,7 @@
 #include "analysis/cases/unpaired_total.hpp"
 #include "base/command_line.hpp"
 #include "base/names.hpp"
+#include "base/pattern.hpp"
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/progress_bar.hpp"

@@ -43,7 +43,7 @@ bool may_be_a_trace(const fs::path& file) {
   const std::string ending = file.extension();
   if (file.filename().native().starts_with('.') || is_directory(file, ignored)) return false;
   if (is_any_of(ending, {".nsys-rep", ".qdrep"})) return !exists(fs::path(file).replace_extension(".sqlite"), ignored);
-  return is_any_of(ending, {".kt", ".json", ".gz", ".sqlite", ".sqlite3", ".db", ".trace"});
+  return is_any_of(ending, {".kt", ".json", ".gz", ".zst", ".sqlite", ".sqlite3", ".db", ".trace"});
 }
 
 void add_files(const fs::path& name, std::vector<Input>& inputs) {
@@ -110,7 +110,7 @@ bool starts_as_trace(const fs::path& file) {
   std::string start(kMostBeforeEvents, '\0');
   std::ifstream stream(file, std::ios::binary);
   start.resize(static_cast<std::size_t>(stream.read(start.data(), std::ssize(start)).gcount()));
-  if (starts_with_any(start, {"SQLite format 3", "\x1f\x8b"})) return true;
+  if (starts_with_any(start, {"SQLite format 3", "\x1f\x8b", "\x28\xB5\x2F\xFD"})) return true;
   std::erase_if(start, [](char each) { return contains(" \t\r\n\xEF\xBB\xBF", {&each, 1}); });
   return start.starts_with(R"([{")") || (start.starts_with('{') && contains(start, R"("traceEvents":)"));
 }

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
-#include <zlib.h>
 
-#include <memory>
+#include <algorithm>
 
-#include "formats/json/text.hpp"
 #include "runner/logs/collect.hpp"
 #include "trace/job.hpp"
 
@@ -40,23 +38,6 @@ Member member_in_name(std::string_view name) {
   return {};
 }
 
-// PyTorch writes it ahead of the events.
-std::optional<std::int32_t> world_size_in(const fs::path& path) {
-  std::error_code ignored;
-  if (!is_regular_file(path, ignored)) return std::nullopt;
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
-  std::string head(1U << 16U, '\0');
-  if (!file || gzread(file.get(), head.data(), static_cast<unsigned>(head.size())) <= 0) return std::nullopt;
-  std::string_view text = head;
-  if (!take_past(text, R"("distributedInfo")") || !take_past(text, ":")) return std::nullopt;
-  text = json::after_space(text);
-  if (const json::Extent extent = json::extent_of(text); extent.kind == json::Extent::Kind::whole)
-    text = text.substr(0, extent.length);
-  if (!take_past(text, R"("world_size")") || !take_past(text, ":")) return std::nullopt;
-  text = json::after_space(text);
-  return take_count(text);
-}
-
 }  // namespace
 
 std::string recording_stem(const Member& member) {
@@ -80,9 +61,9 @@ std::string name_for_rank(const std::string& name, std::int32_t rank) {
 }
 
 Member member_of(const fs::path& file, const Recording& recording) {
-  if (!recording.source) return member_in_name(file.filename().native());
-  const bool has_rank = !recording.processes.empty() && recording.processes.front().rank;
-  return {.size = has_rank ? world_size_in(file) : std::nullopt};
+  Member member = recording.source ? Member() : member_in_name(file.filename().native());
+  for (const Trace& trace : recording.processes) member.size = std::max(member.size, trace.job_size);
+  return member;
 }
 
 }  // namespace kerntime

@@ -14,7 +14,7 @@ std::string recording_stem(const Member& member);
 // "out.json" gives "out.rank3.json". A file name whose last number is the rank is that rank's own already, and stays.
 std::string name_for_rank(const std::string& name, std::int32_t rank);
 
-// From a recording's name, or from the world_size at the head of a PyTorch trace.
+// From a recording's name, and what its processes were told.
 Member member_of(const std::filesystem::path& file, const Recording& recording);
 
 }  // namespace kerntime

@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/names.hpp"
+#include "base/pattern.hpp"
 #include "cli/commands.hpp"
 #include "gpu/device_query.hpp"
 #include "report/studies.hpp"
@@ -72,6 +73,16 @@ std::optional<Number> size_in(const std::string& text, bool of_grid,
   return static_cast<Number>(sizes[0] * sizes[1] * sizes[2]);
 }
 
+gpu::Binary chosen_kernels(const OccupancyOptions& options) {
+  check_pattern(options.kernel, "--kernel");
+  gpu::Binary binary = gpu::read_binary(options.binary);
+  const Pattern wanted(options.kernel);
+  if (std::erase_if(binary.kernels, [&](const auto& each) { return !wanted.occurs_in(each.signature); }) != 0 &&
+      binary.kernels.empty())
+    throw Error(fmt::format("no kernel in {} matches {}", options.binary, options.kernel));
+  return binary;
+}
+
 }  // namespace
 
 int occupancy_command(const OccupancyOptions& options) {
@@ -98,7 +109,7 @@ int explain_command(const OccupancyOptions& options) {
   const ReportWriter writer(options.json, stdout);
   std::vector<std::string> notes;
   const auto card = options.device.empty() ? std::nullopt : std::optional(card_for(options.device, notes));
-  gpu::Explanation explanation = explain(gpu::read_binary(options.binary), card, size_in<int>(options.block, false));
+  gpu::Explanation explanation = explain(chosen_kernels(options), card, size_in<int>(options.block, false));
   explanation.notes.insert(explanation.notes.end(), notes.begin(), notes.end());
   writer.write(explanation);
   return 0;

@@ -31,7 +31,7 @@ void columns(Is<Recording> auto& row, auto&& visit) {
 void columns(Is<Gap> auto& row, auto&& visit) { visit("kind", row.kind), visit("text", row.text); }
 void columns(Is<Trace> auto& row, auto&& visit) {
   visit("host", row.host), visit("executable", row.executable), visit("pid", row.pid), visit("rank", row.rank);
-  visit("mine", row.mine);
+  visit("mine", row.mine), visit("job_size", row.job_size);
 }
 void columns(Is<Text> auto& row, auto&& visit) { visit("value", row.value); }
 void columns(Is<Module> auto& row, auto&& visit) {

@@ -42,7 +42,12 @@ std::string signature_of(std::string_view name) {
   return demangle(std::string(name));
 }
 
-void add_cubin(const ElfImage& elf, Binary& binary) {
+bool is_for_one_capability(const ElfImage& elf) {
+  const auto compatibility = std::ranges::find(elf.sections, ".nv.compat", &ElfImage::Section::name);
+  return compatibility != elf.sections.end() && compatibility->bytes.starts_with("\x02\x09\x01");
+}
+
+void add_cubin(const ElfImage& elf, Binary& binary, bool is_specific) {
   constexpr unsigned char kIsKernel = 0x10, kFirstNewLayout = 8;
   constexpr std::uint32_t kUnbounded = ~0U;  // the stack of a kernel that recurses
   const int architecture =
@@ -54,7 +59,7 @@ void add_cubin(const ElfImage& elf, Binary& binary) {
   std::map<std::string_view, CompiledKernel> kernels;
   for (const auto& [name, entry] : symbols) {
     if ((entry.st_other & kIsKernel) != 0 && ELF64_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF) {
-      kernels[name] = {signature_of(name), architecture};
+      kernels[name] = {.signature = signature_of(name), .architecture = architecture, .is_specific = is_specific};
     }
   }
   const auto kernel_named = [&](std::string_view name, std::string_view prefix = "") {
@@ -121,36 +126,81 @@ std::string unpacked(const FatEntry& entry, std::string_view stored) {
   return whole;
 }
 
-// A section holds one fat binary for each source file, with zeros between them.
-void add_fat_binaries(std::string_view bytes, Binary& binary) {
-  constexpr std::uint16_t kPtx = 1, kCubin = 2, kLto = 8;
-  while (!(bytes = part(bytes, bytes.find_first_not_of('\0'))).empty()) {
-    const auto header = record_at<FatHeader>(bytes, 0);
-    std::string_view entries = part(bytes, header.header_bytes, header.bytes);
-    if (header.magic != kFatMagic || header.header_bytes < sizeof header || entries.size() != header.bytes)
-      damaged("a fat binary is not whole");
-    bytes = part(bytes, header.header_bytes + header.bytes);
-    const std::size_t first = binary.kernels.size();
-    std::set<int> portable;
-    bool has_cubin = false;
+// The entries of one source file.
+class FatBinary {
+ public:
+  explicit FatBinary(Binary& binary) : binary_(binary), first_(binary.kernels.size()) {}
+
+  void add(std::string_view entries) {
     while (!entries.empty()) {
       const auto entry = record_at<FatEntry>(entries, 0);
       const std::string_view stored = part(entries, entry.header_bytes, entry.bytes);
       if (entry.header_bytes < sizeof entry || stored.size() != entry.bytes)
         damaged("a fat binary's entry is not whole");
+      if (entry.kind == kConcatenated) {
+        add_concatenated(entries.substr(sizeof entry, entry.header_bytes - sizeof entry), unpacked(entry, stored));
+      } else {
+        add_entry(entry, entry.kind == kCubin ? unpacked(entry, stored) : "");
+      }
       entries = part(entries, entry.header_bytes + entry.bytes);
-      if (entry.kind == kPtx || entry.kind == kLto) portable.insert(as_size(entry.architecture));
-      if (entry.kind != kCubin) continue;
-      const std::string image = unpacked(entry, stored);
-      const ElfImage elf(image);
-      if (!elf.whole) damaged("a cubin is not whole");
-      add_cubin(elf, binary);
-      has_cubin = true;
     }
-    for (std::size_t i = first; i < binary.kernels.size() && !portable.empty(); ++i)
-      binary.kernels[i].ptx = *portable.begin();
-    binary.portable_only += !has_cubin && !portable.empty() ? 1 : 0;
-    binary.portable.merge(portable);
+    for (std::size_t i = first_; i < binary_.kernels.size(); ++i) binary_.kernels[i].ptx = ptx_;
+    binary_.portable_only += !has_cubin_ && !ptx_.empty() ? 1 : 0;
+  }
+
+ private:
+  static constexpr std::uint16_t kPtx = 1, kCubin = 2, kLto = 8, kConcatenated = 0x100, kVersion = 0x101;
+  static constexpr std::uint64_t kSpecific = 0x100000, kFamily = 0x200000;
+  static constexpr std::size_t kMostTargets = 256;
+
+  void add_entry(const FatEntry& entry, std::string_view image) {
+    using Reach = PtxTarget::Reach;
+    const bool is_specific = (entry.flags & kSpecific) != 0;
+    if (entry.kind == kPtx || entry.kind == kLto) {
+      if (ptx_.size() == kMostTargets) damaged("a fat binary has too many entries");
+      const Reach reach = (entry.flags & kFamily) != 0 ? Reach::family : Reach::later_cards;
+      ptx_.push_back({as_size(entry.architecture), is_specific ? Reach::one_capability : reach});
+      binary_.portable.insert(ptx_.back().architecture);
+    }
+    if (entry.kind != kCubin) return;
+    const ElfImage elf(image);
+    if (!elf.whole) damaged("a cubin is not whole");
+    add_cubin(elf, binary_, is_specific);
+    has_cubin_ = true;
+  }
+
+  // nvcc --concat packs several images as one. Their count and headers come first, each header with its image's offset
+  // in place of its own length, and with options of some length after it.
+  void add_concatenated(std::string_view headers, std::string_view images) {
+    constexpr std::size_t kAlignment = 8;
+    auto left = record_at<std::uint32_t>(headers, 0);
+    for (std::size_t at = kAlignment, used = 0; left != 0; at += kAlignment) {
+      if (at + sizeof(FatEntry) > headers.size()) damaged("a concatenated entry is not whole");
+      const auto entry = record_at<FatEntry>(headers, at);
+      const std::string_view image = part(images, entry.header_bytes, entry.bytes);
+      if (entry.version != kVersion || entry.header_bytes < used || image.empty() || image.size() != entry.bytes)
+        continue;
+      add_entry(entry, image);
+      used = entry.header_bytes + image.size();
+      --left;
+    }
+  }
+
+  Binary& binary_;
+  std::size_t first_;
+  std::vector<PtxTarget> ptx_;
+  bool has_cubin_ = false;
+};
+
+// A section holds one fat binary for each source file, with zeros between them.
+void add_fat_binaries(std::string_view bytes, Binary& binary) {
+  while (!(bytes = part(bytes, bytes.find_first_not_of('\0'))).empty()) {
+    const auto header = record_at<FatHeader>(bytes, 0);
+    const std::string_view entries = part(bytes, header.header_bytes, header.bytes);
+    if (header.magic != kFatMagic || header.header_bytes < sizeof header || entries.size() != header.bytes)
+      damaged("a fat binary is not whole");
+    bytes = part(bytes, header.header_bytes + header.bytes);
+    FatBinary(binary).add(entries);
   }
 }
 
@@ -171,7 +221,7 @@ void add_elf(std::string_view bytes, Binary& binary) {
   if (elf.header.e_ident[EI_CLASS] == ELFCLASS32) throw Error("it is 32-bit code");
   const std::size_t segments = std::size_t{elf.header.e_phnum} * elf.header.e_phentsize;
   if (!elf.whole || part(bytes, elf.header.e_phoff).size() < segments) damaged("its sections are not all there");
-  if (elf.header.e_machine == EM_CUDA) return add_cubin(elf, binary);
+  if (elf.header.e_machine == EM_CUDA) return add_cubin(elf, binary, is_for_one_capability(elf));
 
   // Once it is linked, the relocatable code is only kept for later links.
   const auto has_linked = std::ranges::count(elf.sections, ".nv_fatbin", &ElfImage::Section::name) != 0;
@@ -213,7 +263,8 @@ Binary binary_in(std::string_view bytes) {
     return std::tie(of.signature, of.architecture, of.needs.registers, of.needs.shared_bytes, of.local_bytes);
   };
   std::vector<CompiledKernel>& kernels = binary.kernels;  // a template may be in several source files
-  std::ranges::sort(kernels, {}, identity);
+  std::ranges::stable_sort(kernels, {}, &CompiledKernel::is_specific);
+  std::ranges::stable_sort(kernels, {}, identity);
   kernels.erase(std::unique(kernels.begin(), kernels.end(),
                             [&](const auto& a, const auto& b) { return identity(a) == identity(b); }),
                 kernels.end());

@@ -10,13 +10,21 @@
 
 namespace kerntime::gpu {
 
+// What some PTX was written for.
+struct PtxTarget {
+  enum class Reach : std::uint8_t { later_cards, family, one_capability };  // compute_100, compute_100f, compute_100a
+  int architecture = 0;
+  Reach reach = Reach::later_cards;
+};
+
 struct CompiledKernel {
   std::string signature;
   int architecture = 0;  // 90 for sm_90
   KernelNeeds needs;
-  int local_bytes = 0;     // for each thread: its stack, spills included
-  bool recurses = false;   // so its stack may grow beyond that
-  std::optional<int> ptx;  // the oldest architecture of any PTX beside it
+  int local_bytes = 0;         // for each thread: its stack, spills included
+  bool recurses = false;       // so its stack may grow beyond that
+  bool is_specific = false;    // it is for an "a" target, such as sm_90a
+  std::vector<PtxTarget> ptx;  // that is beside it
 };
 
 struct Binary {

@@ -43,6 +43,7 @@ constexpr std::array kArchitectures = std::to_array<Architecture>({
   {10, 0,  2048, 32,    64 * K, 64 * K, 255, 256, 4,   228 * K, 227 * K, 128, K,   128},
   {10, 1,  1536, 24,    64 * K, 64 * K, 255, 256, 4,   228 * K, 227 * K, 128, K,   128},
   {10, 3,  2048, 32,    64 * K, 64 * K, 255, 256, 4,   228 * K, 227 * K, 128, K,   128},
+  {10, 7,  1024, 16,    64 * K, 64 * K, 255, 256, 4,   228 * K, 227 * K, 128, K,   128},
   {11, 0,  1536, 24,    64 * K, 64 * K, 255, 256, 4,   228 * K, 227 * K, 128, K,   128},
   {12, 0,  1536, 24,    64 * K, 64 * K, 255, 256, 4,   100 * K,  99 * K, 128, K,   128},
   {12, 1,  1536, 24,    64 * K, 64 * K, 255, 256, 4,   100 * K,  99 * K, 128, K,   128},
@@ -71,7 +72,8 @@ constexpr std::array kModels = std::to_array<Model>({
   {"L40", 89, 142}, {"L40S", 89, 142}, {"RTX 6000 Ada", 89, 142}, {"GeForce RTX 4060", 89, 24},
   {"GeForce RTX 4070", 89, 46}, {"GeForce RTX 4080", 89, 76}, {"GeForce RTX 4090", 89, 128}, {"H100", 90, 132},
   {"H100 PCIe", 90, 114}, {"H100 NVL", 90, 132}, {"H200", 90, 132},
-  {"GH200", 90, 132}, {"B200", 100, 148}, {"GeForce RTX 5070", 120, 48},
+  {"H800", 90, 132}, {"H800 PCIe", 90, 114}, {"H20", 90, 78}, {"GH200", 90, 132}, {"B200", 100, 148},
+  {"GB200", 100, 152}, {"B300", 103, 148}, {"GeForce RTX 5060", 120, 30}, {"GeForce RTX 5070", 120, 48},
   {"GeForce RTX 5080", 120, 84}, {"GeForce RTX 5090", 120, 170}, {"RTX PRO 6000", 120, 188}, {"GB10", 121, 48},
 });
 // clang-format on
@@ -80,11 +82,11 @@ constexpr std::array kModels = std::to_array<Model>({
 // memory are dropped: on others, they may mean another number of multiprocessors.
 std::string key_of(std::string_view name) {
   static const std::regex filler("nvidia|geforce|tesla|generation|[^a-z0-9]");
-  static const std::regex form(R"(sxm\d?|hbm\de?|pcie)");
+  static const std::regex form(R"(sxm\d?( ac\b)?|hbm\de?|pcie)");
   static const std::regex memory(R"([- ]\d+ ?gb)");
   std::string key(name);
   std::ranges::transform(key, key.begin(), [](unsigned char c) { return std::tolower(c); });
-  const bool other_h100 = contains(key, "h100") && contains(key, "pcie");
+  const bool other_h100 = contains_any(key, {"h100", "h800"}) && contains(key, "pcie");
   if (std::regex_search(key, form)) key = std::regex_replace(std::regex_replace(key, memory, ""), form, "");
   return std::regex_replace(key, filler, "") + (other_h100 ? "pcie" : "");
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <regex>
 
 #include "base/error.hpp"
@@ -14,6 +15,7 @@ namespace {
 std::string words_of(std::string text) {
   std::erase(text, '\0');
   text = std::regex_replace(text, std::regex("&(nbsp|quot|gt);|<[/a-z ]{1,12}>"), " ");
+  text = std::regex_replace(text, std::regex(R"((\x1b|\^\[)?\[[0-9;]{1,20}m|\x1b\[[mK])"), "");  // colours
   std::string words;
   for (const char c : text) {
     const bool gap = c <= ' ' || c > '~' || std::string_view("*>`|\"#").find(c) != std::string_view::npos;
@@ -50,26 +52,45 @@ Card card_in(const std::string& text, const std::string& name) {
   return card;
 }
 
+struct Section {
+  int number;
+  std::string name;
+  std::size_t from, until = std::string::npos;
+};
+
+std::vector<Section> sections_of(const std::string& words) {
+  // The name ends where one of the first lines of any version begins.
+  const std::regex heading(
+      R"(Device (\d{1,2}) ?: ?([^:]{1,80}?) ?(?=CUDA (Driver|Runtime|Capability)|Major revision|Total amount|\( ?\d{1,4}\) Multi))");
+  std::vector<Section> sections;
+  for (std::sregex_iterator at(words.begin(), words.end(), heading), end; at != end; ++at) {
+    const auto start = static_cast<std::size_t>(at->position());
+    if (!sections.empty()) sections.back().until = start;
+    sections.push_back({std::stoi((*at)[1]), (*at)[2], start + static_cast<std::size_t>(at->length())});
+  }
+  if (!sections.empty()) return sections;
+  // With no headings, each card after the first begins at its compute capability.
+  const std::regex capability("Major ?/ ?Minor version number ?:|Major revision number ?:", std::regex::icase);
+  for (std::sregex_iterator at(words.begin(), words.end(), capability), end; at != end; ++at) {
+    const auto start = static_cast<std::size_t>(sections.empty() ? 0 : at->position());
+    if (!sections.empty()) sections.back().until = start;
+    sections.push_back({static_cast<int>(sections.size()), "the pasted GPU", start});
+  }
+  if (sections.empty()) sections.push_back({0, "the pasted GPU", 0});
+  return sections;
+}
+
 }  // namespace
 
 PastedCard read_device_query(std::string text, std::optional<int> number) {
   const std::string words = words_of(std::move(text));
-  // The name ends where one of the first lines of any version begins.
-  const std::regex heading(
-      R"(Device (\d{1,2}) ?: ?([^:]{1,80}?) ?(?=CUDA (Driver|Runtime|Capability)|Major revision|Total amount|\( ?\d{1,4}\) Multi))");
-  std::optional<Card> card;
-  std::vector<int> numbers;
-  for (std::sregex_iterator at(words.begin(), words.end(), heading), end; at != end;) {
-    numbers.push_back(std::stoi((*at)[1]));
-    const std::string name = (*at)[2];
-    const auto from = (*at)[0].second;
-    const auto until = ++at != end ? (*at)[0].first : words.end();
-    if (!card && number.value_or(numbers.back()) == numbers.back()) card = card_in({from, until}, name);
-  }
-  if (numbers.empty()) return {card_in(words, "the pasted GPU")};
-  if (!card)
+  const std::vector<Section> sections = sections_of(words);
+  std::vector<int> numbers(sections.size());
+  std::ranges::transform(sections, numbers.begin(), &Section::number);
+  const auto chosen = std::ranges::find(sections, number.value_or(numbers.front()), &Section::number);
+  if (chosen == sections.end())
     throw Error(fmt::format("there is no device {}, only {}", number.value_or(0), fmt::join(numbers, " and ")));
-  return {*card, numbers};
+  return {card_in(words.substr(chosen->from, chosen->until - chosen->from), chosen->name), numbers};
 }
 
 }  // namespace kerntime::gpu

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <climits>
+#include <algorithm>
 #include <map>
 
 #include "base/error.hpp"
@@ -10,10 +10,16 @@
 namespace kerntime::gpu {
 namespace {
 
-// Code runs on later cards of its own major version. Failing that, the nearest code is the best guide.
-std::pair<bool, int> distance_from(const Architecture& card, int code) {
+bool runs_on(const Architecture& card, PtxTarget code) {
   const int own = card.major * 10 + card.minor;
-  return {code / 10 != card.major || code > own, std::abs(own - code)};
+  if (code.reach == PtxTarget::Reach::one_capability) return code.architecture == own;
+  return code.architecture <= own && (code.reach != PtxTarget::Reach::family || code.architecture / 10 == card.major);
+}
+
+// Code runs on later cards of its own major version. Failing that, the nearest code is the best guide.
+std::pair<bool, int> distance_from(const Architecture& card, const CompiledKernel& code) {
+  const auto reach = code.is_specific ? PtxTarget::Reach::one_capability : PtxTarget::Reach::family;
+  return {!runs_on(card, {code.architecture, reach}), std::abs(card.major * 10 + card.minor - code.architecture)};
 }
 
 void add_notes(const Binary& binary, bool foreign, Explanation& result) {
@@ -50,7 +56,7 @@ Explanation explain(const Binary& binary, const std::optional<Card>& card, std::
   std::map<std::string_view, std::pair<bool, int>> nearest;
   for (const CompiledKernel& kernel : binary.kernels) {
     if (!card) break;
-    const auto distance = distance_from(card->architecture, kernel.architecture);
+    const auto distance = distance_from(card->architecture, kernel);
     auto& best = nearest.try_emplace(kernel.signature, distance).first->second;
     best = std::min(best, distance);
   }
@@ -58,9 +64,10 @@ Explanation explain(const Binary& binary, const std::optional<Card>& card, std::
   bool foreign = false;
   std::vector<Explanation::Kernel> stranded;
   for (const CompiledKernel& kernel : binary.kernels) {
-    if (card && distance_from(card->architecture, kernel.architecture) != nearest.at(kernel.signature)) continue;
+    if (card && distance_from(card->architecture, kernel) != nearest.at(kernel.signature)) continue;
     const bool is_foreign = card && nearest.at(kernel.signature).first;
-    if (is_foreign && kernel.ptx.value_or(INT_MAX) > card->architecture.major * 10 + card->architecture.minor) {
+    if (is_foreign &&
+        std::ranges::none_of(kernel.ptx, [&](PtxTarget each) { return runs_on(card->architecture, each); })) {
       stranded.push_back({kernel, {}, "it has no code, and no PTX, that this card can run"});
       continue;
     }

@@ -30,21 +30,15 @@ constinit Path root, executable, users_packages;
 constinit std::atomic<bool> started{false}, logged{false}, cuda_in_use{false};
 constinit std::int64_t start_time = 0;  // with the pid, it tells apart the images that exec gives one process
 constinit wire::Process identity{};
+constinit wire::Job job{};
 constinit SpinLock log_lock;
 constinit LogFile process_log{};
 
-int rank_in_job() {
-  for (const wire::JobVariables& names : wire::kJobVariables) {
-    const std::string_view text = wire::variable(names.rank);
-    int rank = 0;
-    if (std::from_chars(text.begin(), text.end(), rank).ec == std::errc{}) return rank;
-  }
-  return -1;
-}
-
 void take_identity() {
+  const wire::PlaceInJob place = wire::place_in_job();
+  job.size = place.size;
   identity = {
-      .pid = getpid(), .rank = rank_in_job(), .watches_memory = watching_memory(), .reads_python = python::is_known()};
+      .pid = getpid(), .rank = place.rank, .watches_memory = watching_memory(), .reads_python = python::is_known()};
   start_time = monotonic_now();
 }
 
@@ -140,6 +134,7 @@ std::string_view mine() { return users_packages.view(); }
 ProcessLog::ProcessLog() : lock_(log_lock) {
   if (process_log.size() != 0) return;
   process_log.append_text(identity, executable.view());
+  if (job.size > 0) process_log.append(job);
   if (!mine().empty()) process_log.append_text(wire::Mine{}, mine());
 }
 

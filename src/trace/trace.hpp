@@ -411,7 +411,7 @@ struct Inferred {
 struct Trace {
   std::string host, executable;
   std::int32_t pid = 0;
-  std::optional<std::int32_t> rank;
+  std::optional<std::int32_t> rank, job_size;
   std::string mine;  // installed code that counts as the user's, as in wire/installed.hpp
 
   Table<Text> texts;

@@ -37,6 +37,7 @@ enum class Tag : std::uint16_t {
   activity,
   migration,
   mine,
+  job,
   // Both.
   name,
   // A thread's log.
@@ -83,6 +84,12 @@ struct alignas(kWord) Process {
   std::int32_t pid;
   std::int32_t rank;  // -1 outside a multi-rank job
   Flag watches_memory, reads_python;
+};
+
+struct alignas(kWord) Job {
+  static constexpr Tag kTag = Tag::job;
+  Header header;
+  std::int32_t size;
 };
 
 // Followed by the value of kMineVariable.

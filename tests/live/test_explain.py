@@ -20,6 +20,8 @@ FORMS = {
     "object": ["-arch=sm_75", "-c", "-maxrregcount=32"],
     "relocatable": ["-arch=sm_90", "-dc"],
     "cubin": ["-arch=sm_90a", "-cubin"],
+    "specific": ["-gencode=arch=compute_100a,code=[sm_100a,compute_100a]", "-fatbin"],
+    "specific_cubin": ["-arch=sm_100a", "-cubin"],
     "newest": ["-arch=sm_120", "-cubin"],
     "lz4": ["-arch=sm_90", "-fatbin", *COMPRESSED, "--compress-mode=speed"],
     "zstd": ["-arch=sm_90", "-fatbin", *COMPRESSED, "--compress-mode=size"],
@@ -85,6 +87,34 @@ def test_a_device_picks_its_code_and_a_block_that_cannot_run_is_explained(lab, c
     assert "afresh from PTX" in lab.kerntime("explain", compiled("executable")[0], "--device", "b200").stdout
     stranded = explain(lab, compiled("executable")[0], "--device", "t4")["kernels"]
     assert len(stranded) == 6 and all("no code" in each["no_occupancy_because"] for each in stranded)
+
+
+@pytest.mark.parametrize("form", ["specific", "specific_cubin"])
+def test_an_a_target_runs_only_on_its_own_capability(lab, compiled, form):
+    for device, runs in [("b200", True), ("b300", False), ("sm_120", False)]:
+        kernels = explain(lab, compiled(form)[0], "--device", device)["kernels"]
+        assert {each["occupancy"] is not None for each in kernels} == {runs}, device
+
+
+def test_concatenated_entries_are_read(lab):
+    kernels = explain(lab, PROGRAMS / "concat.fatbin")["kernels"]
+    assert [(each["arch"], each["shared_bytes"], each["blocks_per_sm"]) for each in kernels] == [
+        ("sm_100", 256, 2),
+        ("sm_103", 256, 2),
+        ("sm_107", 256, 1),
+    ]
+    (stranded,) = explain(lab, PROGRAMS / "concat.fatbin", "--device", "sm_120")["kernels"]
+    assert "no code, and no PTX" in stranded["no_occupancy_because"]
+
+
+def test_kernels_can_be_chosen(lab, compiled):
+    path = compiled("cubin")[0]
+    assert {each["name"] for each in explain(lab, path, "--kernel", "plain|9000")["kernels"]} == {
+        "plain",
+        "tiled<9000>",
+    }
+    assert_refused(lab.kerntime("explain", path, "--kernel", "absent"), "matches absent")
+    assert_refused(lab.kerntime("explain", path, "--kernel", "("), "not a regular expression")
 
 
 def test_static_recursive_and_unregistered_kernels(lab, compiled):

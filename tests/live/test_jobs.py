@@ -150,9 +150,17 @@ def test_a_name_that_ends_in_the_rank_stays_that_ranks_alone(lab, program):
     assert names_in(lab.folder) == ["run01.kt", "run01.rank0.kt"]
 
 
-def test_a_batch_script_is_no_rank(lab, program):
-    lab.environment |= {"SLURM_PROCID": "0", "SLURM_NTASKS": "8"}
-    assert "rank 0" not in lab.record(*program).text
+@pytest.mark.parametrize("step", [{}, {"SLURM_STEP_NUM_TASKS": "1"}])
+def test_a_batch_script_is_no_rank_and_nor_is_a_lone_task(lab, program, step):
+    lab.environment |= {"SLURM_PROCID": "0", "SLURM_NTASKS": "8"} | step
+    run = lab.record(*program)
+    assert "rank 0" not in run.text and run.report["processes"][0]["rank"] is None
+
+
+def test_a_launcher_inside_a_task_gives_the_jobs_size(lab, program):
+    command = ["env", "WORLD_SIZE=4", launcher(lab, "workers", [0, 1], program)]
+    run_ranks(lab, [0], 2, "-o", "job", "--", *command, variables=VARIABLES[-1])
+    assert report(lab, "job")["job"] == {"size": 4, "missing_ranks": [[2, 3]], "arrival": None}
 
 
 def test_only_rank_0_prints_a_report(lab, program):

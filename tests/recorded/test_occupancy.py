@@ -1,6 +1,7 @@
 """occupancy, and the deviceQuery pastes that it reads."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -65,6 +66,39 @@ def test_a_gtx_570_is_suggested_30_blocks_of_768(occupancy, name):
 def test_a_paste_is_read_however_it_travelled(occupancy, paste):
     result = occupancy("--device", "paste.txt", "--block", "1024", "--grid", "2097152", paste=paste)
     assert (result["device"], result["blocks_per_sm"], round(result["waves"], 1)) == ("Tesla K20m", 2, 80_659.7)
+
+
+def test_colour_codes_are_passed_over(occupancy):
+    coloured = re.sub(r"\b\d+\.?\d*", "\x1b[01;32m\\g<0>\x1b[0m\x1b[K", TODAY)
+    assert occupancy("--device", "paste.txt", paste=coloured) == occupancy("--device", "paste.txt", paste=TODAY)
+
+
+def test_cards_with_no_headings_are_counted_in_order(occupancy):
+    card = "CUDA Capability Major/Minor version number: {}\n({}) Multiprocessors\n"
+    first = occupancy("--device", "paste.txt", paste=card.format(6.1, 20) + card.format(5.2, 13))
+    assert first["multiprocessors"] == 20 and "paste.txt:1" in first["notes"][0]["message"]
+    second = occupancy("--device", "paste.txt:1")
+    assert (second["compute_capability"], second["multiprocessors"]) == ("5.2", 13)
+    assert "there is no device 1" in occupancy("--device", "paste.txt:1", paste=card.format(6.1, 20))
+
+
+@pytest.mark.parametrize("size", ["48K", "48k", "48KB", "48 KiB"])
+def test_shared_memory_may_have_a_unit(occupancy, size):
+    assert occupancy("--device", "h100", "--shared", size) == occupancy("--device", "h100", "--shared", "49152")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("NVIDIA B300 SXM6 AC", ("10.3", 148)),
+        ("GB200", ("10.0", 152)),
+        ("H20", ("9.0", 78)),
+        ("H800 PCIe", ("9.0", 114)),
+    ],
+)
+def test_recent_cards_are_known(occupancy, name, expected):
+    card = occupancy("--device", name)
+    assert (card["compute_capability"], card["multiprocessors"]) == expected
 
 
 @pytest.mark.parametrize("paste", [CUDA_4, CUDA_3_2, CUDA_3_0, CUDA_4.partition("\n")[2]])

@@ -8,6 +8,7 @@ import pytest
 from export import Export
 from progress import without_progress
 from script import item_loop
+from zstandard_data import zstd
 
 TEXT = item_loop().text()
 
@@ -36,6 +37,11 @@ REFUSED = {
     "UTF-16": TEXT.encode("utf-16"),
     "gzip data is damaged": damaged_gzip(),
     "not from kerntime or Nsight": other_database(),
+    "zstd data cannot be unpacked": zstd(TEXT.encode())[:4] + b"\xff" * 99,
+    "JAX's or TensorFlow's": gzip.compress(
+        b'{"traceEvents": [{"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "/device:GPU:0"}}]}'
+    ),
+    "rocprof wrote it": '{"rocprofiler-sdk-tool": [{"metadata": {}}]}',
     "gunzip": gzip.compress(other_database()),
 }
 

@@ -15,6 +15,7 @@ import pytest
 from export import Export
 from progress import without_progress
 from script import Script, item_loop
+from zstandard_data import zstd
 
 MEBIBYTE = 1 << 20
 RECORDING = Path(__file__).parents[1] / "version_1/events.kt"
@@ -62,6 +63,10 @@ def edited(tmp_path):
 def test_a_gzip_bomb(refusal, save):
     bomb = gzip.compress(b'{"traceEvents": [') + gzip.compress(b" " * (16 * MEBIBYTE)) * 1000
     assert "250-fold" in refusal("report", save(bomb))
+
+
+def test_a_zstd_bomb(refusal, save):
+    assert "250-fold" in refusal("report", save(zstd(b'{"traceEvents": [') + zstd(b" " * (16 * MEBIBYTE)) * 1000))
 
 
 def test_a_json_value_without_end(refusal, save):

@@ -6,6 +6,7 @@ import re
 
 import pytest
 from script import Script, item_loop
+from zstandard_data import zstd
 
 SCRIPT = item_loop(rounds=2000)  # several windows
 TEXT = SCRIPT.text()
@@ -39,6 +40,7 @@ SAME = {
     "events first and backwards": lambda: json.dumps({"traceEvents": SCRIPT.events[::-1], **SCRIPT.properties}),
     "gzip": lambda: gzip.compress(TEXT.encode(), 1),
     "gzip in two parts": lambda: gzip.compress(TEXT[:999].encode()) + gzip.compress(TEXT[999:].encode(), 1),
+    "zstd in two parts": lambda: zstd(TEXT[:999].encode()) + zstd(TEXT[999:].encode()),
     "since 1970": lambda: re.sub(r'"ts": (\d+)', lambda ts: f'"ts": {int(ts[1]) + 1712195495505582}', TEXT),
     "exponents": lambda: TEXT.replace('"dur": 500.0', '"dur": 5e2'),
     "2021": lambda: as_in_2021(TEXT),
@@ -137,6 +139,11 @@ def test_a_trace_cut_short_gives_what_is_there(report, compressed):
     assert totals(result)[0] == 1500
     assert "cut short" in file_notes(result)[0] and "skipped 1 record" in file_notes(result)[0]
     assert not result["summary"]["complete"]
+
+
+def test_zstd_that_is_cut_short_is_not_complete(report):
+    result = report(zstd(TEXT.encode()) + zstd(b" " * 99)[:-3])
+    assert "cut short" in file_notes(result)[0] and not result["summary"]["complete"]
 
 
 def test_a_kernel_that_was_not_timed_does_not_stretch_the_trace(report):

@@ -1,11 +1,11 @@
 """One trace for each rank of a job."""
 
-import gzip
 import json
 
 import pytest
 from export import Export
 from script import Script, item_loop
+from zstandard_data import zstd
 
 ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)"
 COMPUTE = [3000, 3000, 4000]  # each rank's, in microseconds
@@ -58,7 +58,7 @@ def test_nsight_exports_have_no_ranks_so_the_file_or_the_process_is_named(report
 
 def test_the_world_size_shows_that_the_highest_rank_is_missing(report, save):
     save(pytorch_rank(0), "job/0.json")
-    folder = save(gzip.compress(pytorch_rank(1).text().encode()), "job/1.json.gz").parent
+    folder = save(zstd(pytorch_rank(1).text().encode()), "job/1.json.zst").parent
     assert report(folder)["job"]["missing_ranks"] == [[2, 2]]
 
 

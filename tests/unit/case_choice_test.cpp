@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.hpp"
+#include "base/pattern.hpp"
 
 namespace kerntime::test {
 namespace {

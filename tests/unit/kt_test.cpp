@@ -54,9 +54,9 @@ void each_field(T& row, Visit& visit) {
     all(a, b, c, d, e, f, g, h, i, j, k);
   } else if constexpr (kIsAny<T, Trace>) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae, af, ag, ah,
-           ai, aj, ak, whole_sources, imported, inferred] = row;
+           ai, aj, ak, al, whole_sources, imported, inferred] = row;
     all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae, af, ag, ah,
-        ai, aj, ak);
+        ai, aj, ak, al);
   } else if constexpr (requires { row.emplace_back(); }) {
     for (auto& element : row) each_field(element, visit);
   } else {
@@ -184,6 +184,7 @@ TEST_F(KtFile, KeepsEveryField) {
     each_field(recording, scramble);
     recording.processes[0].launches = recording.processes[2].launches = trace.launches;
     recording.processes[0].rank = seed;
+    recording.processes[0].job_size = seed + 1;
     for (Trace& process : recording.processes) {
       for (Call& call : process.calls) call.flags %= 1U << kt::kFlagNames.size();
     }

@@ -4,41 +4,11 @@
 
 #include <algorithm>
 #include <numeric>
-#include <regex>
 
 #include "base/error.hpp"
+#include "base/pattern.hpp"
 
 namespace kerntime {
-namespace {
-
-// By default libstdc++ recurses for each character and starts afresh at each, so a long template name overflows the
-// stack. Its other engine does not recurse so, and with a prefix that matches anything it needs only one pass.
-class Pattern {
- public:
-  explicit Pattern(const std::string& text)
-      : regex_("[^]*(?:" + text + ")", std::regex::ECMAScript | std::regex_constants::__polynomial) {}
-
-  [[nodiscard]] bool occurs_in(const std::string& text) const {
-    return std::regex_search(text, regex_, std::regex_constants::match_continuous);
-  }
-
- private:
-  std::regex regex_;
-};
-
-}  // namespace
-
-void check_pattern(const std::string& pattern, std::string_view option) {
-  try {
-    const std::regex alone(pattern);  // "a)(b" would pass inside brackets
-    const Pattern usable(pattern);
-  } catch (const std::regex_error& error) {
-    if (error.code() == std::regex_constants::error_complexity)
-      throw Error(fmt::format("{} {} has a back reference: write that part out again", option, pattern));
-    throw Error(fmt::format("{} {} is not a regular expression: {}", option, pattern, error.what()));
-  }
-}
-
 std::vector<KernelCase> matching(const std::vector<KernelCase>& cases, const std::string& pattern, bool ranges) {
   constexpr std::size_t kMostListed = 40;
   const Pattern wanted(pattern);

@@ -12,9 +12,6 @@ std::vector<KernelCase> matching(const std::vector<KernelCase>& cases, const std
 double time_of_matching(const std::vector<KernelCase>& cases, const std::string& pattern);
 bool matches(const KernelCase& kernel, const std::string& pattern);
 
-// Throws an Error unless `matching` can take it.
-void check_pattern(const std::string& pattern, std::string_view option);
-
 // The costliest, until the rest hold a negligible share of the GPU time. In their first order.
 std::vector<KernelCase> costliest(const std::vector<KernelCase>& cases, std::size_t most,
                                   double negligible_share = 0.01);

@@ -1,12 +1,11 @@
-// A JSON file of any size, plain or gzip, as windows that end at seams.
+// A JSON file of any size, as windows that end at seams.
 #pragma once
 
-#include <zlib.h>
-
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <string_view>
+
+#include "formats/json/unpacked_file.hpp"
 
 namespace kerntime::json {
 
@@ -23,19 +22,19 @@ struct Window {
 class WindowReader {
  public:
   // Throws an Error with the cause alone, as does read().
-  WindowReader(const std::filesystem::path& path, std::size_t window_bytes);
+  WindowReader(const std::filesystem::path& path, std::size_t window_bytes)
+      : file_(path), window_bytes_(window_bytes) {}
 
   // Returns false once the last window has been read.
   bool read(Window& window);
 
-  // Whether the compressed data stopped before its end.
-  [[nodiscard]] bool cut_short() const { return cut_short_; }
+  [[nodiscard]] bool cut_short() const { return file_.cut_short(); }
 
  private:
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  UnpackedFile file_;
   std::size_t window_bytes_;
   std::string left_;  // from the last seam on
-  bool ended_ = false, cut_short_ = false;
+  bool ended_ = false;
 };
 
 }  // namespace kerntime::json

@@ -175,7 +175,10 @@ void Gatherer::add_property(std::string_view key, std::string_view json) {
   if (key != "deviceProperties" && key != "distributedInfo") return;
   const std::string mended = json::mend(json).value_or(json::Mended()).text;
   const nlohmann::json value = nlohmann::json::parse(mended, nullptr, false);
-  if (key == "distributedInfo" && number_in(value, "rank", -1) >= 0) profile_.trace.rank = number_in(value, "rank");
+  if (key == "distributedInfo" && number_in(value, "rank", -1) >= 0) {
+    profile_.trace.rank = number_in(value, "rank");
+    if (number_in(value, "world_size") > 0) profile_.trace.job_size = number_in(value, "world_size");
+  }
   if (key != "deviceProperties" || !value.is_array()) return;
   for (const nlohmann::json& gpu : value) {
     const auto name = gpu.find("name");

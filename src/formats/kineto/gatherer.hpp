@@ -12,7 +12,7 @@ class Gatherer {
 
   void add(const Event& event);
 
-  // Only the GPUs and the rank are taken. The rest may hold the user's environment.
+  // Only the GPUs and the place in a job are taken. The rest may hold the user's environment.
   void add_property(std::string_view key, std::string_view json);
 
   // Throws a NotATrace if nothing showed that PyTorch wrote the file.

@@ -1,4 +1,4 @@
-// PyTorch's profiler JSON, plain or gzip. docs/traces.md says what is read.
+// PyTorch's profiler JSON, plain or compressed. docs/traces.md says what is read.
 #pragma once
 
 #include <filesystem>

@@ -73,6 +73,7 @@ void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources) {
     if (tag == Tag::module) in.stacks.add_module(log.as<wire::Module>(), log.text<wire::Module>());
     if (tag == Tag::notice) add_notice(in, log.as<wire::Notice>(), log.text<wire::Notice>());
     if (tag == Tag::mine) trace.mine = log.text<wire::Mine>();
+    if (tag == Tag::job) trace.job_size = log.as<wire::Job>().size;
     if (tag == Tag::migration) add_migration(in, log.as<wire::Migration>());
     if (tag == Tag::window)
       calls = {Aspect::calls, edge(log.as<wire::Window>().opens), edge(log.as<wire::Window>().closes)};
