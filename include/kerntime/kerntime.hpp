@@ -129,6 +129,7 @@ double copy_ceiling();
 std::string table(const std::vector<Result>& results);
 std::string json(const std::vector<Result>& results);  // `kerntime compare` reads this too
 std::string csv(const std::vector<Result>& results);
+std::string google_benchmark(const std::vector<Result>& results);  // its JSON, for trackers
 
 std::ostream& operator<<(std::ostream& stream, const Result& result);
 std::ostream& operator<<(std::ostream& stream, const Comparison& comparison);

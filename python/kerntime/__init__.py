@@ -7,7 +7,8 @@ print(kerntime.compare(lambda: naive(x), lambda: fused(x)))
 from ._measuring import bench, compare
 from ._native import Error
 from ._results import Comparison, Result, Verdict
+from ._trackers import google_benchmark
 from ._triton import do_bench
 
 __version__ = "0.1.0"
-__all__ = ["Comparison", "Error", "Result", "Verdict", "bench", "compare", "do_bench"]
+__all__ = ["Comparison", "Error", "Result", "Verdict", "bench", "compare", "do_bench", "google_benchmark"]

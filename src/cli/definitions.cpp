@@ -153,6 +153,10 @@ CLI::App& add_bench(CLI::App& app, BenchOptions& options) {
   if (!options.tunes) {
     add_counters_flag(command, options);
     add_rate_options(command, options.work);
+    command
+        .add_option("--google-benchmark", options.outputs.google_benchmark,
+                    "Also write Google Benchmark's JSON, for a tracker")
+        ->type_name("FILE");
     command.add_flag("--sustained", options.sustained,
                      "Give each time after a second without a pause, which the power limit may lengthen");
   } else {

@@ -25,7 +25,8 @@
 namespace kerntime {
 
 ReportWriter::ReportWriter(const OutputNames& names, std::FILE* stream) : stream_(stream) {
-  constexpr std::array kOptions = {"--json", "--html", "--sarif", "--perfetto", "--markdown", "--patch"};
+  constexpr std::array kOptions = {"--json",     "--html",  "--sarif",           "--perfetto",
+                                   "--markdown", "--patch", "--google-benchmark"};
   const std::vector<std::string> files = names.files();
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (files[i] == "-" && in_place_of_text_) {

@@ -18,14 +18,16 @@ namespace kerntime {
 
 inline constexpr int kBadInput = 2, kFailOnMet = 3, kInterrupted = 130;
 
-enum class Format : std::uint8_t { json, html, sarif, perfetto, markdown, patch };
+enum class Format : std::uint8_t { json, html, sarif, perfetto, markdown, patch, google_benchmark };
 
 // Where each format goes: nowhere if its name is empty, and in the text report's place if it is "-".
 struct OutputNames {
-  std::string json, html, sarif, perfetto, markdown, patch;
+  std::string json, html, sarif, perfetto, markdown, patch, google_benchmark;
 
   // In the order of Format.
-  [[nodiscard]] std::vector<std::string> files() const { return {json, html, sarif, perfetto, markdown, patch}; }
+  [[nodiscard]] std::vector<std::string> files() const {
+    return {json, html, sarif, perfetto, markdown, patch, google_benchmark};
+  }
   [[nodiscard]] bool replace_text() const { return std::ranges::count(files(), "-") != 0; }
 };
 
@@ -61,6 +63,9 @@ class ReportWriter {
           [&](Format format) {
             if constexpr (requires { to_markdown(results); }) {
               if (format == Format::markdown) return to_markdown(results);
+            }
+            if constexpr (requires { to_google_benchmark(results); }) {
+              if (format == Format::google_benchmark) return to_google_benchmark(results);
             }
             const std::string json = to_json(results);
             return format == Format::html ? timings_to_html(command, json, to_text(results, false)) : json;

@@ -38,7 +38,7 @@ bool is_own_result(std::string start) {
   return (start.starts_with("<!DOCTYPEhtml>") && contains(start, "<title>kerntime</title>")) ||
          (start.starts_with(R"({"$schema":)") && contains(start, R"("driver":{"name":"kerntime")")) ||
          starts_with_any(start, {R"({"displayTimeUnit":"ns","schema":)", "BagainstA,", "Nothingcouldbepaired.",
-                                 "kerntime'spatchmends"});
+                                 "kerntime'spatchmends", R"({"context":{"executable":"kerntime",)"});
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ std::string_view precious_kind(const std::filesystem::path& file, bool for_a_rec
   if (is_own_or_empty(file)) return "";
   if (start->starts_with(kDatabaseStart)) return "a database that is no recording";
   if (starts_with_any(*start, {"\177ELF", "#!"})) return "a program";
-  if (extension == ".nsys-rep" || start->starts_with("\x1f\x8b") ||
+  if (extension == ".nsys-rep" || starts_with_any(*start, {"\x1f\x8b", "\x28\xB5\x2F\xFD"}) ||
       contains_any(*start, {"\"traceEvents\"", "\"deviceProperties\"", "\"ph\""})) {
     return "a profiler's trace or an archive";
   }

@@ -5,6 +5,7 @@
 
 #include "kerntime/kerntime.hpp"
 #include "measure/comparison.hpp"
+#include "report/google_benchmark.hpp"
 #include "report/json_parts.hpp"
 #include "report/page.hpp"
 #include "report/timing_words.hpp"
@@ -115,6 +116,17 @@ std::string json(const std::vector<Result>& results) {
     row.update(figures_of(result));
   }
   return as_text({{"schema", kJsonSchema}, {"results", rows}});
+}
+
+std::string google_benchmark(const std::vector<Result>& results) {
+  std::vector<TrackedTime> times;
+  for (const Result& result : results) {
+    std::string name = result.name.empty() ? "work" : result.name;
+    for (const auto& [parameter, value] : result.parameters) name += fmt::format("/{}:{}", parameter, value);
+    times.push_back(
+        {name, result.samples, result.median_ns, result.wall_ns, result.bytes_per_second, result.items_per_second});
+  }
+  return google_benchmark_json(times);
 }
 
 std::string csv(const std::vector<Result>& results) {

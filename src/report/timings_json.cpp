@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "report/case_words.hpp"
+#include "report/google_benchmark.hpp"
 #include "report/json_parts.hpp"
 #include "report/sentences/places.hpp"
 #include "report/timings_text.hpp"
@@ -172,6 +175,27 @@ std::string to_json(const BenchResults& results) {
                {"kernel_pattern", known(results.selection.pattern)},
                {"left_out_ns", if_known(results.selection.pattern.empty(), std::llround(results.selection.left_out))}});
   return document(json, results.notes);
+}
+
+// In the order of the source, which unlike that of cost stays the same from run to run.
+std::string to_google_benchmark(const BenchResults& results) {
+  std::vector<KernelCase> cases = results.cases;
+  std::ranges::stable_sort(cases, {}, [](const KernelCase& each) {
+    std::vector<std::pair<std::string, std::uint32_t>> lines;
+    lines.reserve(each.place.stack.size());
+    for (const SourceFrame& frame : each.place.stack) lines.emplace_back(frame.file, frame.line);
+    return std::pair(lines, each.signature);
+  });
+  std::vector<TrackedTime> times;
+  for (const KernelCase& each : cases) {
+    const measure::Timing& timing = each.timing();
+    const std::string name =
+        fmt::format("{}{}/grid:{}/block:{}", each.name(), each.range.empty() ? "" : "/" + each.range,
+                    fmt::join(each.shape.grid, "x"), fmt::join(each.shape.block, "x"));
+    if (timing.samples != 0)
+      times.push_back({name, timing.samples, timing.median, timing.median, each.rates.bytes.value()});
+  }
+  return google_benchmark_json(times);
 }
 
 std::string to_json(const TuneResults& results) {

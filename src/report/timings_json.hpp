@@ -8,6 +8,7 @@
 namespace kerntime {
 
 std::string to_json(const BenchResults& results);
+std::string to_google_benchmark(const BenchResults& results);
 std::string to_json(const TuneResults& results);
 std::string to_json(const CompareResults& results);
 

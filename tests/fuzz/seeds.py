@@ -19,6 +19,7 @@ sys.path.append(str(TESTS / "traces"))
 
 from export import Export  # noqa: E402
 from script import Script, item_loop  # noqa: E402
+from zstandard_data import zstd  # noqa: E402
 
 LONGEST = 17_000
 
@@ -67,6 +68,7 @@ def pytorch():
         script.synchronize()
     for text in (script.stop().text(), item_loop(3).text(), item_loop(3, stacks=False).text()):
         yield from (text.encode(), text.replace("gemm", 'a"b\\').encode(), gzip.compress(text.encode()))
+        yield zstd(text.encode())
 
 
 def database():
@@ -86,6 +88,7 @@ def database():
 
 def binary():
     yield b".version 8.0\n.target sm_90\n"
+    yield (TESTS / "live/programs/concat.fatbin").read_bytes()
     if not shutil.which("nvcc"):
         return
     with tempfile.TemporaryDirectory() as folder:

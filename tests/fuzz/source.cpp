@@ -4,6 +4,7 @@
 #include "harness.hpp"
 #include "source/flow.hpp"
 #include "source/queries.hpp"
+#include "source/redaction.hpp"
 
 namespace kerntime::fuzz {
 
@@ -13,6 +14,7 @@ void try_input(std::string_view input) {
   const source::Grammar grammar = is_python ? source::Grammar::python : source::Grammar::cpp;
   const std::string text = source::with_plain_lines(input.substr(1));
   source::files_named_in(grammar, text);
+  source::without_strings(grammar, text);
   static_cast<void>(source::Line(grammar, text.substr(0, text.find('\n'))).calls("item"));
   source::lines_that_call(source::Tree(grammar, text), "step", 2, "time");
 

@@ -29,6 +29,13 @@ def test_a_first_launch_far_shorter_than_the_rest_is_not_the_one_replayed(simula
     assert "differ in length" in done.words
 
 
+def test_a_tracker_gets_google_benchmarks_json_run_after_run(simulator):
+    for flags, time in [([], 6300), (["--warm"], 5800)]:
+        simulator.on("bench", "in_place", "--google-benchmark", "tracked.json", *flags)
+        (row,) = json.loads((simulator.folder / "tracked.json").read_text())["benchmarks"]
+        assert (row["name"], row["real_time"], row["time_unit"]) == ("bump/grid:625x1x1/block:64x1x1", time, "ns")
+
+
 def test_warm_leaves_the_cache_alone(simulator):
     assert simulator.on("bench", "in_place", "--warm").results[0]["net_ns"] == 5000
 

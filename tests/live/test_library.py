@@ -33,6 +33,15 @@ def test_no_csv_cell_is_a_formula_and_a_negative_number_stays_one(simulator):
     assert '"a;=1"' in text
 
 
+def test_a_tracker_gets_a_named_row_for_each_result(simulator):
+    rows = json.loads(printed(simulator, "tracked"))["benchmarks"]
+    assert [(row["name"], row["real_time"], row["time_unit"]) for row in rows[::2]] == [
+        ("copy/size:1000/kind:plain", 1000, "ns"),
+        ("copy/size:2000/kind:plain", 2000, "ns"),
+    ]
+    assert rows[0]["bytes_per_second"] == pytest.approx(1e12) and rows[0]["cpu_time"] >= 1000
+
+
 def test_csv_and_the_table_hold_the_same(simulator):
     rows = list(csv.DictReader(printed(simulator, "csv").splitlines()))
     assert [(row["size"], row["kind"], row["net_ns"]) for row in rows[1::2]] == [

@@ -22,6 +22,13 @@ def test_a_kernel_is_timed_cold_unless_warm_is_asked_for(said):
     assert (warm["name"], warm["net_ns"]) == ("again", 1000)
 
 
+def test_a_tracker_gets_rows_that_it_can_tell_apart(said):
+    (text,) = said("say(kerntime.google_benchmark(kerntime.bench(kernel, warm=warm) for warm in (False, True)))")
+    rows = json.loads(text)["benchmarks"]
+    assert [(row["name"], row["real_time"]) for row in rows] == [("kernel", 2300), ("kernel#2", 1800)]
+    assert "bytes_per_second" not in rows[0]
+
+
 def test_work_hidden_on_a_side_stream_counts(said):
     (result,) = said("say(kerntime.bench(lambda: (launch(1000), launch_on_side_stream(50_000)), warm=True))")
     assert (result["kernels"], result["net_ns"]) == (2, 51_000)

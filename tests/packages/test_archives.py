@@ -36,6 +36,8 @@ def test_it_reports_and_runs_with_its_own_libraries(prefix, build_dir):
     )
     assert str(prefix) in sqlite
     assert len(list(prefix.glob("lib/kerntime/licenses/tree-sitter*/LICENSE"))) == 3
+    assert (prefix / "share/man/man1/kerntime.1").read_text().startswith(".TH KERNTIME")
+    assert (prefix / "share/bash-completion/completions/kerntime").stat().st_size > 0
     if live.exists():
         variables = {"LD_LIBRARY_PATH": live / "driver", "KERNTIME_CUPTI": live / "cupti/libcupti.so"}
         command = [kerntime, "run", "--fail-on", "error", "--", live / "timed", "timer_without_wait"]

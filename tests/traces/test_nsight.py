@@ -13,6 +13,28 @@ def waits_after_each(each=lambda export: None, first=lambda export: None, **wait
     return export
 
 
+def in_ranges(kind, domain):
+    export = Export()
+    row = {"globalTid": export.process | export.pid, "textId": None, "domainId": 1}
+    export.tables["NVTX_EVENTS"].append(row | {"start": 0, "end": None, "eventType": 75, "text": domain})
+    for _ in range(5):
+        start = export.now
+        export.launch(), export.wait()
+        export.tables["NVTX_EVENTS"].append(
+            row | {"start": start, "end": export.now, "eventType": kind, "text": "step"}
+        )
+    export.download()
+    return export
+
+
+@pytest.mark.parametrize("kind", [59, 60], ids=["push and pop", "start and end"])
+def test_a_range_names_its_kernels_and_keeps_its_wait_unless_it_is_a_librarys(report, kind):
+    own, cubs = report(in_ranges(kind, "solver")), report(in_ranges(kind, "CCCL"))
+    assert ([each["range"] for each in own["kernels"]], own["findings"]) == (["step"], [])
+    assert [each["range"] for each in cubs["kernels"]] == [None]
+    assert [each["rule"] for each in cubs["findings"]] == ["redundant-sync"]
+
+
 def test_a_wait_after_each_kernel_is_likely_redundant(report):
     result = report(waits_after_each())
     [finding] = result["findings"]

@@ -176,18 +176,25 @@ class Reader {
   }
 
   void read_ranges_and_overhead() {
-    constexpr std::int64_t kPushAndPop = 59, kDomain = 75;
+    constexpr std::int64_t kPushAndPop = 59, kStartAndEnd = 60, kDomain = 75;
     uses_mpi_ =
         tables_.has("MPI_START_WAIT_EVENTS") || tables_.has("MPI_P2P_EVENTS") || tables_.has("MPI_COLLECTIVES_EVENTS");
-    tables_.each_row("NVTX_EVENTS", {"start", "end", "globalTid", "eventType", "text", "textId"}, [&](Row& row) {
-      uses_mpi_ |= row.integer(3) == kDomain && row.text(4) == "MPI";
-      Profile* profile = known_process(number(row, 2));
-      const auto span =
-          profile != nullptr && row.integer(3) == kPushAndPop && row.integer(1) ? span_of(row) : std::nullopt;
-      if (!span) return;
-      profile->add_range(row.text(4).empty() ? std::string_view(tables_.string(row.integer(5))) : row.text(4),
-                         profile->thread(0, number(row, 2) & kIdMask), span->first, span->second);
+    std::set<std::pair<const Profile*, std::int64_t>> of_libraries;  // the domains that the probe passes over too
+    tables_.each_row("NVTX_EVENTS", {"eventType", "text", "globalTid", "domainId"}, [&](Row& row) {
+      if (row.integer(0) != kDomain) return;
+      uses_mpi_ |= row.text(1) == "MPI";
+      if (row.text(1) == "CCCL") of_libraries.emplace(known_process(number(row, 2)), number(row, 3));
     });
+    tables_.each_row(
+        "NVTX_EVENTS", {"start", "end", "globalTid", "eventType", "text", "textId", "domainId"}, [&](Row& row) {
+          Profile* profile = known_process(number(row, 2));
+          const bool is_range = (row.integer(3) == kPushAndPop || row.integer(3) == kStartAndEnd) && row.integer(1) &&
+                                !of_libraries.contains({profile, number(row, 6)});
+          const auto span = profile != nullptr && is_range ? span_of(row) : std::nullopt;
+          if (!span) return;
+          profile->add_range(row.text(4).empty() ? std::string_view(tables_.string(row.integer(5))) : row.text(4),
+                             profile->thread(0, number(row, 2) & kIdMask), span->first, span->second);
+        });
     for (const char* table : {"CUPTI_ACTIVITY_KIND_OVERHEAD", "PROFILER_OVERHEAD"}) {
       tables_.each_row(table, {"start", "end", "globalTid", "nameId"}, [&](Row& row) {
         Profile* profile = known_process(number(row, 2));

@@ -99,6 +99,7 @@ void mistakes() {
 int main(int /*count*/, char** arguments) {
   return play(arguments, {{"json", [] { std::cout << kerntime::json(swept()); }},
                           {"csv", [] { std::cout << kerntime::csv(swept()); }},
+                          {"tracked", [] { std::cout << kerntime::google_benchmark(swept()); }},
                           {"table", [] { std::cout << kerntime::table(swept()); }},
                           {"awkward_cells", awkward_cells},
                           {"several_kernels", several_kernels},
