@@ -15,11 +15,9 @@ def printed(build_dir):
 @pytest.mark.parametrize("form", ["man", "bash", "zsh", "fish"])
 def test_every_command_and_option_of_the_help_is_there(printed, form):
     text = printed("--generate", form).replace("\\-", "-").replace(" -l ", " --")
-    commands = re.findall(r"^  ([a-z]+) ", printed("--help").partition("Subcommands:")[2], re.MULTILINE)
-    options = {
-        each for name in commands if name != "nvcc" for each in re.findall(r"--[a-z-]+", printed(name, "--help"))
-    }
-    assert len(options) > 30 and [word for word in {*commands, *options} - {"nvcc"} if word not in text] == []
+    commands = re.findall(r"^  ([a-z]+)  +[A-Z]", printed("--help"), re.MULTILINE)
+    options = {each for name in commands for each in re.findall(r"--[a-z-]+", printed(name, "--help"))}
+    assert len(options) > 30 and [word for word in {*commands, *options} if word not in text] == []
 
 
 @pytest.mark.parametrize(
