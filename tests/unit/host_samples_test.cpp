@@ -1,6 +1,8 @@
 // What samples of the host, and the driver's page faults, do to the lines and the findings.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "program.hpp"
 
 namespace kerntime::test {

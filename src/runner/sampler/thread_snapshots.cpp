@@ -57,15 +57,14 @@ bool ThreadSnapshots::open_timer() {
   wanted.sample_stack_user = kStackBytes;
   wanted.disabled = wanted.exclude_kernel = wanted.exclude_hv = 1;
   wanted.wakeup_events = 1;
-  timer_ = Descriptor(static_cast<int>(syscall(SYS_perf_event_open, &wanted, tid_, -1, -1, PERF_FLAG_FD_CLOEXEC)));
-  void* pages = timer_.number() < 0
-                    ? MAP_FAILED
-                    : mmap(nullptr, mapped_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, timer_.number(), 0);
+  const auto number = static_cast<int>(syscall(SYS_perf_event_open, &wanted, tid_, -1, -1, PERF_FLAG_FD_CLOEXEC));
+  void* pages = number < 0 ? MAP_FAILED : mmap(nullptr, mapped_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, number, 0);
   if (pages != MAP_FAILED) {
     ring_ = static_cast<perf_event_mmap_page*>(pages);
   } else if (errno != ESRCH) {
     refusal_ = fmt::format("perf_event_open: {}", std::strerror(errno));
   }
+  timer_ = Descriptor(number);
   return ring_ != nullptr;
 }
 
