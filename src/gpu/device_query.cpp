@@ -76,7 +76,6 @@ std::vector<Section> sections_of(const std::string& words) {
     if (!sections.empty()) sections.back().until = start;
     sections.push_back({static_cast<int>(sections.size()), "the pasted GPU", start});
   }
-  if (sections.empty()) sections.push_back({0, "the pasted GPU", 0});
   return sections;
 }
 
@@ -85,6 +84,7 @@ std::vector<Section> sections_of(const std::string& words) {
 PastedCard read_device_query(std::string text, std::optional<int> number) {
   const std::string words = words_of(std::move(text));
   const std::vector<Section> sections = sections_of(words);
+  if (sections.empty()) return {card_in(words, "the pasted GPU")};  // which says what it lacks
   std::vector<int> numbers(sections.size());
   std::ranges::transform(sections, numbers.begin(), &Section::number);
   const auto chosen = std::ranges::find(sections, number.value_or(numbers.front()), &Section::number);

@@ -80,6 +80,7 @@ def test_cards_with_no_headings_are_counted_in_order(occupancy):
     second = occupancy("--device", "paste.txt:1")
     assert (second["compute_capability"], second["multiprocessors"]) == ("5.2", 13)
     assert "there is no device 1" in occupancy("--device", "paste.txt:1", paste=card.format(6.1, 20))
+    assert "lacks the line" in occupancy("--device", "paste.txt:1", paste="")
 
 
 @pytest.mark.parametrize("size", ["48K", "48k", "48KB", "48 KiB"])
