@@ -91,9 +91,9 @@ void complete(Recording& imported, const fs::path& name) {
 
 // Returns whether that makes any frame the user's that was not when the run was recorded.
 bool claim(Recording& recording, const std::string& mine) {
+  if (mine.empty()) return false;
   bool is_new = false;
   for (Trace& trace : recording.processes) {
-    if (mine.empty()) break;
     if (trace.mine == kAnyPackage) trace.mine.clear();
     is_new |= std::ranges::any_of(trace.frames, [&](const Frame& frame) {
       const std::string_view path = trace.text(frame.module ? trace.modules[frame.module].path : frame.file);

@@ -7,9 +7,13 @@
 #include <array>
 
 #include "runner/descriptor.hpp"
-#include "runner/sampler/remote_memory.hpp"
+
+#include "measure/elf_image.hpp"
 
 namespace kerntime {
+
+using measure::record_at;
+
 namespace {
 
 // DWARF's numbers for the registers.
@@ -46,8 +50,8 @@ std::optional<std::int64_t> saved_at(Dwarf_Frame* frame, int number) {
 std::int64_t room_for_locals(std::string_view prologue) {
   const std::size_t small = prologue.find("\x48\x83\xEC");
   const std::size_t large = prologue.find("\x48\x81\xEC");
-  if (large < small) return field_in<std::int32_t>(prologue, large + 3);
-  return small != prologue.npos ? field_in<std::uint8_t>(prologue, small + 3) : 0;
+  if (large < small) return record_at<std::int32_t>(prologue, large + 3);
+  return small != prologue.npos ? record_at<std::uint8_t>(prologue, small + 3) : 0;
 }
 
 }  // namespace
@@ -85,10 +89,10 @@ std::uint64_t FrameRules::start_of_function(std::uint64_t address) const {
   const std::string_view table = header != segments_.end() ? bytes_at(header->p_vaddr) : "";
   if (!table.starts_with("\x01\x1B\x03\x3B")) return 0;
   const auto start = [&](std::size_t at) {
-    return header->p_vaddr + field_in<std::int32_t>(table, kPairsAt + at * kPair);
+    return header->p_vaddr + record_at<std::int32_t>(table, kPairsAt + at * kPair);
   };
   std::size_t low = 0;
-  for (std::size_t high = field_in<std::uint32_t>(table, kCountAt); high - low > 1;) {
+  for (std::size_t high = record_at<std::uint32_t>(table, kCountAt); high - low > 1;) {
     const std::size_t middle = (low + high) / 2;
     (start(middle) <= address ? low : high) = middle;
   }

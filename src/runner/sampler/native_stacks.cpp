@@ -6,7 +6,11 @@
 
 #include "base/text.hpp"
 
+#include "measure/elf_image.hpp"
+
 namespace kerntime {
+
+using measure::record_at;
 
 void NativeStacks::read_mappings() {
   code_.clear();
@@ -35,7 +39,7 @@ std::vector<SeenFrame> NativeStacks::of(const ThreadSnapshot& snapshot) {
   if (++stacks_since_reading_ >= kStacksForOneReading || mapping_at(snapshot.instruction) == nullptr) read_mappings();
 
   const auto word_at = [&](std::uint64_t address) {
-    return field_in(snapshot.stack, address - snapshot.stack_pointer);
+    return record_at<std::uint64_t>(snapshot.stack, address - snapshot.stack_pointer);
   };
   std::vector<SeenFrame> stack;
   std::uint64_t instruction = snapshot.instruction;  // of a caller, the last byte of its call

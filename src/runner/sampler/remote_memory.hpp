@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 
 namespace kerntime {
 
@@ -40,14 +39,5 @@ class RemoteMemory {
 
   pid_t pid_;
 };
-
-// 0 beyond the end of the copy.
-template <class Value = std::uint64_t>
-Value field_in(std::string_view copy, std::uint64_t offset) {
-  Value value{};
-  if (offset <= copy.size() && copy.size() - offset >= sizeof value)
-    copy.copy(reinterpret_cast<char*>(&value), sizeof value, offset);
-  return value;
-}
 
 }  // namespace kerntime

@@ -17,7 +17,12 @@
 #include <utility>
 #include <vector>
 
+#include "measure/elf_image.hpp"
+
 namespace kerntime {
+
+using measure::record_at;
+
 namespace {
 
 constexpr std::size_t kStackBytes = 24 << 10, kRingBytes = 32 << 10;
@@ -27,12 +32,12 @@ std::size_t mapped_bytes() { return static_cast<std::size_t>(getpagesize()) + kR
 // A record has the registers in the order of their numbers, and then the stack between two counts of its bytes.
 std::optional<ThreadSnapshot> snapshot_in(std::string_view record) {
   constexpr std::size_t kWord = 8, kStackAt = 6 * kWord;
-  if (field_in<perf_event_header>(record, 0).type != PERF_RECORD_SAMPLE || record.size() < kStackAt ||
-      field_in(record, kWord) != PERF_SAMPLE_REGS_ABI_64)
+  if (record_at<perf_event_header>(record, 0).type != PERF_RECORD_SAMPLE || record.size() < kStackAt ||
+      record_at<std::uint64_t>(record, kWord) != PERF_SAMPLE_REGS_ABI_64)
     return std::nullopt;
-  const std::uint64_t filled = field_in(record, kStackAt + field_in(record, 5 * kWord));
-  return ThreadSnapshot{field_in(record, 4 * kWord), field_in(record, 3 * kWord), field_in(record, 2 * kWord),
-                        std::string(record.substr(kStackAt, filled))};
+  const auto filled = record_at<std::uint64_t>(record, kStackAt + record_at<std::uint64_t>(record, 5 * kWord));
+  return ThreadSnapshot{record_at<std::uint64_t>(record, 4 * kWord), record_at<std::uint64_t>(record, 3 * kWord),
+                        record_at<std::uint64_t>(record, 2 * kWord), std::string(record.substr(kStackAt, filled))};
 }
 
 }  // namespace
