@@ -198,7 +198,18 @@ struct CopySummary {
   std::optional<std::uint64_t> bytes;
   std::optional<Time> gpu;
   std::size_t process = 0;
-  bool migrates = false;  // the driver moved pages for the line's kernels, or with no place, while none ran
+  bool migrates = false;        // the driver moved pages for the line's kernels, or with no place, while none ran
+  std::uint64_t link_rate = 0;  // of an upload's or a download's GPU, as in Device
+
+  [[nodiscard]] std::optional<double> rate() const {
+    if (bytes.value_or(0) == 0 || gpu.value_or(Time(0)) <= Time(0)) return std::nullopt;
+    return static_cast<double>(bytes.value_or(0)) / std::chrono::duration<double>(gpu.value_or(Time(0))).count();
+  }
+  // None above the link's rate, which shows that the bytes took another way.
+  [[nodiscard]] std::optional<double> of_link() const {
+    const double share = link_rate == 0 ? 0 : rate().value_or(0) / static_cast<double>(link_rate);
+    return share > 0 && share <= 1 ? std::optional(share) : std::nullopt;
+  }
 };
 
 enum class Bound : std::uint8_t { gpu, launching, input, copies, compiling, waiting, allocation };

@@ -50,7 +50,7 @@ void columns(Is<SourceLine> auto& row, auto&& visit) {
 void columns(Is<Device> auto& row, auto&& visit) {
   visit("ordinal", row.ordinal), visit("name", row.name), visit("major", row.major), visit("minor", row.minor);
   visit("multiprocessors", row.multiprocessors), visit("threads_per_multiprocessor", row.threads_per_multiprocessor);
-  visit("driver_version", row.driver_version);
+  visit("driver_version", row.driver_version), visit("link_rate", row.link_rate);
 }
 void columns(Is<Context> auto& row, auto&& visit) { visit("device", row.device), visit("handle", row.handle); }
 void columns(Is<Stream> auto& row, auto&& visit) {

@@ -55,7 +55,10 @@ void log_device_once(CUdevice device) {
                       .major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                       .minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
                       .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                      .threads_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)};
+                      .threads_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+                      .pci_domain = attribute(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+                      .pci_bus = attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+                      .pci_device = attribute(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)};
   std::array<char, 256> name{};
   ask(driver().device_name, name.data(), static_cast<int>(name.size() - 1), device);
   ask(driver().version, &record.driver_version);

@@ -107,6 +107,7 @@ Json copies_json(const std::vector<CopySummary>& all) {
                  {"count", copies.count},
                  {"bytes", if_given(copies.bytes)},
                  {"gpu_ns", copies.gpu ? Json(copies.gpu->count()) : Json()},
+                 {"of_link", if_given(copies.of_link())},
                  {"process", copies.process}});
   }
   return rows;

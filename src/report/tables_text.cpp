@@ -136,14 +136,19 @@ void write_copies(const Results& results, Length length, Page& page) {
   const bool matter = results.account && ((*results.account)[Cost::copies] + (*results.account)[Cost::migration]) * 10 >
                                              results.account->total();
   if (results.copies.empty() || (length == Length::brief && !matter)) return;
+  const bool has_link =
+      std::ranges::any_of(results.copies, [](const CopySummary& each) { return each.of_link().has_value(); });
   Cells rows = {{"line", "direction", "memory", "count", "size", "GPU time", "rate"}};
+  if (has_link) rows.front().emplace_back("of link");
   for (const CopySummary& copies : std::span(results.copies).first(rows_for(length, results.copies.size()))) {
     const auto bytes = static_cast<double>(copies.bytes.value_or(0));
-    const double seconds = std::chrono::duration<double>(copies.gpu.value_or(0s)).count();
+    const std::optional<double> rate = copies.rate();
+    const std::optional<double> share = copies.of_link();
     rows.push_back({clipped(whose(results, std::span(&copies.process, 1)) + place_of(copies), kLongestName),
                     name_of(copies.direction), name_of(copies.memory), with_commas(copies.count),
                     bytes > 0 ? rate_in_words(bytes, "B") : "?", or_unknown(copies.gpu),
-                    bytes > 0 && seconds > 0 ? rate_in_words(bytes / seconds, "B/s") : "?"});
+                    rate ? rate_in_words(*rate, "B/s") : "?"});
+    if (has_link) rows.back().push_back(share ? fmt::format("{:.0f}%", *share * 100) : "");
   }
   page.add("Copies", Style::bold).end_line();
   write_table(rows, 3, 0, length, page);

@@ -84,6 +84,7 @@ struct Device {
   std::int32_t ordinal = 0;
   TextId name;
   std::int32_t major = 0, minor = 0, multiprocessors = 0, threads_per_multiprocessor = 0, driver_version = 0;
+  std::uint64_t link_rate = 0;  // bytes a second each way between it and the host; 0 if unknown
 };
 using DeviceId = Id<Device>;
 

@@ -116,6 +116,7 @@ struct alignas(kWord) Device {
   static constexpr Tag kTag = Tag::device;
   Header header;
   std::int32_t ordinal, major, minor, multiprocessors, threads_per_multiprocessor, driver_version;
+  std::int32_t pci_domain, pci_bus, pci_device;
 };
 
 enum class NoticeKind : std::uint32_t {

@@ -40,9 +40,12 @@ void each_field(T& row, Visit& visit) {
   } else if constexpr (kIsAny<T, Activity, Reading>) {
     auto& [a, b, c, d, e, f] = row;
     all(a, b, c, d, e, f);
-  } else if constexpr (kIsAny<T, Device, Subtraction>) {
+  } else if constexpr (kIsAny<T, Subtraction>) {
     auto& [a, b, c, d, e, f, g] = row;
     all(a, b, c, d, e, f, g);
+  } else if constexpr (kIsAny<T, Device>) {
+    auto& [a, b, c, d, e, f, g, h] = row;
+    all(a, b, c, d, e, f, g, h);
   } else if constexpr (kIsAny<T, Frame>) {
     auto& [a, b, c, d, e, f, g, h, i] = row;
     all(a, b, c, d, e, f, g, h, i);

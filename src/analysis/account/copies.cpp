@@ -49,7 +49,11 @@ std::vector<CopySummary> summarize_copies(const Facts& facts) {
     const Transfer& transfer = trace.transfers[call.about<Transfer>()];
     const auto [direction, memory] = route_of(transfer);
     CopySummary& copies = groups[{facts.sites.site(id), direction, memory}];
-    if (copies.count++ == 0) copies = {facts.sites.place(id), direction, memory, 1, 0, Time(0)};
+    const DeviceId device = call.context ? trace.contexts[call.context].device : DeviceId();
+    const bool is_on_link = device && (direction == Direction::upload || direction == Direction::download);
+    const std::uint64_t link_rate = is_on_link ? trace.devices[device].link_rate : 0;
+    if (copies.count++ == 0) copies = {facts.sites.place(id), direction, memory, 1, 0, Time(0), 0, false, link_rate};
+    if (copies.link_rate != link_rate) copies.link_rate = 0;
     const std::optional<Span> gpu = facts.timeline.on_gpu(id);
     const bool is_known = copies.bytes && !(call.has(CallFlag::strided) && transfer.bytes == 0);
     copies.bytes = is_known ? std::optional(*copies.bytes + transfer.bytes) : std::nullopt;

@@ -98,6 +98,8 @@ function copiesSection(report) {
     numberColumn("Size", (row) => row.bytes || null, (bytes) => withPrefix(bytes, "B")),
     timeColumn("GPU time", (row) => row.gpu_ns),
     numberColumn("Rate", rate, (value) => withPrefix(value, "B/s")),
+    copies.some((row) => row.of_link !== null) &&
+      numberColumn("Of the link", (row) => row.of_link, (share) => `${Math.round(share * 100)}%`),
   ], {pageSize: 10, filterBy: (row) => `${row.where} ${row.direction} ${row.memory}`}));
 }
 

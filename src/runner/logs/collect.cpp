@@ -13,6 +13,7 @@
 #include "runner/logs/background.hpp"
 #include "runner/logs/call_decoder.hpp"
 #include "runner/logs/excerpts.hpp"
+#include "runner/logs/host_link.hpp"
 #include "runner/logs/huge_pages.hpp"
 #include "runner/logs/sample_decoder.hpp"
 #include "runner/logs/unseen.hpp"
@@ -64,7 +65,7 @@ void add_migration(Decoding& in, const wire::Migration& record) {
 }
 
 // Everything in the process log but its activities, which can be joined only once the calls are known.
-void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources) {
+void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources, std::vector<wire::Device>& devices) {
   Trace& trace = in.trace;
   Coverage calls{Aspect::calls};
   const auto edge = [&](std::int64_t time) { return time == wire::kNever ? Time::max() : in.time(time); };
@@ -88,6 +89,7 @@ void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources) {
     if (tag == Tag::device) {
       const auto& record = log.as<wire::Device>();
       const DeviceId id = in.handles.device(record.ordinal);
+      devices.push_back(record);
       trace.devices[id] = {
           record.ordinal,         in.intern(log.text<wire::Device>()), record.major,         record.minor,
           record.multiprocessors, record.threads_per_multiprocessor,   record.driver_version};
@@ -195,9 +197,24 @@ void drop_onlookers(std::vector<Trace>& processes) {
   std::erase_if(processes, [&](const Trace& trace) { return working.contains(trace.rank) && only_starts_cuda(trace); });
 }
 
+// Waking an idle GPU can take a second, and the link does not set the pace of small copies.
+void add_link_rates(Decoding& in, std::span<const wire::Device> devices) {
+  constexpr std::uint64_t kSmallestLargeCopy = 1 << 20;
+  const bool uses_link = std::ranges::any_of(in.trace.transfers, [](const Transfer& copy) {
+    const auto is_host = [](const Location& end) {
+      return end.memory == Memory::pageable || end.memory == Memory::pinned;
+    };
+    return copy.bytes >= kSmallestLargeCopy && is_host(copy.to) != is_host(copy.from);
+  });
+  if (!uses_link) return;
+  for (const wire::Device& device : devices)
+    in.trace.devices[in.handles.device(device.ordinal)].link_rate = link_rate_of(device);
+}
+
 void decode_process(const fs::path& folder, Time start, ElfFiles& files, SourcesThatRan& sources, Trace& trace) {
   Decoding in(trace, files, start);
-  decode_facts(in, LogReader(folder / wire::kProcessLog), sources);
+  std::vector<wire::Device> devices;
+  decode_facts(in, LogReader(folder / wire::kProcessLog), sources, devices);
   std::deque<LogReader> thread_logs;
   for (const fs::path& path : entries_of(folder)) {
     if (path.filename().native().starts_with(wire::kThreadLogPrefix)) thread_logs.emplace_back(path);
@@ -206,6 +223,7 @@ void decode_process(const fs::path& folder, Time start, ElfFiles& files, Sources
   decode_activities(in, LogReader(folder / wire::kProcessLog));
   if (!uses_cuda(trace)) return;
   mend_copy_times(trace);
+  add_link_rates(in, devices);
   decode_samples(in, LogReader(folder / wire::kSampleLog));
   adopt_installed_program(trace);
   add_excerpts(trace, in.intern, sources);
