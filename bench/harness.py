@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+WORKLOADS = HERE.parent / "tests/cases/workloads"
 
 Command = list[str]
 Target = tuple[str, bool]

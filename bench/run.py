@@ -47,7 +47,7 @@ def launch_cost(kerntime: str, scratch: Path, copies: int) -> list[Target]:
     )
     ours = added["kerntime, with stacks"]
     return [
-        ("at most 500 ns above bare CUPTI", ours <= added["bare CUPTI kernel records"] + 500),
+        ("at most 300 ns above bare CUPTI", ours <= added["bare CUPTI kernel records"] + 300),
         ("at most a third of Nsight Systems with stacks", ours <= added["Nsight Systems, with stacks"] / 3),
         ("below Nsight Systems without stacks", ours < added["Nsight Systems"]),
     ]
@@ -94,7 +94,7 @@ def large_runs(kerntime: str, scratch: Path, _copies: int) -> list[Target]:
     seconds, megabytes = sorted(report_cost(kerntime, scratch, 1_000_000) for _ in range(3))[1]
     more_seconds, more_megabytes = report_cost(kerntime, scratch, 10_000_000)
     return [
-        ("a million launches: within 3 s and under 500 MB", seconds <= 3 and megabytes < 500),
+        ("a million launches: within 2 s and under 500 MB", seconds <= 2 and megabytes < 500),
         ("ten million: at most eleven times that", more_seconds <= 11 * seconds and more_megabytes <= 11 * megabytes),
     ]
 
