@@ -57,6 +57,7 @@ enum class NoteKind : std::uint8_t {
   unpaired_reads,                 // where the first is
   unpaired_reads_without_source,  // the same
   unguarded_memory,
+  shared_pointer,  // where the later launch is
   window,
   window_empty,
   window_never_opened,

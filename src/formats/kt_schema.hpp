@@ -61,6 +61,7 @@ void columns(Is<Event> auto& row, auto&& visit) {
 }
 void columns(Is<Graph> auto& row, auto&& visit) {
   visit("handle", row.handle), visit("touches_host", row.touches_host), visit("empty", row.empty);
+  visit("first_argument", row.first_argument), visit("arguments", row.arguments);
 }
 void columns(Is<Thread> auto& row, auto&& visit) { visit("tid", row.tid); }
 void columns(Is<Allocation> auto& row, auto&& visit) {
@@ -82,6 +83,7 @@ void columns(Is<Argument> auto& row, auto&& visit) {
 }
 void columns(Is<Launch> auto& row, auto&& visit) {
   visit("shape", row.shape), visit("first_argument", row.first_argument), visit("arguments", row.arguments);
+  visit("in_structs", row.in_structs);
 }
 void columns(Is<Reading> auto& row, auto&& visit) {
   visit("value_ns", row.value), visit("clock", row.clock), visit("first_event", row.first);
@@ -147,7 +149,7 @@ constexpr auto words(Words... each) {
 constexpr auto names(Language /*of*/) { return words("native", "python"); }
 constexpr auto names(StreamKind /*of*/) { return words("legacy", "per_thread", "blocking", "non_blocking", "unknown"); }
 constexpr auto names(Memory /*of*/) { return words("unknown", "pageable", "pinned", "managed", "device"); }
-constexpr auto names(Access /*of*/) { return words("untyped", "read_only", "writable", "polled"); }
+constexpr auto names(Access /*of*/) { return words("untyped", "read_only", "writable", "polled", "in_struct"); }
 constexpr auto names(ActivityKind /*of*/) {
   return words("kernel", "copy", "memset", "loading", "probe_cost", "whole_graph");
 }

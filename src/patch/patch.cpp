@@ -67,7 +67,7 @@ class Mender {
   }
 
   Mending operator()(const rules::MissingSync& of) const {
-    if (of.by_copy) throw Declined{kNotLocal};
+    if (of.by != rules::MissingSync::By::host) throw Declined{kNotLocal};
     const SourceFrame& frame = place_.stack.front();
     const Checkout::File& file = checkout_.file_of(frame);
     return {&file, wait_before_access(file.source, frame.line, line_in(frame, of.other), of.framework)};

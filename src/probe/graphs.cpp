@@ -83,9 +83,9 @@ __attribute__((noinline)) void log_graph_nodes(ThreadLog& log, CUgraph graph) {
   auto visit = [&](CUgraphNode node, CUgraphNodeType type) {
     is_all_listed = is_all_listed && static_cast<int>(type) != kConditional;
     if (CUDA_KERNEL_NODE_PARAMS kernel{};
-        lists_kernels && type == CU_GRAPH_NODE_TYPE_KERNEL && ask(driver().kernel_node, node, &kernel)) {
-      log_graph_kernel(log, launch_in(kernel));
-      ++kernels;
+        type == CU_GRAPH_NODE_TYPE_KERNEL && ask(driver().kernel_node, node, &kernel)) {
+      log_graph_kernel(log, launch_in(kernel), lists_kernels);
+      kernels += lists_kernels ? 1 : 0;
     }
     const bool records = type == CU_GRAPH_NODE_TYPE_EVENT_RECORD;
     if (!records && type != CU_GRAPH_NODE_TYPE_WAIT_EVENT) return;

@@ -62,6 +62,43 @@ __attribute__((noinline)) bool finds_host_pointer(const KernelLaunch& launch, co
          (kernel.has_more && passes_host_pointer(launch, KnownKernel::kParameters));
 }
 
+// What a record of a launch is followed by.
+class Values {
+ public:
+  // Gives a digest of them.
+  std::uint64_t add_wide(const KernelLaunch& launch, const KnownKernel& kernel, const std::byte* packed) {
+    std::uint64_t digest = age_of_addresses() + 1;
+    for (std::uint32_t wide = kernel.wide; wide != 0; wide &= wide - 1) {
+      const auto index = static_cast<std::size_t>(std::countr_zero(wide));
+      std::memcpy(&words_[count_], argument_of(launch, packed, index, kernel.offsets[index]), sizeof(std::uint64_t));
+      digest = std::rotl(digest * 0x9E3779B97F4A7C15ULL, 29) ^ words_[count_++];
+    }
+    return digest;
+  }
+
+  __attribute__((noinline)) void add_from_structs(const KernelLaunch& launch, const KnownKernel& kernel,
+                                                  const std::byte* packed) {
+    constexpr std::uint64_t kFirstAddress = 1ULL << 32U, kEndOfAddresses = 1ULL << 47U;
+    const std::size_t end = count_ + kMostFromStructs;
+    for (std::uint32_t rest = kernel.structs; rest != 0; rest &= rest - 1) {
+      const auto index = static_cast<std::size_t>(std::countr_zero(rest));
+      const std::byte* value = argument_of(launch, packed, index, kernel.offsets[index]);
+      for (std::size_t at = 0; at + sizeof(std::uint64_t) <= kernel.bytes[index] && count_ < end;
+           at += sizeof(std::uint64_t)) {
+        std::memcpy(&words_[count_], value + at, sizeof(std::uint64_t));
+        if (words_[count_] >= kFirstAddress && words_[count_] < kEndOfAddresses && words_[count_] % 4 == 0) ++count_;
+      }
+    }
+  }
+
+  [[nodiscard]] std::span<const std::uint64_t> words() const { return {words_.data(), count_}; }
+
+ private:
+  static constexpr std::size_t kMostFromStructs = 32;
+  std::array<std::uint64_t, KnownKernel::kParameters + kMostFromStructs> words_;
+  std::size_t count_ = 0;
+};
+
 __attribute__((noinline)) void log_launch_events(LogFile& log, const CUlaunchConfig& config) {
   constexpr int kCompletionEvent = 12;  // from CUDA 12.3. Its value starts with the event too
   for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.attrs != nullptr ? config.numAttrs : 0)) {
@@ -84,34 +121,38 @@ KnownKernel& known_kernel(ThreadLog& log, CUfunction function) {
 void log_launch(ThreadLog& log, const KernelLaunch& launch, bool succeeded) {
   KnownKernel& kernel = known_kernel(log, launch.function);
 
-  std::array<std::uint64_t, KnownKernel::kParameters> values;  // NOLINT(*-member-init): only `count` are read
-  std::size_t count = 0;
+  Values values;  // NOLINT(*-member-init): only those that were added are read
   const std::byte* packed = packed_parameters(launch);
   bool host_pointer = false;
   if (succeeded && (launch.parameters != nullptr || packed != nullptr)) {  // else they may be what the driver refused
-    std::uint64_t digest = age_of_addresses() + 1;
-    for (std::uint32_t wide = kernel.wide; wide != 0; wide &= wide - 1) {
-      const auto index = static_cast<std::size_t>(std::countr_zero(wide));
-      std::memcpy(&values[count], argument_of(launch, packed, index, kernel.offsets[index]), sizeof(std::uint64_t));
-      digest = std::rotl(digest * 0x9E3779B97F4A7C15ULL, 29) ^ values[count++];
-    }
+    const std::uint64_t digest = values.add_wide(launch, kernel, packed);
     if (digest != kernel.cleared || kernel.structs != 0 || kernel.has_more) {
-      host_pointer = finds_host_pointer(launch, kernel, {values.data(), count});
+      host_pointer = finds_host_pointer(launch, kernel, values.words());
       kernel.cleared = host_pointer ? 0 : digest;
+      values.add_from_structs(launch, kernel, packed);
     }
   }
   log.file().append(
       wire::Launch{
           .kernel = kernel.id, .shared_bytes = launch.shared_bytes, .grid = launch.grid, .block = launch.block},
-      std::as_bytes(std::span(values.data(), count)));
+      std::as_bytes(values.words()));
   if (host_pointer) log.file().append(wire::HostPointer{});
   if (succeeded && launch.config != nullptr) log_launch_events(log.file(), *launch.config);
 }
 
-void log_graph_kernel(ThreadLog& log, const KernelLaunch& node) {
-  const std::uint32_t id = known_kernel(log, node.function).id;
-  log.file().append(
-      wire::GraphKernel{.kernel = id, .shared_bytes = node.shared_bytes, .grid = node.grid, .block = node.block});
+void log_graph_kernel(ThreadLog& log, const KernelLaunch& node, bool is_listed) {
+  const KnownKernel& kernel = known_kernel(log, node.function);
+  Values values;  // NOLINT(*-member-init): only those that were added are read
+  if (const std::byte* packed = packed_parameters(node); node.parameters != nullptr || packed != nullptr) {
+    values.add_wide(node, kernel, packed);
+    values.add_from_structs(node, kernel, packed);
+  }
+  log.file().append(wire::GraphKernel{.is_listed = is_listed,
+                                      .kernel = kernel.id,
+                                      .shared_bytes = node.shared_bytes,
+                                      .grid = node.grid,
+                                      .block = node.block},
+                    std::as_bytes(values.words()));
 }
 
 __attribute__((noinline)) bool passes_host_pointer(const KernelLaunch& launch, std::size_t first) {

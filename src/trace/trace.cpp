@@ -13,6 +13,17 @@ std::span<const Argument> Trace::arguments_of(const Call& launch) const {
   return std::span<const Argument>(arguments).subspan(row.first_argument, row.arguments);
 }
 
+std::span<const Argument> Trace::possible_pointers_of(const Call& launch) const {
+  const std::span<const Argument> all(arguments);
+  if (launch.kind == CallKind::launch_graph && launch.subject) {
+    const Graph& row = graphs[launch.about<Graph>()];
+    return all.subspan(row.first_argument, row.arguments);
+  }
+  if (launch.kind != CallKind::launch || !launch.subject) return {};
+  const Launch& row = launches[launch.about<Launch>()];
+  return all.subspan(row.first_argument, row.arguments + row.in_structs);
+}
+
 ShapeId Trace::shape_of(const Call& launch) const {
   return launch.kind == CallKind::launch && launch.subject ? launches[launch.about<Launch>()].shape : ShapeId{};
 }

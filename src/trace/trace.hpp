@@ -115,6 +115,8 @@ struct Graph {
   std::uint64_t handle = 0;
   bool touches_host = true;  // it has host functions, copies to or from the host, or nodes of another kind
   bool empty = false;        // it has nothing to run
+  // What its kernels were given when it was made. None if it was changed afterwards.
+  std::uint32_t first_argument = 0, arguments = 0;
 };
 using GraphId = Id<Graph>;
 
@@ -162,7 +164,8 @@ inline double product(const Dimensions& sizes) { return 1.0 * sizes[0] * sizes[1
 inline double threads_in(const Shape& shape) { return product(shape.grid) * product(shape.block); }
 
 // What the kernel's signature says of a pointer. An extern "C" kernel's says nothing, and a volatile one is polled.
-enum class Access : std::uint8_t { untyped, read_only, writable, polled };
+// A word in a struct is only known to look like one.
+enum class Access : std::uint8_t { untyped, read_only, writable, polled, in_struct };
 
 struct Argument {
   std::uint64_t address = 0;
@@ -174,6 +177,7 @@ struct Argument {
 struct Launch {
   ShapeId shape;
   std::uint32_t first_argument = 0, arguments = 0;
+  std::uint32_t in_structs = 0;  // further rows of arguments, after those
 };
 using LaunchId = Id<Launch>;
 
@@ -453,6 +457,8 @@ struct Trace {
 
   [[nodiscard]] std::string_view text(TextId id) const { return id ? std::string_view(texts[id].value) : ""; }
   [[nodiscard]] std::span<const Argument> arguments_of(const Call& launch) const;
+  // Those and the ones in structs, or those of a graph's kernels.
+  [[nodiscard]] std::span<const Argument> possible_pointers_of(const Call& launch) const;
   [[nodiscard]] ShapeId shape_of(const Call& launch) const;
   [[nodiscard]] StreamId stream_of(ActivityId activity) const;  // none if unknown
   [[nodiscard]] Time prepared(CallId call) const {

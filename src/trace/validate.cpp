@@ -100,8 +100,13 @@ void validate(const Trace& trace) {
   for (const HostSample& sample : trace.samples) require(static_cast<bool>(sample.thread), "a sample has no thread");
   for (const Stream& stream : trace.streams) require(static_cast<bool>(stream.context), "a stream has no context");
   for (const Launch& launch : trace.launches) {
-    require(launch.shape && std::uint64_t{launch.first_argument} + launch.arguments <= trace.arguments.size(),
+    require(launch.shape &&
+                std::uint64_t{launch.first_argument} + launch.arguments + launch.in_structs <= trace.arguments.size(),
             "a launch has no shape, or arguments that do not exist");
+  }
+  for (const Graph& graph : trace.graphs) {
+    require(std::uint64_t{graph.first_argument} + graph.arguments <= trace.arguments.size(),
+            "a graph has arguments that do not exist");
   }
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];

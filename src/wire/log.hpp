@@ -315,7 +315,8 @@ struct alignas(kWord) Call {
   std::uint64_t stream;
 };
 
-// Describes the launch before it. Followed by the values of the kernel's wide parameters.
+// Describes the launch before it. Followed by the values of the kernel's wide parameters, and then by those words of
+// its structs that could be addresses.
 struct alignas(kWord) Launch {
   static constexpr Tag kTag = Tag::launch;
   Header header;
@@ -338,10 +339,11 @@ struct alignas(kWord) GraphEvent {
   std::uint64_t node, event;
 };
 
-// The graph made by the call before it has this kernel. Only graphs that may be recorded whole have these.
+// The graph made by the call before it has this kernel. Followed by values, as a Launch is.
 struct alignas(kWord) GraphKernel {
   static constexpr Tag kTag = Tag::graph_kernel;
   Header header;
+  Flag is_listed;  // the graph may be recorded whole, with no record of this kernel
   std::uint32_t kernel, shared_bytes;
   std::array<std::uint32_t, 3> grid, block;
 };

@@ -30,13 +30,16 @@ void each_field(T& row, Visit& visit) {
                               QuotedFile>) {
     auto& [a, b] = row;
     all(a, b);
-  } else if constexpr (kIsAny<T, SourceLine, SourceFile, Stream, Allocation, Location, Transfer, Argument, Launch,
-                              Coverage, Graph, Dimensions>) {
+  } else if constexpr (kIsAny<T, SourceLine, SourceFile, Stream, Allocation, Location, Transfer, Argument, Coverage,
+                              Dimensions>) {
     auto& [a, b, c] = row;
     all(a, b, c);
-  } else if constexpr (kIsAny<T, Shape, Module, Notice, Migration, HostSample>) {
+  } else if constexpr (kIsAny<T, Shape, Module, Notice, Migration, HostSample, Launch>) {
     auto& [a, b, c, d] = row;
     all(a, b, c, d);
+  } else if constexpr (kIsAny<T, Graph>) {
+    auto& [a, b, c, d, e] = row;
+    all(a, b, c, d, e);
   } else if constexpr (kIsAny<T, Activity, Reading>) {
     auto& [a, b, c, d, e, f] = row;
     all(a, b, c, d, e, f);
@@ -186,6 +189,10 @@ TEST_F(KtFile, KeepsEveryField) {
     Scramble scramble{std::mt19937_64(seed)};
     each_field(recording, scramble);
     recording.processes[0].launches = recording.processes[2].launches = trace.launches;
+    for (Trace& process : recording.processes) {
+      for (Launch& launch : process.launches) launch.in_structs = std::exchange(launch.arguments, seed % 2) - seed % 2;
+      for (Graph& graph : process.graphs) graph.first_argument = seed, graph.arguments = seed + 1;
+    }
     recording.processes[0].rank = seed;
     recording.processes[0].job_size = seed + 1;
     for (Trace& process : recording.processes) {

@@ -10,13 +10,14 @@ namespace kerntime::rules {
 
 struct MissingSync {
   static const Rule kRule;
-  bool by_copy = false, writes = false;  // of the access, which is otherwise the host's
+  enum class By : std::uint8_t { host, copy, memset, kernel } by = By::host;
+  bool writes = false;
   CallName other;
-  bool other_is_kernel = false, other_writes = false, other_is_first = false;
+  bool other_is_kernel = false, other_writes = false, other_is_first = false, other_is_staged = false;
   std::optional<Time> too_soon;  // by how much they overlapped in this run
   Framework framework;
 
-  [[nodiscard]] auto form() const { return std::tuple(by_copy, writes); }
+  [[nodiscard]] auto form() const { return std::tuple(by, writes); }
 };
 
 struct LaunchFailed {

@@ -8,27 +8,38 @@
 namespace kerntime::rules {
 namespace {
 
+using By = MissingSync::By;
+
+By maker_of(const Call& access) {
+  if (access.kind == CallKind::host_access) return By::host;
+  if (is_launch(access)) return By::kernel;
+  return access.kind == CallKind::copy ? By::copy : By::memset;
+}
+
 // By how much the later of the two began before the earlier had ended.
-std::optional<Time> overlap_of(const Facts& facts, CallId access, CallId other, bool by_copy) {
+std::optional<Time> overlap_of(const Facts& facts, CallId access, CallId other, By by) {
   const std::optional<Span> first = facts.timeline.on_gpu(std::min(access, other));
   const std::optional<Span> second =
-      by_copy ? facts.timeline.on_gpu(std::max(access, other)) : span_of(facts.trace.calls[access]);
+      by != By::host ? facts.timeline.on_gpu(std::max(access, other)) : span_of(facts.trace.calls[access]);
   return first && second && second->start < first->end ? std::optional(first->end - second->start) : std::nullopt;
 }
 
 Finding race_finding(const Facts& facts, const Race& race) {
   const CallId access = race.access.call;
   const CallId other = race.other.call;
-  const bool by_copy = facts.trace.calls[access].kind == CallKind::copy;
-  const MissingSync found{.by_copy = by_copy,
+  const By by = maker_of(facts.trace.calls[access]);
+  const MissingSync found{.by = by,
                           .writes = race.access.writes,
                           .other = facts.sites.name(other, access),
                           .other_is_kernel = is_launch(facts.trace.calls[other]),
                           .other_writes = race.other.writes,
                           .other_is_first = other < access,
-                          .too_soon = overlap_of(facts, access, other, by_copy),
+                          .other_is_staged = is_staged_upload(facts.trace, facts.trace.calls[other]),
+                          .too_soon = overlap_of(facts, access, other, by),
                           .framework = facts.sites.framework(access, other)};
-  return {.evidence = evidence_of(found), .certain = !found.other_is_kernel, .place = facts.sites.place(access)};
+  return {.evidence = evidence_of(found),
+          .certain = !found.other_is_kernel && by != By::kernel,
+          .place = facts.sites.place(access)};
 }
 
 Findings missing_sync(const Facts& facts) {
@@ -52,8 +63,8 @@ const Rule MissingSync::kRule{
     .severity = Severity::error,
     .title = "Memory is used while GPU work may use it",
     .meaning =
-        "A copy, or under --watch-memory the host, uses memory that unordered GPU work also uses, and one of them "
-        "writes.",
+        "A copy, a memset, or under --watch-memory the host, uses memory that unordered GPU work also uses, and one of "
+        "them writes.",
     .help = "Wait for that work first, or order the two with an event.",
     .line = "the access",
     .needs = {Sight::addresses, Sight::whole_order},

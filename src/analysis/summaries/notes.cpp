@@ -4,6 +4,7 @@
 #include "analysis/notes.hpp"
 #include "analysis/order/self_check.hpp"
 #include "analysis/summaries/summaries.hpp"
+#include "analysis/waits/shared_pointers.hpp"
 #include "base/cuda_errors.hpp"
 #include "base/names.hpp"
 #include "resolve/pairing/pairing.hpp"
@@ -201,6 +202,8 @@ void add_counts_and_notes(const Facts& facts, Results& results) {
   note_script(facts, results);
   note_calls(facts, results);
   note_host_memory(facts, results);
+  if (const CallId launch = first_with_shared_pointer(facts); launch && facts.sites.is_placed(launch))
+    add_note(results, {.kind = NoteKind::shared_pointer, .call = facts.sites.where(launch, {})});
 }
 
 }  // namespace kerntime

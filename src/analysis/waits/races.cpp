@@ -14,7 +14,7 @@ namespace {
 struct Uses {
   std::map<std::tuple<std::uint64_t, StreamId, bool>, Use> pointers;
   std::vector<Use> ranges;
-  std::set<std::uint64_t> copy_starts;
+  std::set<std::uint64_t> range_starts;
   std::set<std::uint64_t> part_starts;  // the pointers that kernels get at any time in the run
   bool inner_pointers = false, polled = false;
 };
@@ -25,7 +25,8 @@ class RaceFinder {
       : facts_(facts), trace_(facts.trace), order_(facts.order), uses_(trace_.allocations.size()) {
     if (!trace_.covers(Aspect::host_accesses)) return;
     for (const Argument& argument : trace_.arguments) {
-      if (argument.allocation) uses_[argument.allocation].part_starts.insert(argument.address);
+      if (argument.allocation && argument.access != Access::in_struct)
+        uses_[argument.allocation].part_starts.insert(argument.address);
     }
   }
 
@@ -35,7 +36,7 @@ class RaceFinder {
       if (blocking_of(trace_, call) == Blocking::maybe) possible_wait_ = id;
       if (call.kind == CallKind::host_access && is_judgeable(facts_, id)) check_host(id);
       if (!is_work(trace_, call) || trace_.streams[call.stream].kind == StreamKind::unknown) continue;
-      for (const Argument& argument : trace_.arguments_of(call)) add_pointer(id, argument);
+      for (const Argument& argument : trace_.possible_pointers_of(call)) add_pointer(id, argument);
       if ((call.kind != CallKind::copy && call.kind != CallKind::memset) || call.has(CallFlag::strided)) continue;
       const Transfer& transfer = trace_.transfers[call.about<Transfer>()];
       add_range(id, transfer.to, transfer.bytes, true);
@@ -49,31 +50,68 @@ class RaceFinder {
   }
 
  private:
+  [[nodiscard]] bool is_plain_upload(const Call& call) const {
+    return is_staged_upload(trace_, call) && !call.has(CallFlag::async) &&
+           trace_.transfers[call.about<Transfer>()].to.memory == Memory::device;
+  }
+
+  [[nodiscard]] bool was_unfinished(CallId work, CallId at) const {
+    const std::optional<Span> gpu = facts_.timeline.on_gpu(work);
+    return gpu && gpu->end > trace_.calls[at].enter;
+  }
+
+  // Whichever comes last, the memory ends up the same.
+  [[nodiscard]] bool store_the_same(const Call& first, const Call& second) const {
+    if (first.kind != second.kind) return false;
+    const auto distance = [&](const Call& copy) {
+      const Transfer& transfer = trace_.transfers[copy.about<Transfer>()];
+      return transfer.to.address - transfer.from.address;
+    };
+    return first.kind == CallKind::memset || distance(first) == distance(second);  // a memset's value is not recorded
+  }
+
   // Returns whether the two race.
   bool check(const Use& earlier, const Use& later, AllocationId allocation) {
     if (earlier.call == later.call || earlier.end <= later.start || later.end <= earlier.start ||
         (!earlier.writes && !later.writes) || order_.before(earlier.call, later.call)) {
       return false;
     }
-    const bool later_is_copy = trace_.calls[later.call].kind == CallKind::copy;
-    const Race race = later_is_copy ? Race{later, earlier} : Race{earlier, later};
-    // A word or so, uploaded to a running kernel, is a signal to it.
-    const bool signal =
-        later_is_copy && later.writes && later.end - later.start <= 8 && is_launch(trace_.calls[earlier.call]);
-    if (trace_.calls[race.access.call].kind != CallKind::copy || signal) return false;
-    suspects_.emplace_back(race, allocation);
+    const Call& first = trace_.calls[earlier.call];
+    const Call& second = trace_.calls[later.call];
+    // A word or so, sent to a running kernel, is a signal to it.
+    if (is_launch(first) && later.writes && later.end - later.start <= 8) return false;
+    if (earlier.writes && later.writes && store_the_same(first, second)) return false;
+    // Programs fill memory in the default stream long before another stream uses it, and work. So unless one of the two
+    // is a copy that is meant to overlap, the run must show that the second came too soon.
+    const bool by_first = first.kind == CallKind::copy && !is_plain_upload(first);
+    const bool by_second = second.kind == CallKind::copy && !is_plain_upload(first);
+    if (!by_first && !by_second && !was_unfinished(earlier.call, later.call)) return false;
+    suspects_.emplace_back(by_first && !by_second ? Race{earlier, later} : Race{later, earlier}, allocation);
     return true;
   }
 
+  // A struct often holds buffers that this kernel leaves to other streams. Work in the default stream is not meant to
+  // overlap, though.
+  [[nodiscard]] bool may_meet_struct(CallId work, CallId launch) const {
+    return trace_.streams[trace_.calls[work].stream].kind <= StreamKind::per_thread && was_unfinished(work, launch);
+  }
+
+  // A pointer of unknown type is taken to be read.
   void add_pointer(CallId id, const Argument& argument) {
-    if (argument.allocation && argument.access == Access::polled) uses_[argument.allocation].polled = true;
-    if (!argument.allocation || (argument.access != Access::writable && argument.access != Access::read_only)) return;
+    if (!argument.allocation) return;
     Uses& uses = uses_[argument.allocation];
+    if (argument.access == Access::polled) {
+      uses.polled = true;
+      return;
+    }
+    const bool in_struct = argument.access == Access::in_struct;
     const Use use{id, argument.address, argument.address + 1, argument.access == Access::writable};
-    uses.inner_pointers |= use.start != trace_.allocations[argument.allocation].address;
     std::erase_if(uses.ranges, [&](const Use& range) {
-      return order_.finished_before(range.call, id) || check(range, use, argument.allocation);
+      return order_.finished_before(range.call, id) ||
+             ((!in_struct || may_meet_struct(range.call, id)) && check(range, use, argument.allocation));
     });
+    if (in_struct) return;
+    uses.inner_pointers |= use.start != trace_.allocations[argument.allocation].address;
     uses.pointers[{use.start, trace_.calls[id].stream, use.writes}] = use;
   }
 
@@ -82,7 +120,7 @@ class RaceFinder {
     const Call& call = trace_.calls[id];
     Uses& uses = uses_[location.allocation];
     const Use use{id, location.address, location.address + bytes, writes};
-    if (call.kind == CallKind::copy && uses.copy_starts.size() < 2) uses.copy_starts.insert(use.start);
+    if (uses.range_starts.size() < 2) uses.range_starts.insert(use.start);
 
     for (auto at = uses.pointers.lower_bound({use.start, StreamId(0), false});
          at != uses.pointers.end() && at->second.start < use.end;) {
@@ -95,8 +133,8 @@ class RaceFinder {
       return superseded || order_.finished_before(range.call, id) || check(range, use, location.allocation);
     });
     // A copy that in practice holds the host races with nothing later.
-    if (blocking_of(trace_, call) != Blocking::never && !(is_staged_upload(trace_, call) && call.has(CallFlag::async)))
-      return;
+    const bool is_staged = is_plain_upload(call) || (is_staged_upload(trace_, call) && call.has(CallFlag::async));
+    if (blocking_of(trace_, call) != Blocking::never && !is_staged) return;
     constexpr std::size_t kMostRanges = 256;
     if (uses.ranges.size() == kMostRanges) uses.ranges.erase(uses.ranges.begin());
     uses.ranges.push_back(use);
@@ -150,11 +188,13 @@ class RaceFinder {
     }
   }
 
-  // Where an array is copied in parts but kernels get only its start, they must be told their part by an offset.
+  // Where an array is copied or cleared in parts but kernels get only its start, an offset must tell them their part.
   [[nodiscard]] bool may_be_another_part(const Race& race, AllocationId allocation) const {
     const Uses& uses = uses_[allocation];
-    return is_launch(trace_.calls[race.other.call]) && uses.copy_starts.size() > 1 && !uses.inner_pointers &&
-           race.access.end - race.access.start < trace_.allocations[allocation].bytes;
+    const auto is_kernels = [&](const Use& use) { return is_launch(trace_.calls[use.call]); };
+    const Use& range = is_kernels(race.access) ? race.other : race.access;
+    return (is_kernels(race.access) || is_kernels(race.other)) && uses.range_starts.size() > 1 &&
+           !uses.inner_pointers && range.end - range.start < trace_.allocations[allocation].bytes;
   }
 
   const Facts& facts_;

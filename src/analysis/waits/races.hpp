@@ -1,4 +1,4 @@
-// Memory that the host or a copy touches while unordered GPU work uses it.
+// Memory that the host, a copy or a memset touches while unordered GPU work uses it.
 #pragma once
 
 #include <vector>
@@ -15,7 +15,7 @@ struct Use {
 };
 
 struct Race {
-  Use access;  // by a copy or by the host
+  Use access;  // the one that the finding is on
   Use other;
 };
 

@@ -130,6 +130,9 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
     {NoteKind::unguarded_memory, "unguarded-memory",
      "Some pinned memory could not be watched in full, so no wait is judged while it exists. Registered memory must be "
      "whole pages, writable, and not on the stack."},
+    {NoteKind::shared_pointer, "shared-pointer",
+     "The launch {0} gets the same pointer as one on another stream, and nothing orders the two. kerntime cannot see "
+     "which bytes they touch, so whether they race was not checked."},
     {NoteKind::window, "window",
      "Only a window of the run was recorded. Findings hold for that part, and are at most likely."},
     {NoteKind::window_empty, "window", "The program gave the GPU no work during the window."},

@@ -141,8 +141,7 @@ class CallDecoder {
           break;
         }
         case Tag::graph_kernel:
-          if (cursor.last_graph)
-            trace_.graph_kernels.add({cursor.last_graph, in_.launches.shape(log.as<wire::GraphKernel>())});
+          if (cursor.last_graph) in_.launches.add_graph_kernel(cursor.last_graph, log);
           break;
         case Tag::probe_cost: {
           const auto& cost = log.as<wire::ProbeCost>();
@@ -267,6 +266,7 @@ class CallDecoder {
     if (record.op == Op::change_graph || record.op == Op::change_node) {  // the new arguments are not looked at
       const GraphId graph = in_.handles.graph(operands.handle);
       trace_.graphs[graph].touches_host = true;
+      trace_.graphs[graph].arguments = 0;
     }
     if ((record.flags & wire::flag::kLaunchesBlock) != 0) trace_.notices.add({.kind = NoticeKind::launch_blocking});
   }

@@ -31,18 +31,48 @@ LaunchId LaunchTable::launch(const LogReader& log) {
 
   const auto& record = log.as<wire::Launch>();
   const Kernel& kernel = kernels_[record.kernel];
-  const auto values = log.tail<wire::Launch, std::uint64_t>();
   Launch launch{shape({kernel.name, record.grid, record.block, record.shared_bytes}),
                 trace_.arguments.end_id().index()};
-  for (std::size_t i = 0; i < std::min(values.size(), kernel.wide_parameters.size()); ++i) {
-    const std::optional<Access> access = kernel.wide_parameters[i];
-    if (!access || values[i] == 0) continue;
-    const AllocationId allocation = handles_.allocation_at(values[i]);
-    if (!allocation && access == Access::untyped) continue;  // a number, and none of a recording's business
-    trace_.arguments.add({values[i], allocation, *access});
-    ++launch.arguments;
+  for (const Argument& argument : arguments_in(kernel, log.tail<wire::Launch, std::uint64_t>())) {
+    trace_.arguments.add(argument);
+    ++(argument.access == Access::in_struct ? launch.in_structs : launch.arguments);
   }
   return id = trace_.launches.add(launch);
+}
+
+void LaunchTable::add_graph_kernel(GraphId id, const LogReader& log) {
+  constexpr std::uint32_t kMostArguments = 256;  // each launch of the graph is checked against them all
+  const auto& record = log.as<wire::GraphKernel>();
+  const Kernel& kernel = kernels_[record.kernel];
+  if (record.is_listed)
+    trace_.graph_kernels.add({id, shape({kernel.name, record.grid, record.block, record.shared_bytes})});
+
+  Graph& graph = trace_.graphs[id];
+  if (graph.arguments == 0) graph.first_argument = trace_.arguments.end_id().index();
+  if (graph.arguments == kMostArguments) return;
+  for (const Argument& argument : arguments_in(kernel, log.tail<wire::GraphKernel, std::uint64_t>())) {
+    const auto is_same = [&](const Argument& known) {
+      return known.address == argument.address && known.access == argument.access;
+    };
+    const auto known = std::span<const Argument>(trace_.arguments).subspan(graph.first_argument, graph.arguments);
+    if (!argument.allocation || graph.arguments == kMostArguments || std::ranges::any_of(known, is_same)) continue;
+    trace_.arguments.add(argument);
+    ++graph.arguments;
+  }
+}
+
+std::vector<Argument> LaunchTable::arguments_in(const Kernel& kernel, std::span<const std::uint64_t> values) const {
+  std::vector<Argument> arguments;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::optional<Access> access =
+        i < kernel.wide_parameters.size() ? kernel.wide_parameters[i] : Access::in_struct;
+    if (!access || values[i] == 0) continue;
+    const AllocationId allocation = handles_.allocation_at(values[i]);
+    // A number is none of a recording's business.
+    if (allocation || (access != Access::untyped && access != Access::in_struct))
+      arguments.push_back({values[i], allocation, *access});
+  }
+  return arguments;
 }
 
 ShapeId LaunchTable::shape(const Shape& shape) {

@@ -20,9 +20,8 @@ class LaunchTable {
   // `log` is at a wire::Launch.
   LaunchId launch(const LogReader& log);
   ShapeId shape(const Shape& shape);
-  ShapeId shape(const wire::GraphKernel& node) {
-    return shape({kernels_[node.kernel].name, node.grid, node.block, node.shared_bytes});
-  }
+  // `log` is at a wire::GraphKernel. A graph's follow one another.
+  void add_graph_kernel(GraphId id, const LogReader& log);
 
   // The same address may now lie in another allocation.
   void memory_changed();
@@ -32,6 +31,9 @@ class LaunchTable {
     TextId name;
     std::vector<std::optional<Access>> wide_parameters;  // nothing for one that is known not to be a pointer
   };
+
+  // Those in structs come last.
+  [[nodiscard]] std::vector<Argument> arguments_in(const Kernel& kernel, std::span<const std::uint64_t> values) const;
 
   Trace& trace_;
   Interner& intern_;

@@ -58,10 +58,42 @@ TEST_F(MissingSync, IsSilentForAPointerJustPastTheRange) {
   EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
-TEST_F(MissingSync, IsSilentForAPointerOfUnknownType) {
+TEST_F(MissingSync, TakesAPointerOfUnknownTypeToBeRead) {
   p.launch({.stream = compute, .arguments = {{data.address, data.allocation, Access::untyped}}});
   p.copy_async({host, data, transfer});
   EXPECT_EQ(found(p, kMissing), kNothing);
+  const Step upload = p.copy_async({data, host, transfer});
+  EXPECT_EQ(found(p, kMissing), likely_at(upload));
+}
+
+TEST_F(MissingSync, IsOnTheLaunchThatComesWhileAMemsetIsUnfinished) {
+  p.launch();
+  p.memset(data);
+  const Step launch = p.launch({.stream = compute, .arguments = {reads(data)}});
+  EXPECT_EQ(found(p, kMissing), likely_at(launch));
+}
+
+TEST_F(MissingSync, IsOnTheMemsetThatComesWhileAKernelRuns) {
+  p.launch({.stream = compute, .arguments = {reads(data)}});
+  const Step memset = p.memset(data);
+  EXPECT_EQ(found(p, kMissing), likely_at(memset));
+}
+
+TEST_F(MissingSync, IsSilentForMemoryThatWasFilledLongBefore) {
+  const Location other = p.allocate();
+  p.copy({other, kPageable});
+  p.memset(data);
+  p.work(50ms);
+  p.launch({.stream = compute, .arguments = {writes(data), writes(other)}});
+  EXPECT_EQ(found(p, kMissing), kNothing);
+}
+
+TEST_F(MissingSync, IsSilentForTwoCopiesOfTheSameBytesToOnePlace) {
+  p.copy_async({data, host, transfer, kHalf});
+  p.copy_async({data + kPage, host + kPage, compute, kHalf});
+  EXPECT_EQ(found(p, kMissing), kNothing);
+  const Step shifted = p.copy_async({data, host + kPage, p.stream(), kHalf});
+  EXPECT_EQ(found(p, kMissing), certain_at(shifted));
 }
 
 TEST_F(MissingSync, IsSilentForStridedCopiesWhichMayInterleave) {
