@@ -20,7 +20,7 @@ struct Facts : Program {
   std::vector<Timer> timers = find_timers(*this, order, timeline);
   TimerFaults timer_faults = find_timer_faults(trace, sites, timers);
   std::vector<WaitLine> waits = by_line(judge_waits(*this, timeline, timers), sites);
-  std::vector<StallLine> stalls = find_stalls(*this, timeline, timers);
+  std::vector<StallLine> stalls = find_stalls(*this, timeline, steps, timers);
   std::vector<LaunchRun> launch_bound_runs = find_launch_bound_runs(*this, timeline, recorder_cost, timers);
 };
 

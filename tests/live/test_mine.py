@@ -49,6 +49,15 @@ def test_a_packages_lines_stand_under_the_users(lab):
     assert "in engine.py:7" in run.text
 
 
+def test_a_wait_in_each_step_of_a_packages_trainer_is_laid_to_its_caller(lab):
+    step = "        y = x @ x\n" * 8 + "        y.item()\n"
+    trainer = "import torch\ndef fit():\n    x = torch.Tensor(100)\n    for _ in range(12):\n" + step
+    (lab.folder / "env/site-packages/my_server/trainer.py").write_text(trainer)
+    (lab.folder / "fit.py").write_text("from my_server import trainer\ntrainer.fit()\n")
+    (finding,) = (each for each in lab.record(sys.executable, "fit.py").findings if each["rule"] == "hidden-sync")
+    assert place(finding) == ("fit.py", 2) and "trainer.py" in finding["message"]
+
+
 @pytest.mark.parametrize(
     "name",
     [

@@ -26,6 +26,33 @@ TEST(Steps, AreTheOuterLoopsWithASlowStartSetApart) {
   EXPECT_NEAR(static_cast<double>(steps.median.count()), 8e6, 0.1e6);
 }
 
+TEST(Steps, AreNotTheRoundsOfAnEarlierLoopThatCompilesOrThatRunsAsOften) {
+  for (const int trials : {6, 20}) {
+    Program p;
+    for (int trial = 0; trial < trials; ++trial) {
+      p.other(CallKind::load_code, 100ms);
+      p.launch({.takes = 100us});
+    }
+    for (int step = 0; step < 20; ++step) {
+      for (int half = 0; half < 2; ++half) p.launch({.takes = 4ms});
+      p.wait();
+    }
+    EXPECT_NEAR(static_cast<double>(p.results().steps.value().median.count()), 8e6, 0.1e6) << trials;
+  }
+}
+
+TEST(Steps, AreNotTheTurnsOfThreadsThatShareTheCopies) {
+  Program p;
+  const Location data = p.allocate();
+  const std::array pool{p.thread(), p.thread()};
+  for (std::size_t step = 0; step < 20; ++step) {
+    p.on(pool.at(step % 2), [&] { p.copy({data, kPageable, {}, 8}); });
+    p.launch({.takes = 8ms});
+    p.wait();
+  }
+  EXPECT_EQ(p.results().steps.value().count, 19U);
+}
+
 TEST(Steps, SpikesAndDriftAreToldAndStayOutOfTheAccount) {
   const StepSummary spiky = steps_of(41, [](int step) { return step % 10 == 5 ? 50ms : 8ms; });
   EXPECT_EQ(spiky.account.total(), spiky.median);

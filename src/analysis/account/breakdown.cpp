@@ -265,6 +265,8 @@ class Breakdown {
     // The GPU sets the pace only if it is seldom idle.
     Account others = steps.account;
     if (others[Cost::kernels] * 3 < others.programs() * 2) others[Cost::kernels] = {};
+    // The host's own page faults leave no record, and look like its work.
+    if (others[Cost::migration] * 2 >= others[Cost::host]) others[Cost::host] = {};
     steps.cost = others.largest();
     steps.bound = bound_by(steps.cost, steps.account);
     if (const CallId most = costliest_in_steps(steps.cost); most && facts_.sites.is_placed(most)) {

@@ -3,7 +3,8 @@
 #include "analysis/account/steps.hpp"
 
 #include <algorithm>
-#include <map>
+#include <functional>
+#include <set>
 #include <unordered_map>
 
 #include "resolve/semantics.hpp"
@@ -11,20 +12,28 @@
 namespace kerntime {
 namespace {
 
-constexpr std::size_t kFewestSteps = 5, kMostLoopsTried = 12;
+constexpr std::size_t kFewestSteps = 5;
 
 struct Alike {
   std::size_t count = 0;
-  CallId first;
+  CallId first, second;
 };
 
-// All the calls that were made equally often.
+// All the calls that were made equally often, and first made in one round.
 struct Loop {
   std::size_t kinds = 0;
   bool has_kernels = false;
   CallId first;
   std::vector<Time> starts;
   std::size_t first_work = 0, work = 0;  // submissions before it, and in it
+  Time covered{};                        // by its usual rounds, if it may be the main loop
+
+  // Without the first round, which may hold anything.
+  [[nodiscard]] Span span() const { return {starts[1], starts.back()}; }
+  [[nodiscard]] bool holds_most_of(const Loop& other) const {
+    const Span both{std::max(span().start, other.span().start), std::min(span().end, other.span().end)};
+    return both.length() * 2 >= other.span().length();
+  }
 };
 
 // With two buffers on two streams, long and short rounds take turns, and the median would be one or the other by
@@ -53,12 +62,14 @@ class Finder {
     if (loops.empty()) return {};
     follow(loops);
     for (Loop& loop : loops) even_out_turns(loop.starts);
-    std::vector<Time> covered(loops.size());
-    std::ranges::transform(loops, covered.begin(), [&](const Loop& loop) { return time_covered_by(loop); });
-    const Time most = std::ranges::max(covered);
-    if (most == Time(0)) return {};
-    const auto outermost = std::ranges::find_if(covered, [&](Time time) { return time * 2 >= most; });
-    return steps_of(loops[static_cast<std::size_t>(outermost - covered.begin())]);
+    for (Loop& loop : loops) {
+      if (const Time covered = time_covered_by(loop); covered > Time(0) && !is_occasional(loop, loops))
+        loop.covered = covered;
+    }
+    const Loop& most = *std::ranges::max_element(loops, {}, &Loop::covered);
+    if (most.covered == Time(0)) return {};
+    return steps_of(*std::ranges::find_if(
+        loops, [&](const Loop& outer) { return outer.covered * 2 >= most.covered && outer.holds_most_of(most); }));
   }
 
  private:
@@ -70,23 +81,34 @@ class Finder {
   }
 
   // What happens only now and then, such as logging, has few kinds of call beside the body's.
+  static bool is_occasional(const Loop& loop, std::span<const Loop> loops) {
+    return std::ranges::any_of(
+        loops, [&](const Loop& body) { return body.kinds > loop.kinds * 7 && body.holds_most_of(loop); });
+  }
+
+  // Those with the fewest rounds come first.
   std::vector<Loop> loops_by_count() {
     std::unordered_map<std::uint64_t, Alike> kinds;
+    std::set<ThreadId> launchers;
     for (const CallId id : ids(trace_.calls)) {
-      if (counts(trace_.calls[id])) ++kinds.try_emplace(kind_of(trace_.calls[id]), Alike{0, id}).first->second.count;
+      if (!counts(trace_.calls[id])) continue;
+      if (is_launch(trace_.calls[id])) launchers.insert(trace_.calls[id].thread);
+      Alike& alike = kinds.try_emplace(kind_of(trace_.calls[id]), Alike{.first = id}).first->second;
+      if (++alike.count == 2) alike.second = id;
     }
-    std::map<std::size_t, Loop> by_count;
-    std::size_t most_kinds = 0;
+    std::vector<Alike> repeated;
     for (const auto& [kind, alike] : kinds) {
-      if (alike.count < kFewestSteps) continue;
-      Loop& loop = by_count[alike.count];
-      most_kinds = std::max(most_kinds, ++loop.kinds);
-      loop.has_kernels |= is_launch(trace_.calls[alike.first]);
-      loop.first = std::min(loop.first, alike.first);
+      // The threads of a pool take turns at the copies, so each would show a loop of longer rounds.
+      const bool only_helps = !launchers.empty() && !launchers.contains(trace_.calls[alike.first].thread);
+      if (alike.count >= kFewestSteps && !only_helps) repeated.push_back(alike);
     }
+    std::ranges::sort(repeated, {}, [](const Alike& alike) { return std::pair(alike.count, alike.first); });
     std::vector<Loop> loops;
-    for (auto& [count, loop] : by_count) {
-      if (loop.kinds * 7 >= most_kinds && loops.size() < kMostLoopsTried) loops.push_back(std::move(loop));
+    Alike head;
+    for (const Alike& alike : repeated) {
+      if (alike.count != head.count || alike.first > head.second) loops.push_back({.first = (head = alike).first});
+      ++loops.back().kinds;
+      loops.back().has_kernels |= is_launch(trace_.calls[alike.first]);
     }
     return loops;
   }
@@ -111,24 +133,27 @@ class Finder {
     }
   }
 
-  static Time usual_length(const Loop& loop) {
+  template <class Length>
+  static Time usual_length(const Loop& loop, Length length_of) {
     std::vector<Time> lengths;
-    for (std::size_t i = 1; i < loop.starts.size(); ++i) lengths.push_back(loop.starts[i] - loop.starts[i - 1]);
+    for (std::size_t i = 1; i < loop.starts.size(); ++i)
+      lengths.push_back(std::invoke(length_of, Span{loop.starts[i - 1], loop.starts[i]}));
     return median(lengths).value();
   }
 
-  // Nothing, unless its usual rounds make up a good part of the loop, and the loop of the run.
+  // Nothing, unless its usual rounds make up a good part of the loop, and the loop of the run. Start-up is left out, or
+  // a library's search among kernels could pass for the main loop.
   [[nodiscard]] Time time_covered_by(const Loop& loop) const {
     const auto own_length = [&](Span span) { return span.length() - timeline_.start_up().within(span); };
-    const Time covered = usual_length(loop) * std::ssize(loop.starts);
-    const bool is_regular = covered * 3 >= own_length({loop.starts[1], loop.starts.back()});
+    const Time covered = usual_length(loop, own_length) * std::ssize(loop.starts);
+    const bool is_regular = covered * 3 >= own_length(loop.span());
     const bool is_main = covered * 2 >= own_length(whole_) || loop.work * 5 >= all_work_ * 3;
     return is_regular && is_main ? covered : Time(0);
   }
 
   [[nodiscard]] Steps steps_of(const Loop& loop) const {
-    const Time usual = usual_length(loop);
-    Steps steps{.thread = trace_.calls[loop.first].thread, .has_kernels = loop.has_kernels};
+    const Time usual = usual_length(loop, &Span::length);
+    Steps steps{.thread = trace_.calls[loop.first].thread, .kinds = loop.kinds, .has_kernels = loop.has_kernels};
     for (std::size_t i = 1; i < loop.starts.size(); ++i) {
       const Span step{loop.starts[i - 1], loop.starts[i]};
       if (steps.steady.empty() && step.length() * 2 > usual * 3) {

@@ -12,7 +12,8 @@ struct Steps {
   std::vector<Span> steady;   // one after the other. Empty if the program has no main loop
   std::size_t set_apart = 0;  // slow ones before those
   ThreadId thread;
-  bool has_kernels = false;  // of which one runs just once in each step
+  std::size_t kinds = 0;     // of call that are made just once in each step
+  bool has_kernels = false;  // among those
 
   [[nodiscard]] Span span() const { return steady.empty() ? Span() : Span{steady.front().start, steady.back().end}; }
 };

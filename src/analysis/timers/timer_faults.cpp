@@ -88,6 +88,12 @@ bool times_again(const Trace& trace, const Sites& sites, const Timer& first, con
          (!buffers(first).empty() || later.kernels <= first.kernels);
 }
 
+// One timer runs twice, first round a few rounds of the work and then round many more.
+bool is_burn_in(const Trace& trace, const TimerRuns& runs) {
+  return runs.size() == 2 && runs.front()->kernels * 3 <= runs.back()->kernels * 2 &&
+         std::ranges::includes(kernels_in(trace, *runs.front()), kernels_in(trace, *runs.back()));
+}
+
 // Start-up misleads no one if it is lost among the runs of its timer, or if another timer has the same work without it.
 void find_start_up_faults(const Trace& trace, const Sites& sites, const std::vector<Timer>& timers,
                           TimerFaults& faults) {
@@ -112,7 +118,8 @@ void find_start_up_faults(const Trace& trace, const Sites& sites, const std::vec
     if (!is_one_in(20, trace, runs, &Timer::start_up) || later_misses[key.second] >= kManyMisses) continue;
     const TimerRuns& others = clean[key.first];
     const auto again = std::ranges::upper_bound(others, runs.back()->last_call(), {}, &Timer::last_call);
-    const bool is_warm_up = again != others.end() && times_again(trace, sites, *runs.back(), **again);
+    const bool is_warm_up = (again != others.end() && times_again(trace, sites, *runs.back(), **again)) ||
+                            (!has_start_up(*runs.back()) && is_burn_in(trace, runs));
     for (const Timer* timer : runs) {
       if (has_start_up(*timer)) (is_warm_up ? faults.warm_ups : misleading).insert(timer);
     }

@@ -75,9 +75,9 @@ CallId timer_from(const Trace& trace, const Sites& sites, const Timeline& timeli
 }
 
 // A library routine makes its last call once a run. A Python package may loop, as model.cuda() does over the weights,
-// so its run lasts until the thread has called CUDA from another line. Runs with no stall do not count: a library may
-// wait many times in its first run and never again.
-void count_runs(const Program& program, const std::unordered_map<SiteId, std::size_t>& index,
+// so its run lasts until the thread has called CUDA from another line, or a trainer's step has ended. Runs with no
+// stall do not count: a library may wait many times in its first run and never again.
+void count_runs(const Program& program, const Steps& steps, const std::unordered_map<SiteId, std::size_t>& index,
                 std::vector<StallLine>& lines) {
   const Trace& trace = program.trace;
   const Sites& sites = program.sites;
@@ -94,11 +94,20 @@ void count_runs(const Program& program, const std::unordered_map<SiteId, std::si
     if (index.contains(sites.site(id))) routines[sites.path(id)].last = trace.calls[id].stack;
   }
 
+  constexpr std::size_t kFewestInATrainersStep = 8;  // a loop over weights has a copy, a cast and a wait
+  const auto step_of = [&](CallId id) {
+    return steps.has_kernels && steps.kinds >= kFewestInATrainersStep
+               ? std::ranges::upper_bound(steps.steady, trace.calls[id].enter, {}, &Span::end)
+               : steps.steady.end();
+  };
   Table<Thread, std::vector<CallId>> package_run(trace.threads.size());  // its first stall at each site
   for (const CallId id : ids(trace.calls)) {
     const Origin& origin = sites.origin(id);
     std::vector<CallId>& run = package_run[trace.calls[id].thread];
-    if (!run.empty() && sites.is_placed(id) && origin.frames != sites.origin(run.front()).frames) run.clear();
+    if (!run.empty() && sites.is_placed(id) &&
+        (origin.frames != sites.origin(run.front()).frames || step_of(id) != step_of(run.front()))) {
+      run.clear();
+    }
     const auto line = index.find(sites.site(id));
     if (line == index.end()) continue;
     bool counts = stalled[id];
@@ -116,7 +125,8 @@ void count_runs(const Program& program, const std::unordered_map<SiteId, std::si
 
 }  // namespace
 
-std::vector<StallLine> find_stalls(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers) {
+std::vector<StallLine> find_stalls(const Program& program, const Timeline& timeline, const Steps& steps,
+                                   const std::vector<Timer>& timers) {
   const Trace& trace = program.trace;
   const Sites& sites = program.sites;
   std::vector<CallId> suspects;
@@ -151,7 +161,7 @@ std::vector<StallLine> find_stalls(const Program& program, const Timeline& timel
       ++line.unexcused;
     }
   }
-  count_runs(program, index, lines);
+  count_runs(program, steps, index, lines);
   return lines;
 }
 

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "analysis/account/steps.hpp"
 #include "analysis/timers/timers.hpp"
 #include "resolve/program.hpp"
 
@@ -26,7 +27,8 @@ struct StallLine {
 };
 
 // In the order in which the lines first stalled. Empty without GPU times.
-std::vector<StallLine> find_stalls(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers);
+std::vector<StallLine> find_stalls(const Program& program, const Timeline& timeline, const Steps& steps,
+                                   const std::vector<Timer>& timers);
 
 // The wall time lost because `wait` held the host until `work` had ended: the GPU then sat idle, which the host could
 // have prevented by running ahead for no longer than it was held.

@@ -36,6 +36,20 @@ TEST(StartUpInATimer, IsNoWarningIfTheSameWorkIsTimedAgain) {
   EXPECT_THAT(explanation_of(first_timer(p)), HasSubstr("warm-up"));
 }
 
+TEST(StartUpInATimer, IsNoWarningInAShortRunBeforeALongOne) {
+  for (const int second : {10, 20}) {
+    Program p;
+    Step start;
+    for (const int rounds : {10, second}) {
+      const bool is_first = !start.id;
+      start = clocked(p, [&] {
+        for (int round = 0; round < rounds; ++round) load_and_run(p, is_first && round == 0);
+      });
+    }
+    EXPECT_EQ(found(p, kStartUpRule), second == 20 ? kNothing : certain_at(start));
+  }
+}
+
 TEST(StartUpInATimer, IsAWarningIfTheNextTimerHasAnotherStreamOrShapeOrCopyOrKernel) {
   for (int change = 0; change < 4; ++change) {
     Program p;
