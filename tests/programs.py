@@ -75,13 +75,6 @@ CASES = programs_in("tests/cases", CASE_FLAGS)
 PLAIN_CASES = programs_in("tests/cases", ("-Xcompiler", "-fopenmp"), ".plain")
 NEEDED_WAITS = programs_in("tests/cases/needed_waits", CASE_FLAGS)
 TIMERS = programs_in("tests/cases/timers", CASE_FLAGS)
-# tests/recordings/losses has the others, compressed. The first of these is too large even so.
-UNRECORDED_LOSSES = ("small_model_with_item", "debug_device_code", "managed_page_faults")
-LOSSES = [
-    Program(path.stem, path, CASE_FLAGS if path.suffix == ".cu" else ())
-    for path in sorted(ROOT.glob("tests/cases/losses/*.*"))
-    if path.stem not in UNRECORDED_LOSSES
-]
 EXAMPLES_WITH_LINES = programs_in("examples", ("-g",))
 PLAIN_EXAMPLES = programs_in("examples", (), ".plain")
 # Each of these gives a recording of a megabyte or more, so they are checked only live.
@@ -92,6 +85,22 @@ LARGE = (
     "triton_autotuned",
 )
 SCRIPTS = [Program(path.stem, path, ()) for path in sorted(ROOT.glob("tests/cases/*.py")) if path.stem not in LARGE]
+# These folders of tests/recordings hold compressed recordings, but for a few that are too large even so.
+TOO_LARGE = (
+    "small_model_with_item",
+    "gradient_norm_by_parameter",
+    "pendulums_in_small_arrays",
+    "picture_uploaded_row_by_row",
+    "samples_uploaded_one_by_one",
+)
+COMPRESSED = {
+    Path(folder).name: [
+        Program(path.stem, path, CASE_FLAGS if path.suffix == ".cu" else ())
+        for path in sorted((ROOT / "tests/cases" / folder).iterdir())
+        if path.suffix in (".cu", ".py") and path.stem not in TOO_LARGE
+    ]
+    for folder in ("losses", "losses/mended", "planted", "races")
+}
 RECORDED = CASES + NEEDED_WAITS + TIMERS + PLAIN_CASES + SCRIPTS + EXAMPLES_WITH_LINES + PLAIN_EXAMPLES
 
 

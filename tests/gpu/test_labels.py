@@ -18,6 +18,8 @@ PROGRAMS = programs.EXAMPLES_WITH_LINES + programs.PLAIN_EXAMPLES
         ("cases/timers", "*.cu"),
         ("cases/timers", "*.py"),
         ("cases/losses", "*.*"),
+        ("cases/losses/mended", "*"),
+        ("cases/races", "*"),
     ],
 )
 def test_the_labelled_programs_score_perfectly(kerntime, folder, pattern):

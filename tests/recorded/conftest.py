@@ -8,14 +8,16 @@ from programs import RECORDINGS
 
 @pytest.fixture(scope="session")
 def recording(tmp_path_factory):
-    """The path for a name. Those in losses/ are long loops, and are kept compressed."""
-    unpacked = tmp_path_factory.mktemp("losses")
+    """The path for a name, such as `mended/allocation_in_loop`. Those in losses/ need no folder."""
+    unpacked = tmp_path_factory.mktemp("unpacked")
 
     def path_of(name):
-        packed, path = RECORDINGS / "losses" / f"{name}.kt.xz", unpacked / f"{name}.kt"
+        packed = RECORDINGS / ("" if "/" in name else "losses") / f"{name}.kt.xz"
         if not packed.exists():
-            return RECORDINGS / path.name
+            return RECORDINGS / f"{name}.kt"
+        path = unpacked / f"{name}.kt"
         if not path.exists():
+            path.parent.mkdir(exist_ok=True)
             path.write_bytes(lzma.decompress(packed.read_bytes()))
         return path
 

@@ -32,9 +32,46 @@ def test_a_timer_gets_its_labels_whatever_small_losses_it_holds(report, program)
     )
 
 
-@pytest.mark.parametrize("program", programs.LOSSES, ids=str)
+@pytest.mark.parametrize("program", programs.COMPRESSED["losses"], ids=str)
 def test_a_loss_gets_exactly_its_labels(report, program):
     programs.check_labels(program, report(program.name))
+
+
+@pytest.mark.parametrize("program", programs.COMPRESSED["mended"], ids=str)
+def test_a_mended_loss_is_clean(report, program):
+    programs.check_labels(program, report(f"mended/{program}"))
+
+
+@pytest.mark.parametrize("program", programs.COMPRESSED["planted"], ids=str)
+def test_a_planted_loss_is_on_the_first_screen(printed, program):
+    ((rule, line),) = program.labels
+    screen = printed(f"planted/{program}").splitlines()[:24]
+    assert any(each.startswith(f"{program.source.name}:{line}: ") and each.endswith(f"[{rule}]") for each in screen)
+
+
+def test_the_step_of_a_jax_loop_is_not_that_of_the_threads_which_copy_for_it(report):
+    assert report("planted/noise_made_by_numpy")["steps"]["count"] > 60
+
+
+def test_a_step_that_moves_managed_pages_back_and_forth_is_bound_by_that(report):
+    assert report("planted/managed_rows_touched_by_turns")["steps"]["bound"] == "copies"
+
+
+def test_copies_are_set_against_the_rate_of_the_link(report):
+    largest = max(report("planted/snapshots_into_a_vector")["copies"], key=lambda each: each["bytes"])
+    pcie_5_by_16 = 63e9
+    assert largest["of_link"] == pytest.approx(largest["bytes"] / largest["gpu_ns"] * 1e9 / pcie_5_by_16, rel=0.01)
+
+
+@pytest.mark.parametrize("program", programs.COMPRESSED["races"], ids=str)
+def test_a_race_gets_exactly_its_labels(report, program):
+    programs.check_labels(program, report(f"races/{program}"))
+
+
+def test_unordered_kernels_with_one_pointer_get_no_all_clear(report):
+    found = report("races/streams_add_atomically")
+    (note,) = found["notes"]
+    assert note["kind"] == "shared-pointer" and "atomically.cu:16" in note["message"] and not found["summary"]["complete"]
 
 
 @pytest.mark.parametrize("name", ["allocation_in_loop", "pageable_copy_fills_timer"])

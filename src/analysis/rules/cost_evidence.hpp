@@ -41,7 +41,7 @@ struct PageableCopy {
 
 struct SetupInLoop {
   static const Rule kRule;
-  enum class Thing : std::uint8_t { memory, host_memory, scratch, handle, stream, graph };
+  enum class Thing : std::uint8_t { memory, host_memory, scratch, cache, handle, stream, graph };
   Thing thing;
   std::string call;
   std::size_t count = 0;

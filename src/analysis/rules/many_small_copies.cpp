@@ -10,6 +10,7 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t kLargestSmallCopy = 16 << 10;
 constexpr std::size_t kFewestInARow = 20, kFewestSmallCopies = 200;
 constexpr Time kForOneCopy = 10us;
+constexpr Time kLongestDispatch = 10us;  // a framework's own work for a copy, before it calls CUDA
 constexpr std::uint64_t kBytesInANanosecond = 5;
 
 // Small copies of one line, with no kernel between them that could need each in turn.
@@ -54,8 +55,10 @@ Findings many_small_copies(const Facts& facts) {
     const CallId next = facts.timeline.next(id);
     const bool then_waits =
         next && is_explicit_wait(trace.calls[next]) && facts.sites.site(next) == facts.sites.site(id);
-    const Span span{call.enter, trace.calls[then_waits ? next : id].exit};
+    Span span{call.enter, trace.calls[then_waits ? next : id].exit};
     Burst& burst = line.open;
+    if (burst.count != 0 && facts.sites.origin(id).through_framework)
+      span.start = std::clamp(burst.span.end, span.start - kLongestDispatch, span.start);
     if (burst.count++ == 0) burst = {id, span, 1};
     burst.span.end = span.end;
     burst.bytes += bytes;

@@ -10,12 +10,19 @@ using Thing = SetupInLoop::Thing;
 
 constexpr std::size_t kFewestSetUps = 10;
 
-// A framework keeps what it allocates, and a stream-ordered allocation comes from a pool.
+bool is_frameworks(const Facts& facts, CallId id, CallKind kind) {
+  const Call& call = facts.trace.calls[id];
+  return call.kind == kind && call.subject && !call.has(CallFlag::async) && facts.sites.origin(id).through_framework;
+}
+
+// A framework keeps what it allocates unless it is made to let go, and a stream-ordered allocation comes from a pool.
 std::optional<Thing> thing_made_by(const Facts& facts, CallId id) {
   const Call& call = facts.trace.calls[id];
   if (is_launch(call) || call.result != kSuccess || !facts.sites.is_placed(id)) return std::nullopt;
   const Origin& origin = facts.sites.origin(id);
-  if (origin.preparing || origin.through_framework) return std::nullopt;
+  if (origin.preparing) return std::nullopt;
+  if (origin.through_framework)
+    return is_frameworks(facts, id, CallKind::free) ? std::optional(Thing::cache) : std::nullopt;
   if (origin.starts_library) return Thing::handle;
   if (call.kind == CallKind::allocate && !call.has(CallFlag::async) && !call.stream) {
     if (!origin.direct) return Thing::scratch;
@@ -38,6 +45,7 @@ Findings setup_in_loop(const Facts& facts) {
   const std::set<SiteId> hidden = sites_of_hidden_waits(facts);
   std::map<SiteId, SetUps> lines;
   Table<Allocation, SetUps*> made_by(trace.allocations.size());
+  SetUps* emptied_cache = nullptr;  // the latest line that did, which is why the framework allocates again
   std::size_t kernels = 0;
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
@@ -51,6 +59,9 @@ Findings setup_in_loop(const Facts& facts) {
       if (std::exchange(line->kernels_before, kernels) != kernels || line->count == 0) ++line->count;
       if (call.kind == CallKind::allocate) ++line->made, made_by[call.about<Allocation>()] = line;
       line->frees_wait |= hidden.contains(facts.sites.site(id));
+      if (thing == Thing::cache) emptied_cache = line;
+    } else if (is_frameworks(facts, id, CallKind::allocate)) {
+      line = emptied_cache;
     }
     // The first round's stays.
     if (line != nullptr && line->count > 1) line->add(line->example, span_of(call), facts.timeline.idle(span_of(call)));
@@ -71,8 +82,8 @@ const Rule SetupInLoop::kRule{
     .severity = Severity::warning,
     .title = "A loop sets up again and again",
     .meaning =
-        "In ten or more rounds of a loop, the GPU idles while a line allocates and frees memory, or makes a handle, a "
-        "stream or a graph.",
+        "In ten or more rounds of a loop, the GPU idles while a line allocates and frees memory, empties a "
+        "framework's cache, or makes a handle, a stream or a graph.",
     .help = "Make it once, before the loop.",
     .line = "that call",
     .needs = {Sight::gpu_times, Sight::all_gpu_work},

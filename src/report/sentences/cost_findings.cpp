@@ -16,6 +16,10 @@ std::pair<const char*, const char*> thing_and_remedy(SetupInLoop::Thing thing) {
     case Thing::host_memory: return {"pins memory", "pin one buffer before the loop, and use it again."};
     case Thing::scratch:
       return {"allocates memory", "keep its vectors outside the loop, and give it a workspace or a caching allocator."};
+    case Thing::cache:
+      return {"gives the framework's cached memory back",
+              "let the cache keep it: take empty_cache() or free_all_blocks() out of the loop. If the line has no such "
+              "call, the GPU's memory is full, so use less at a time."};
     case Thing::handle: return {"makes a handle", "make it once, before the loop."};
     case Thing::stream: return {"makes a stream", "make the streams once, before the loop."};
     case Thing::graph: break;
@@ -64,7 +68,7 @@ Wording wording(const PageableCopy& of, const Finding& /*finding*/) {
 
 Wording wording(const SetupInLoop& of, const Finding& /*finding*/) {
   const auto [does, remedy] = thing_and_remedy(of.thing);
-  return {fmt::format("this {} {} in every round", of.call, does),
+  return {fmt::format("this {} {} in every round", of.thing == SetupInLoop::Thing::cache ? "line" : of.call, does),
           fmt::format("In {}, the GPU idled for {} while that was done and undone.", counted(of.count, "round"),
                       in_words(of.time)),
           remedy, true};
@@ -72,11 +76,11 @@ Wording wording(const SetupInLoop& of, const Finding& /*finding*/) {
 
 Wording wording(const DefaultStreamSerialises& of, const Finding& /*finding*/) {
   return {
-      "this launch in the default stream keeps other streams from overlapping",
+      "this work in the default stream keeps other streams from overlapping",
       fmt::format("The default stream waits for every other one, and they for it. So {} could not start until {} had "
                   "ended, {}.",
                   of.after, of.before, counted(of.count, "time")),
-      "launch it in a stream of its own, or make the others with cudaStreamNonBlocking.", true};
+      "give it a stream of its own, or make the others with cudaStreamNonBlocking.", true};
 }
 
 Wording wording(const TensorCoresUnused& of, const Finding& /*finding*/) {

@@ -149,5 +149,22 @@ TEST(DefaultStreamSerialises, IsSilentWhereItMayOrderTheOthersOrTheyCouldNotOver
   }
 }
 
+TEST(DefaultStreamSerialises, HoldsForAMemsetBetweenKernelsOnPartsOfOneArray) {
+  enum : std::uint8_t { plain, same_part, clears_the_array };
+  for (const auto form : {plain, same_part, clears_the_array}) {
+    Program p;
+    const Location data = p.allocate();
+    const Location counters = p.allocate();
+    Step memset;
+    for (std::uint64_t part = 0; part < 6; ++part) {
+      memset = p.memset(form == clears_the_array ? data : counters);
+      const Location own = data + (form == same_part ? 0 : part * kPage);
+      p.launch({.stream = p.stream(StreamKind::blocking), .arguments = {writes(own)}, .blocks = 8});
+    }
+    p.wait();
+    EXPECT_EQ(found(p, kSerialRule), form == plain ? likely_at(memset) : kNothing) << form;
+  }
+}
+
 }  // namespace
 }  // namespace kerntime::test

@@ -1,5 +1,5 @@
 // expect: clean
-// The 100 launches are a graph.
+// The 100 launches are a graph, whose first launch is the warm-up.
 #include <chrono>
 #include <cstdio>
 #include <vector>
@@ -15,8 +15,6 @@ int main() {
     unsigned *cells;
     cudaMalloc(&cells, n * sizeof(unsigned));
     cudaMemset(cells, 0, n * sizeof(unsigned));
-    churn<<<n / 256, 256>>>(cells, 1);
-    cudaDeviceSynchronize();
     cudaEvent_t before, after;
     cudaEventCreate(&before);
     cudaEventCreate(&after);
