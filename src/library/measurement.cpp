@@ -193,7 +193,19 @@ Timing Measurement::time_on_gpu(const std::function<void()>& work, const Options
     samples.kept.clear();
   }
   records_.reset();
+  if (method.all.empty() && !method.setting.in_legacy_stream) choose_stream(subject, goal.deadline, method);
   return context_->stopwatch.time(subject, goal, nullptr, method);
+}
+
+// Events in a stream of ours can add 0.2 µs to each node of a graph. Those in the legacy stream add about 3 µs to the
+// whole, which only a short graph would notice.
+void Measurement::choose_stream(const sampling::Subject& subject, double deadline, sampling::Method& method) {
+  constexpr double kShortestLongGraph = 300'000;
+  sampling::Method trial = method;
+  trial.setting.in_legacy_stream = true;
+  const Timing glance =
+      context_->stopwatch.time(subject, {.precision = 1, .fewest = 1, .deadline = deadline, .most = 1}, nullptr, trial);
+  method.setting.in_legacy_stream = glance.median >= kShortestLongGraph;
 }
 
 Timing Measurement::time(const std::function<void()>& work, const Options& options, const measure::Goal& goal,

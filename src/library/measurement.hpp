@@ -40,6 +40,7 @@ class Measurement {
  private:
   measure::Timing time_on_gpu(const std::function<void()>& work, const Options& options, const measure::Goal& goal,
                               Samples& samples);
+  void choose_stream(const sampling::Subject& subject, double deadline, sampling::Method& method);
   void survey(const sampling::Subject& subject, sampling::Method& method);
   const sampling::GpuRecords* records();  // null if there are none to be had
 

@@ -63,6 +63,11 @@ def test_a_graph_is_timed_by_events_with_cupti_out_of_the_driver(simulator):
     assert (result["timer"], result["median_ns"], result["kernels"]) == ("held-events", 31_600, None)
 
 
+def test_a_short_and_a_long_graph_in_a_stream_are_both_timed_whole(simulator):
+    short, long = json.loads(printed(simulator, "graphs_in_a_stream"))["results"]
+    assert (short["net_ns"], long["net_ns"]) == pytest.approx((30_000, 500_000), rel=0.01)
+
+
 def test_work_that_turns_into_a_graph_is_timed_as_one(simulator):
     (result,) = json.loads(printed(simulator, "graph_later"))["results"]
     assert result["timer"] == "held-events" and result["median_ns"] >= 31_600

@@ -55,6 +55,17 @@ void graph_from_call(int first) {
   std::cout << kerntime::json({kerntime::time(work, {.warm = true})});
 }
 
+void graphs_in_a_stream() {
+  CUstream stream = nullptr;
+  check(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+  std::vector<kerntime::Result> results;
+  for (const int length : {30'000, 500'000}) {
+    CUgraphExec graph = graph_of({{"one", taking(length)}}, nullptr);
+    results.push_back(kerntime::time([&] { check(cuGraphLaunch(graph, stream)); }, {.warm = true}));
+  }
+  std::cout << kerntime::json(results);
+}
+
 void unrecorded() {
   const auto work = [one = kernel_of(2000)] { one(), simulator::work_unrecorded(500'000); };
   std::cout << kerntime::json({kerntime::time(work, {.warm = true})});
@@ -107,6 +118,7 @@ int main(int /*count*/, char** arguments) {
                           {"outputs", outputs},
                           {"graph", [] { graph_from_call(1); }},
                           {"graph_later", [] { graph_from_call(4); }},
-                          {"unrecorded", unrecorded},
+                          {"graphs_in_a_stream", graphs_in_a_stream},
+{"unrecorded", unrecorded},
                           {"mistakes", mistakes}});
 }
