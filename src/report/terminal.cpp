@@ -159,7 +159,12 @@ class Terminal {
     }
     if (minor.size() > parts.size())
       parts.push_back(fmt::format("and {} more, which --json lists", with_commas(minor.size() - parts.size())));
-    paragraph(fmt::format("note: too little to gain, {}: {}.", floor_in_words(), fmt::join(parts, "; ")), 0, 2);
+    const bool is_any_single = std::ranges::any_of(minor, [](const Finding* finding) {
+      return !finding->measured_gain && matters(finding->stake->gain, finding->stake->whole);
+    });
+    const std::string single = is_any_single ? fmt::format(", or once and under {}", in_words(kLeastSingleGain)) : "";
+    paragraph(fmt::format("note: too little to gain, {}{}: {}.", floor_in_words(), single, fmt::join(parts, "; ")), 0,
+              2);
     page_.end_line();
   }
 

@@ -109,7 +109,9 @@ void weigh(std::span<const Period> periods, Finding& finding) {
   Time lost{};
   for (const Loss& loss : finding.losses) lost += loss.lost;
   finding.stake = stake_of(periods, finding, finding.predicted_gain.value_or(lost));
-  if (!matters(finding.stake->gain, finding.stake->whole)) finding.severity = Severity::note;
+  const Stake& stake = *finding.stake;
+  const bool may_be_chance = finding.count == 1 && !stake.of_timer && stake.gain < kLeastSingleGain;
+  if (may_be_chance || !matters(stake.gain, stake.whole)) finding.severity = Severity::note;
 }
 
 // A program that times its GPU work has said what matters to it. The rest may be a harness, or a check of the result.

@@ -15,6 +15,8 @@ struct Prediction;
 inline constexpr int kLeastPercent = 2;
 // Less than this in a whole run is a few calls' worth, and within the error of a prediction.
 inline constexpr Time kLeastGain = std::chrono::microseconds(100);
+// One hiccup of the host could make up a smaller loss that happens once. In a timer it counts all the same.
+inline constexpr Time kLeastSingleGain = std::chrono::milliseconds(1);
 
 inline bool matters(Time gain, Time whole) { return gain >= kLeastGain && gain >= whole / (100 / kLeastPercent); }
 

@@ -81,6 +81,18 @@ TEST(Floor, AWaitBeforeALongCheckOnTheHostIsWeighedAgainstTheWholeRun) {
   EXPECT_EQ(losses_in(p.results()), kWaitIsNote);
 }
 
+TEST(Floor, ALossThatHappensOnceOutsideATimerMustBeMoreThanAHiccup) {
+  for (const auto& [host, expected] : {std::pair(300us, kWaitIsNote), {2000us, kWaitWarns}}) {
+    Program p;
+    const Location data = p.allocate();
+    p.launch({.takes = 3ms});
+    p.wait();
+    p.work(host);
+    download(p, data);
+    EXPECT_EQ(losses_in(p.results()), expected);
+  }
+}
+
 TEST(Floor, AFewMicrosecondsAreANoteHoweverShortTheTimer) {
   Program p;
   p.read_clock("auto start = now();");
