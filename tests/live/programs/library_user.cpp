@@ -119,6 +119,6 @@ int main(int /*count*/, char** arguments) {
                           {"graph", [] { graph_from_call(1); }},
                           {"graph_later", [] { graph_from_call(4); }},
                           {"graphs_in_a_stream", graphs_in_a_stream},
-{"unrecorded", unrecorded},
+                          {"unrecorded", unrecorded},
                           {"mistakes", mistakes}});
 }
