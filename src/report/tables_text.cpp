@@ -147,7 +147,7 @@ void write_copies(const Results& results, Length length, Page& page) {
     rows.push_back({clipped(whose(results, std::span(&copies.process, 1)) + place_of(copies), kLongestName),
                     name_of(copies.direction), name_of(copies.memory), with_commas(copies.count),
                     bytes > 0 ? rate_in_words(bytes, "B") : "?", or_unknown(copies.gpu),
-                    rate ? rate_in_words(*rate, "B/s") : "?"});
+                    rate ? rate_in_words(rate, "B/s") : "?"});
     if (has_link) rows.back().push_back(share ? fmt::format("{:.0f}%", *share * 100) : "");
   }
   page.add("Copies", Style::bold).end_line();

@@ -71,7 +71,8 @@ def test_a_race_gets_exactly_its_labels(report, program):
 def test_unordered_kernels_with_one_pointer_get_no_all_clear(report):
     found = report("races/streams_add_atomically")
     (note,) = found["notes"]
-    assert note["kind"] == "shared-pointer" and "atomically.cu:16" in note["message"] and not found["summary"]["complete"]
+    assert note["kind"] == "shared-pointer" and "atomically.cu:16" in note["message"]
+    assert not found["summary"]["complete"]
 
 
 @pytest.mark.parametrize("name", ["allocation_in_loop", "pageable_copy_fills_timer"])
