@@ -60,9 +60,9 @@ class RaceFinder {
     return gpu && gpu->end > trace_.calls[at].enter;
   }
 
-  // Whichever comes last, the memory ends up the same.
+  // Whichever comes last, the memory ends up the same. A pageable source may be refilled once its copy returns.
   [[nodiscard]] bool store_the_same(const Call& first, const Call& second) const {
-    if (first.kind != second.kind) return false;
+    if (first.kind != second.kind || is_staged_upload(trace_, first)) return false;
     const auto distance = [&](const Call& copy) {
       const Transfer& transfer = trace_.transfers[copy.about<Transfer>()];
       return transfer.to.address - transfer.from.address;

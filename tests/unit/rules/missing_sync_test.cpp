@@ -88,6 +88,12 @@ TEST_F(MissingSync, IsSilentForMemoryThatWasFilledLongBefore) {
   EXPECT_EQ(found(p, kMissing), kNothing);
 }
 
+TEST_F(MissingSync, HoldsForTwoUploadsFromOnePageableBufferWhichMayHaveBeenRefilled) {
+  p.copy_async({data, kPageable, transfer});
+  const Step second = p.copy_async({data, kPageable, compute});
+  EXPECT_EQ(found(p, kMissing), certain_at(second));
+}
+
 TEST_F(MissingSync, IsSilentForTwoCopiesOfTheSameBytesToOnePlace) {
   p.copy_async({data, host, transfer, kHalf});
   p.copy_async({data + kPage, host + kPage, compute, kHalf});
