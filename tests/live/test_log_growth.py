@@ -69,7 +69,11 @@ def test_a_thread_takes_nothing_over_from_the_one_whose_log_it_gets(lab):
 
 
 def test_a_recording_of_4_100_processes_opens(lab):
-    assert churn(lab, "short_processes", 4100).summary["processes"] == 4100
+    # The logs are kept in memory. A disk that discards freed blocks at once can take a minute to remove 4,100 folders.
+    run = [lab.executable, "run", "-o", "run.kt", "--json", "-", "--", *lab.command("churn", "short_processes"), "4100"]
+    done = lab.execute([*with_an_empty_disk_at(lab.logs, "4g"), *run])
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stderr)["summary"]["processes"] == 4100
     summary = json.loads(lab.kerntime("report", "run.kt", "--json", "-").stdout)["summary"]
     assert (summary["processes"], summary["kernels"]) == (4100, 4100)
 
