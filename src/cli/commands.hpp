@@ -15,7 +15,7 @@ struct RunOptions {
   std::string recording;
   bool watch_memory = false, try_fixes = false, graph_nodes = false, no_samples = false;
   double delay = 0, duration = 0;  // seconds; a duration of 0 is no limit
-  bool profiler_calls = false;
+  bool profiler_calls = false, blocks_only = false;
   std::string range;
   double max_size = 4000;  // megabytes
   OutputOptions outputs;

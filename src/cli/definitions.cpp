@@ -124,6 +124,11 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
   command.add_flag("--try-fixes", options.try_fixes, "Test the fixes by running the program several more times");
   add_window_options(command, options);
   add_output_options(command, options.outputs);
+  command
+      .add_flag("--blocks-only", options.blocks_only,
+                "Record only the blocks that the program asks about with kerntime.check(), and give no other report")
+      ->excludes("--output", "--watch-memory", "--try-fixes", "--delay", "--duration", "--profiler-calls", "--range",
+                 "--all", "--json", "--html", "--sarif", "--perfetto", "--patch", "--fail-on");
   add_program(command, options.command);
   return *command.footer(
       "The report goes to stderr.\n\nExamples:\n  kerntime run -o replace.kt --fail-on error -- ./replace 1000000\n"

@@ -100,6 +100,7 @@ class Outputs {
   Results analyse(std::span<const Recording> recordings, std::span<const Member> members = {});
 
   void omit_text() { writer_.omit_text(); }
+  [[nodiscard]] std::span<const Suppression> suppressions() const { return suppressions_; }
 
   // Returns the exit status that the results call for.
   int write(Results& results) const;

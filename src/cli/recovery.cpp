@@ -28,14 +28,18 @@ Recording keep_as_recording(LogFolder& logs, std::vector<RunNote>& notes) {
 
 }  // namespace
 
+void remove_spent_logs() {
+  for (LogFolder& logs : LogFolder::abandoned()) {
+    if (!holds_run(logs) && !is_in_use(logs) && !keeps_users_files(logs.path())) logs.take_over();
+  }
+}
+
 Inputs recover_runs() {
   Inputs inputs;
   std::vector<std::string> failures;
+  remove_spent_logs();
   for (LogFolder& logs : LogFolder::abandoned()) {
-    if (!holds_run(logs)) {
-      if (!is_in_use(logs) && !keeps_users_files(logs.path())) logs.take_over();
-      continue;
-    }
+    if (!holds_run(logs)) continue;
     try {
       Recording recording = keep_as_recording(logs, inputs.notes);
       inputs.recordings.clear();

@@ -11,4 +11,7 @@ Inputs recover_runs();
 // Says in one line that there are such logs, if there are.
 void mention_abandoned_runs();
 
+// Removes the folders that a killed kerntime left with nothing to recover.
+void remove_spent_logs();
+
 }  // namespace kerntime

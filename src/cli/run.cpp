@@ -5,6 +5,7 @@
 
 #include "base/command_line.hpp"
 #include "base/error.hpp"
+#include "cli/block_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/job_files.hpp"
 #include "cli/mine.hpp"
@@ -89,6 +90,7 @@ void warn_before_run(const RunOptions& options, const Member& own, const std::op
   if (options.outputs.replace_text()) return;
   if (options.try_fixes) print_line(kTrialWarning);
   if (leaves_host) print_line(other_hosts_warning(launcher->name));
+  if (options.blocks_only) remove_spent_logs();  // a notebook's kernel is often killed
   if (own.rank <= 0) mention_abandoned_runs();
 }
 
@@ -113,21 +115,25 @@ class RunCommand {
       kept_.program_ended();
       reading = outputs_.step("collecting the logs");
     };
-    const RecordOptions recording{.watch_memory = options_.watch_memory,
-                                  .whole_graphs = !options_.graph_nodes,
-                                  .samples_host = !options_.no_samples,
-                                  .outlasts_job = own_.rank && !rerunner_,
-                                  .is_reported = true,
-                                  .window = window,
-                                  .log_limit = static_cast<std::uint64_t>(options_.max_size * 1e6),
-                                  .on_window_closed =
-                                      [&](RecordedRun& part) {
-                                        windows_status = report(part);
-                                        say("the window has closed, and the program goes on");
-                                      },
-                                  .on_program_ended = program_ended};
+    const RecordOptions recording{
+        .watch_memory = options_.watch_memory,
+        .whole_graphs = !options_.graph_nodes,
+        .samples_host = !options_.no_samples,
+        .outlasts_job = own_.rank && !rerunner_,
+        .is_reported = true,
+        .window = window,
+        .log_limit = static_cast<std::uint64_t>(options_.max_size * 1e6),
+        .on_window_closed =
+            [&](RecordedRun& part) {
+              windows_status = report(part);
+              say("the window has closed, and the program goes on");
+            },
+        .on_block = [&](const auto& read) { return report_on_block(read, outputs_.suppressions()); },
+        .blocks_only = options_.blocks_only,
+        .on_program_ended = program_ended};
     RecordedRun run = rerunner_ ? rerunner_->first_run(recording) : record(options_.command, recording);
     reading = {};
+    if (options_.blocks_only) return run.recording.exit_status;
     return unless_program_failed(run.started ? run.recording.exit_status : 0, [&] {
       try {
         if (run.failure) std::rethrow_exception(run.failure);

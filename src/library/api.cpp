@@ -10,7 +10,7 @@ namespace kerntime {  // NOLINT(modernize-concat-nested-namespaces): clang-forma
 inline namespace v2 {
 
 Result time(const std::function<void()>& work, const Options& options) {
-  const auto alone = library::wait_for_other_threads();
+  const library::Turn turn;
   library::check_and_warm_up(work, options);
   library::Measurement measurement(options);
   const double budget = options.budget_seconds * measure::kSecond;
@@ -24,7 +24,7 @@ Result time(const std::function<void()>& work, const Options& options) {
 }
 
 Comparison compare(const std::function<void()>& a, const std::function<void()>& b, const Options& options) {
-  const auto alone = library::wait_for_other_threads();
+  const library::Turn turn;
   const library::OutputComparison outputs(options);
   Comparison found = library::compare_times(a, b, options);
   if (options.outputs.empty()) {
@@ -45,7 +45,7 @@ Comparison compare(const std::function<void()>& a, const std::function<void()>& 
 }
 
 double copy_ceiling() {
-  const auto alone = library::wait_for_other_threads();
+  const library::Turn turn;
   return library::Measurement({}).ceiling();
 }
 

@@ -55,7 +55,7 @@ void doubt(Comparison& comparison, const char* name, const Result& side, Verdict
 }  // namespace
 
 Comparison compare_times(const std::function<void()>& a, const std::function<void()>& b, const Options& options) {
-  const auto alone = wait_for_other_threads();
+  const Turn turn;
   check_and_warm_up(a, options);
   check_and_warm_up(b, options);
   Measurement measurement(options);

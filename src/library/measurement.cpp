@@ -83,22 +83,6 @@ void note_irregularity(Result& result, const measure::Irregularity& found) {
 
 }  // namespace
 
-void require_context() {
-  CU(cuInit, 0);
-  CUcontext context = nullptr;
-  CU(cuCtxGetCurrent, &context);
-  if (unsigned long long id = 0; context != nullptr && CU_SUCCEEDS(cuCtxGetId, context, &id)) return;
-  CUdevice device = 0;
-  if (context != nullptr) CU(cuCtxGetDevice, &device);
-  CU(cuDevicePrimaryCtxRetain, &context, device);
-  CU(cuCtxSetCurrent, context);
-}
-
-std::unique_lock<std::recursive_mutex> wait_for_other_threads() {
-  static std::recursive_mutex only;
-  return std::unique_lock(only);
-}
-
 void check_and_warm_up(const std::function<void()>& work, const Options& options) {
   if (!work) throw Error("there is nothing to time: the callable is empty");
   for (const auto& [name, value] : {std::pair("bytes", options.bytes),
@@ -137,6 +121,7 @@ Measurement::Measurement(const Options& options) {
   require_context();
   context_ = &contexts.try_emplace(sampling::current_context_id()).first->second;
   if (options.leave_cupti) why_events_ = "CUPTI was left to a profiler that is running";
+  if (Turn::loan() == wire::Loan::kept) why_events_ = "kerntime run needs CUPTI for the program's graphs";
   records();  // CUPTI's slow start stays out of the budget
   in_use = true;
 }
@@ -264,6 +249,8 @@ Result Measurement::result_of(const Timing& timing, Samples samples, const Optio
                 .rested_ns = if_positive(timing.rested),
                 .neighbours = timing.neighbours};
   if (timing.by_events) add_remark(result.note, "timed by events, which are less exact: " + why_events_);
+  if (timing.check == measure::Check::graph && Turn::loan() == wire::Loan::lent)
+    add_remark(result.note, "under kerntime run, CUPTI stays in the driver, which can slow a graph");
   if (result.paced_by_wall) {
     const bool by_host = median_calling(samples.method.latest) > timing.wall / 2;
     add_remark(result.note, fmt::format("in a loop each call takes {}, since {}", precisely(timing.wall),

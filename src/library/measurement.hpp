@@ -1,18 +1,11 @@
 // What time and compare share.
 #pragma once
 
-#include <mutex>
-
 #include "kerntime/kerntime.hpp"
+#include "library/turn.hpp"
 #include "sampling/stopwatch.hpp"
 
 namespace kerntime::library {
-
-// The runtime makes its context current at its first call. Before that, it would choose the first GPU's.
-void require_context();
-
-// A warm-up holds it too, since its work would be counted in another thread's samples.
-std::unique_lock<std::recursive_mutex> wait_for_other_threads();
 
 // The first call loads code and starts libraries, so it is never a sample.
 void check_and_warm_up(const std::function<void()>& work, const Options& options);

@@ -18,7 +18,12 @@ void fill_table() {
   find(table.version, "cuDriverGetVersion");
   find(table.current_context, "cuCtxGetCurrent");
   find(table.context_device, "cuCtxGetDevice");
+  find(table.set_context, "cuCtxSetCurrent");
   find(table.synchronize, "cuCtxSynchronize");
+  find(table.device_count, "cuDeviceGetCount");
+  find(table.primary_state, "cuDevicePrimaryCtxGetState");
+  find(table.retain_primary, "cuDevicePrimaryCtxRetain");
+  find(table.release_primary, "cuDevicePrimaryCtxRelease_v2");
   find(table.device_name, "cuDeviceGetName");
   find(table.device_attribute, "cuDeviceGetAttribute");
   find(table.is_capturing, "cuStreamIsCapturing");

@@ -12,7 +12,12 @@ struct Driver {
   CUresult (*version)(int*);
   CUresult (*current_context)(CUcontext*);
   CUresult (*context_device)(CUdevice*);
+  CUresult (*set_context)(CUcontext);
   CUresult (*synchronize)();
+  CUresult (*device_count)(int*);
+  CUresult (*primary_state)(CUdevice, unsigned*, int*);
+  CUresult (*retain_primary)(CUcontext*, CUdevice);
+  CUresult (*release_primary)(CUdevice);
   CUresult (*device_name)(char*, int, CUdevice);
   CUresult (*device_attribute)(int*, CUdevice_attribute, CUdevice);
   CUresult (*is_capturing)(CUstream, CUstreamCaptureStatus*);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <utility>
 
 #include "cupti/library.hpp"
 #include "probe/activity_log.hpp"
@@ -29,14 +30,14 @@ constexpr timespec kFlushPeriod{.tv_nsec = 250'000'000};  // what a killed progr
 constexpr std::array kKinds = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
 
-enum class State { unused, ours, over };
+enum class State { unused, ours, lent, over };
 
 constinit Cupti cupti{};
 constinit CUpti_SubscriberHandle subscriber = nullptr;
 constinit pid_t owner = 0;  // a forked child must not touch CUPTI
 constinit std::mutex state_lock;
 constinit State state = State::unused;
-constinit bool records_migrations = false;
+constinit bool wants_migrations = false, records_migrations = false;
 
 enum class GraphRecords : std::uint8_t { by_node, undecided, whole };
 constinit std::atomic<GraphRecords> graph_records{GraphRecords::by_node};
@@ -144,7 +145,7 @@ void enable_callbacks() {
 
 void leave_cupti() {
   for (const CUpti_ActivityKind kind : kKinds) cupti.disable(kind);
-  if (records_migrations) cupti.disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  if (std::exchange(records_migrations, false)) cupti.disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
   if (graph_records.exchange(GraphRecords::by_node) != GraphRecords::by_node)
     cupti.disable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
   cupti.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
@@ -156,6 +157,7 @@ void* flush_periodically(void* /*unused*/) {
   while (true) {
     nanosleep(&kFlushPeriod, nullptr);
     const std::lock_guard lock(state_lock);
+    if (state == State::lent) continue;
     if (state != State::ours) return nullptr;
     if (recording() && !window::is_over()) {
       cupti.flush(0);
@@ -181,11 +183,8 @@ void flush_at_exit() {
   state = State::over;
 }
 
-bool become_client(Path& problem) {
+bool subscribe(Path& problem) {
   const auto fails = [&](CUptiResult result) { return refused(cupti, result, problem); };
-  int version = 0;
-  ask(driver().version, &version);
-  if (!load_cupti(cupti, real_dlsym(), version, wire::variable(wire::kCuptiDirsVariable), problem)) return false;
   if (fails(cupti.subscribe(&subscriber, on_driver_call, nullptr))) return false;
   to_monotonic = clock_offset();
   if (fails(cupti.register_buffers(give_buffer, take_buffer)) ||
@@ -194,6 +193,15 @@ bool become_client(Path& problem) {
     return false;
   }
   enable_callbacks();
+  return true;
+}
+
+bool become_client(Path& problem) {
+  int version = 0;
+  ask(driver().version, &version);
+  if (!load_cupti(cupti, real_dlsym(), version, wire::variable(wire::kCuptiDirsVariable), problem) ||
+      !subscribe(problem))
+    return false;
   // It must be on before any graph is made: turned on later, it crashes the launch.
   if (cupti.is_switchable && wire::number_in(wire::kWholeGraphsVariable) != 0 &&
       cupti.enable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE) == CUPTI_SUCCESS) {
@@ -202,12 +210,31 @@ bool become_client(Path& problem) {
   return true;
 }
 
+void enable_migrations() {
+  const auto counter = [](CUpti_ActivityUnifiedMemoryCounterKind kind) {
+    return CUpti_ActivityUnifiedMemoryCounterConfig{CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_SINGLE_DEVICE,
+                                                    kind, 0, 1};
+  };
+  std::array counters = {counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT),
+                         counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD),
+                         counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH)};
+  CUptiResult result = cupti.configure_migrations != nullptr
+                           ? cupti.configure_migrations(counters.data(), counters.size())
+                           : CUPTI_ERROR_NOT_SUPPORTED;
+  if (result == CUPTI_SUCCESS) result = cupti.enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  records_migrations = result == CUPTI_SUCCESS;
+  if (records_migrations) return;
+  const char* text = "an unknown error";
+  cupti.result_string(result, &text);
+  notice(NoticeKind::migrations_absent, text);
+}
+
 void yield_to_program() {
   if (!observing()) return;
   const KeepErrno keep;
   const Inside inside;
   const std::lock_guard lock(state_lock);
-  if (state == State::over) return;
+  if (state == State::over || state == State::lent) return;
   if (state == State::ours) leave_cupti();
   state = State::over;
   notice(NoticeKind::gpu_records_yielded);
@@ -243,23 +270,31 @@ void start_gpu_records() {
 
 void start_migration_records() {
   const std::lock_guard lock(state_lock);
-  if (state != State::ours) return;
-  const auto counter = [](CUpti_ActivityUnifiedMemoryCounterKind kind) {
-    return CUpti_ActivityUnifiedMemoryCounterConfig{CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_SINGLE_DEVICE,
-                                                    kind, 0, 1};
-  };
-  std::array counters = {counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT),
-                         counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD),
-                         counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH)};
-  CUptiResult result = cupti.configure_migrations != nullptr
-                           ? cupti.configure_migrations(counters.data(), counters.size())
-                           : CUPTI_ERROR_NOT_SUPPORTED;
-  if (result == CUPTI_SUCCESS) result = cupti.enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
-  records_migrations = result == CUPTI_SUCCESS;
-  if (records_migrations) return;
-  const char* text = "an unknown error";
-  cupti.result_string(result, &text);
-  notice(NoticeKind::migrations_absent, text);
+  wants_migrations = true;
+  if (state == State::ours) enable_migrations();
+}
+
+void flush_gpu_records() {
+  const std::lock_guard lock(state_lock);
+  if (state == State::ours) cupti.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+wire::Loan lend_cupti() {
+  const std::lock_guard lock(state_lock);
+  if (state != State::ours) return wire::Loan::none;
+  if (graph_records == GraphRecords::whole) return wire::Loan::kept;
+  leave_cupti();
+  state = State::lent;
+  return wire::Loan::lent;
+}
+
+void take_cupti_back() {
+  const std::lock_guard lock(state_lock);
+  if (state != State::lent) return;
+  Path problem;
+  state = subscribe(problem) ? State::ours : State::over;
+  if (state == State::over) return notice(NoticeKind::gpu_records_yielded);
+  if (wants_migrations) enable_migrations();
 }
 
 bool may_record_graphs_whole() { return graph_records != GraphRecords::by_node; }

@@ -100,15 +100,22 @@ bool has_logs() { return logged.load(std::memory_order_relaxed); }
 
 void note_cuda_in_use() { cuda_in_use = true; }
 
+bool uses_cuda() { return cuda_in_use; }
+
 void leave_marker(std::string_view name) {
   if (root.empty()) return;
   Path path = root;
   mknod((path << name).c_str(), S_IFREG | 0600, 0);  // unlike open, this needs no free descriptor
 }
 
+Path process_folder() {
+  Path path = root;
+  return path << start_time << "." << identity.pid;
+}
+
 bool log_path(std::uint32_t thread, Path& path) {
   if (!recording() || in_rerun()) return false;
-  path << root.view() << start_time << "." << identity.pid;
+  path << process_folder().view();
   if (!logged) {
     if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) {
       stop_recording(errno);

@@ -43,8 +43,12 @@ bool has_logs();
 
 // CUDA cannot be used in a child forked after this, so such a child records nothing until it calls exec.
 void note_cuda_in_use();
+bool uses_cuda();
 
 void leave_marker(std::string_view name);
+
+// Where its logs are, once it has any.
+Path process_folder();
 
 // The path of a thread's log, or of the process log for thread 0. Makes the process's folder if it is the first.
 bool log_path(std::uint32_t thread, Path& path);

@@ -43,6 +43,7 @@ class ThreadLog {
   // Logs a call that is over, with the times that it holds.
   void add_call(const FullCall& call);
   void add_clock_read(const FullCall& read);
+  void flush_trailing_reads();
 
   // A poll that repeats one since the last other call only lengthens the last record.
   void add_failed_poll(const FullCall& poll);
@@ -92,7 +93,6 @@ class ThreadLog {
   __attribute__((cold, noinline)) std::uint32_t learn_python_stack(std::uint32_t native);
   std::uint32_t python_frame_id(const python::Frame& frame);
   void drop_unloaded_code();
-  void flush_trailing_reads();
   bool is_repeated(const FullCall& poll);
   FullCall* append(wire::Call call, const wire::Operands& operands);
 

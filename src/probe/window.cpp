@@ -6,12 +6,13 @@
 #include <cstdlib>
 
 #include "probe/process.hpp"
+#include "wire/blocks.hpp"
 #include "wire/environment.hpp"
 #include "wire/window.hpp"
 
 namespace kerntime::probe::window {
 
-constinit bool detail::limited = false;
+constinit std::atomic<bool> detail::limited{false};
 
 namespace {
 
@@ -19,7 +20,8 @@ using wire::kNever;
 using wire::Op;
 
 constinit std::int64_t earliest = 0, length = 0;
-constinit bool by_profiler = false;
+constinit bool by_profiler = false, blocks_only = false;
+constinit std::atomic<int> open_blocks{0}, pauses{0};
 constinit Path range_name;
 constinit std::atomic<std::int64_t> opens{kNever}, closes{kNever};
 constinit std::atomic<std::uint64_t> started_range{0};
@@ -46,39 +48,53 @@ void close_now() {
   announce();
 }
 
-bool makes_or_releases(Op op) {
-  return op == Op::start_up || op == Op::end_context || op == Op::create_graph || op == Op::change_graph ||
-         op == Op::change_node || op == Op::create_stream || op == Op::create_event || op == Op::allocate ||
-         op == Op::free || op == Op::share || op == Op::external_order;
-}
-
 }  // namespace
 
 void configure() {
   earliest = wire::number_in(wire::kWindowFromVariable);
-  detail::limited = earliest != 0;
+  blocks_only = wire::number_in(wire::kBlocksOnlyVariable) != 0;
+  detail::limited = is_set() || blocks_only;
   length = wire::number_in(wire::kWindowLengthVariable);
   by_profiler = std::getenv(wire::kWindowProfilerVariable) != nullptr;
   range_name << wire::variable(wire::kWindowRangeVariable);
-  if (is_limited() && !by_profiler && range_name.empty()) open_at(earliest);
+  if (is_set() && !by_profiler && range_name.empty()) open_at(earliest);
 }
+
+bool is_set() { return earliest != 0; }
 
 __attribute__((noinline)) bool detail::admits(Op op) {
   const std::int64_t time = monotonic_now();
-  return time < closes && (time >= opens || makes_or_releases(op));
+  const bool is_open = pauses == 0 && (!blocks_only || open_blocks != 0) && (!is_set() || time >= opens);
+  return time < closes && (is_open || wire::makes_or_releases(op));
 }
 
 bool is_near(std::int64_t start, std::int64_t end) {
-  return !is_limited() || (end >= opens && start - wire::kWindowGrace <= closes);
+  return is_set() ? end >= opens && start - wire::kWindowGrace <= closes
+                  : !blocks_only || (open_blocks != 0 && end >= opens);
 }
 
 bool is_over() { return closes != kNever && monotonic_now() > closes + wire::kWindowGrace; }
 
 void announce() {
-  if (!is_limited() || !recording()) return;
+  if (!is_set() || !recording()) return;
   ProcessLog()->append(wire::Window{.opens = opens, .closes = closes});
   Path name;
   leave_marker((name << wire::kWindowMarkerPrefix << getpid() << "." << closes.load()).view());
+}
+
+void open_block() {
+  if (++open_blocks == 1) opens = monotonic_now();
+}
+
+void close_block() { --open_blocks; }
+
+void pause() {
+  ++pauses;
+  detail::limited = true;
+}
+
+void resume() {
+  if (--pauses == 0) detail::limited = is_set() || blocks_only;
 }
 
 void profiler_started() {

@@ -1,6 +1,7 @@
-// The part of the run that is recorded. Before it, only calls that make or release a handle are logged.
+// The part of the run that is recorded. Outside it, only calls that make or release a handle are logged.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "wire/log.hpp"
@@ -8,14 +9,18 @@
 namespace kerntime::probe::window {
 
 namespace detail {
-extern constinit bool limited;
+extern constinit std::atomic<bool> limited;
 bool admits(wire::Op op);
 }  // namespace detail
 
 // Reads the environment.
 void configure();
 
-inline bool is_limited() { return detail::limited; }
+// Whether the runner asked for a window.
+bool is_set();
+
+// Whether any calls may be left out.
+inline bool is_limited() { return detail::limited.load(std::memory_order_relaxed); }
 
 // Whether such a call is logged now.
 inline bool admits(wire::Op op) { return !is_limited() || detail::admits(op); }
@@ -28,6 +33,14 @@ bool is_over();
 
 // Tells the runner that this process has a window, and when it ends.
 void announce();
+
+// Where only blocks are recorded, the window is open while any block is.
+void open_block();
+void close_block();
+
+// The window is closed between these, whatever else holds.
+void pause();
+void resume();
 
 // The program's own signals. `id` is 0 for a range that was pushed.
 void profiler_started();

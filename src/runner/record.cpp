@@ -15,6 +15,7 @@
 #include "runner/logs/elf_file.hpp"
 #include "runner/logs/unseen.hpp"
 #include "runner/sampler/sampler.hpp"
+#include "wire/blocks.hpp"
 #include "wire/log.hpp"
 #include "wire/window.hpp"
 
@@ -79,6 +80,7 @@ RecordedRun record(const std::vector<std::string>& command, const RecordOptions&
                      .outlasts_job = options.outlasts_job};
   if (options.watch_memory) child.variables[wire::kWatchVariable] = "1";
   child.variables[wire::kWholeGraphsVariable] = options.whole_graphs ? "1" : "0";
+  child.variables[wire::kBlocksOnlyVariable] = options.blocks_only ? "1" : "0";
   child.variables[wire::kLogLimitVariable] = std::to_string(options.log_limit);
   child.variables[wire::kLeaveFreeVariable] = std::to_string(logs.space_to_leave());
   note_if_unseen(logs.path(), program, command, child.variables);
@@ -86,7 +88,7 @@ RecordedRun record(const std::vector<std::string>& command, const RecordOptions&
   RecordedRun run{
       .recording = {.command = command_line(command), .recorder = KERNTIME_VERSION, .started_at = std::time(nullptr)}};
   const Time start = now();
-  describe_run(logs, run.recording, start);
+  if (!options.blocks_only) describe_run(logs, run.recording, start);  // logs with holes are no run to recover
   add_variables(options.window, start, child.variables);
   bool handed_over = false;
   if (options.on_window_closed && !options.window.is_whole_run()) {
@@ -102,14 +104,21 @@ RecordedRun record(const std::vector<std::string>& command, const RecordOptions&
       run.recording.processes = {};
     };
   }
+  std::optional<BlockServer> blocks;
+  if (options.on_block && options.window.is_whole_run()) {
+    blocks.emplace(logs.path(), run.recording, start, options.on_block);
+    child.while_running = [&] { blocks->serve(); };
+  }
   std::optional<HostSampler> sampler;
   if (options.samples_host) sampler.emplace(logs.path());
   const Ending ending = options.launch(command, child);
   run.wall_time = now() - start;
   sampler.reset();
+  blocks.reset();
   run.recording.exit_status = ending.status;
   run.interrupted = ending.interrupted;
   run.recording.signal = ending.signal;
+  if (options.blocks_only) return run;
   if (options.on_program_ended) options.on_program_ended();
   if (options.is_reported) {
     (run.logs = folder)->keep();

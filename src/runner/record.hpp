@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/block_server.hpp"
 #include "runner/child.hpp"
 #include "runner/window.hpp"
 #include "trace/trace.hpp"
@@ -29,6 +30,8 @@ struct RecordOptions {
   std::uint64_t log_limit = 0;  // bytes for each process, or 0 for none
   // Gets the recording of a window that closes while the program runs. What record() returns then has no processes.
   std::function<void(RecordedRun&)> on_window_closed;
+  BlockAnswerer on_block;
+  bool blocks_only = false;                // nothing else is recorded, and what record() returns has no processes
   std::function<void()> on_program_ended;  // before the logs are read
   // Runs the program, with all the variables that the probe needs, and waits for it.
   std::function<Ending(const std::vector<std::string>&, const ChildOptions&)> launch = run_child;

@@ -24,11 +24,12 @@ struct Metric {
   const char* name;
   double Counters::*field;  // it is added to this
   double scale = 1;
+  const char* other_name = nullptr;  // as on the chips of RTX 50 cards
 };
 
 constexpr std::array kMetrics = std::to_array<Metric>({
-    {"dram__bytes_read.sum", &Counters::dram_read_bytes},
-    {"dram__bytes_write.sum", &Counters::dram_written_bytes},
+    {"dram__bytes_read.sum", &Counters::dram_read_bytes, 1, "dram__bytes_op_read.sum"},
+    {"dram__bytes_write.sum", &Counters::dram_written_bytes, 1, "dram__bytes_op_write.sum"},
     {"lts__t_sectors.sum", &Counters::l2_bytes, 32},
     {"l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum", &Counters::sectors},
     {"l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum", &Counters::sectors},
@@ -73,11 +74,51 @@ std::shared_ptr<void> at_the_end(std::function<void()> undo) {
           }};
 }
 
+// CUPTI's knowledge of one chip's metrics. It needs no GPU.
+class Chip {
+ public:
+  explicit Chip(const char* name)
+      : name_(name),
+        host_(PROFILER(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params,
+                       CUPTI_PROFILER_TYPE_RANGE_PROFILER, name)
+                  .pHostObject),
+        release_(at_the_end([host = host_] {
+          PROFILER(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params, host);
+        })) {}
+
+  [[nodiscard]] CUpti_Profiler_Host_Object* host() const { return host_; }
+
+  // Adds kMetrics to the configuration, and gives the chip's names for them.
+  [[nodiscard]] std::vector<const char*> add_metrics() const {
+    std::vector<const char*> names;
+    for (const Metric& metric : kMetrics) {
+      names.push_back(has(metric.name) ? metric.name : metric.other_name);
+      if (names.back() == nullptr || !has(names.back()))
+        throw Error("this GPU's chip, " + name_ + ", has no " + metric.name);
+    }
+    PROFILER(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params, host_, names.data(),
+             names.size());
+    return names;
+  }
+
+ private:
+  bool has(const char* metric) const try {
+    PROFILER(cuptiProfilerHostGetMetricProperties, CUpti_Profiler_Host_GetMetricProperties_Params, host_, metric);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+
+  std::string name_;
+  CUpti_Profiler_Host_Object* host_;
+  std::shared_ptr<void> release_;
+};
+
 }  // namespace
 
+std::vector<const char*> metrics_of(const char* chip) { return Chip(chip).add_metrics(); }
+
 Counters read_counters(const std::function<void()>& prepare, const std::function<void()>& run) {
-  std::vector<const char*> names(kMetrics.size());
-  for (std::size_t i = 0; i < names.size(); ++i) names[i] = kMetrics[i].name;
   CUcontext context = nullptr;
   CUdevice device = 0;
   CU(cuCtxGetCurrent, &context);
@@ -87,16 +128,10 @@ Counters read_counters(const std::function<void()>& prepare, const std::function
   auto* profiler = PROFILER(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params, context).pRangeProfilerObject;
   const auto disable =
       at_the_end([&] { PROFILER(cuptiRangeProfilerDisable, CUpti_RangeProfiler_Disable_Params, profiler); });
-  const char* chip =
-      PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, static_cast<std::size_t>(device)).pChipName;
-  auto* host = PROFILER(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params,
-                        CUPTI_PROFILER_TYPE_RANGE_PROFILER, chip)
-                   .pHostObject;
-  const auto release =
-      at_the_end([&] { PROFILER(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params, host); });
-
-  PROFILER(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params, host, names.data(),
-           names.size());
+  const Chip chip(
+      PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, static_cast<std::size_t>(device)).pChipName);
+  auto* host = chip.host();
+  std::vector<const char*> names = chip.add_metrics();
   std::vector<std::uint8_t> config(
       PROFILER(cuptiProfilerHostGetConfigImageSize, CUpti_Profiler_Host_GetConfigImageSize_Params, host)
           .configImageSize);
@@ -137,6 +172,8 @@ Counters read_counters(const std::function<void()>& prepare, const std::function
 
 }  // namespace kerntime::sampling
 #else
+std::vector<const char*> kerntime::sampling::metrics_of(const char* /*chip*/) { return {}; }
+
 kerntime::measure::Counters kerntime::sampling::read_counters(const std::function<void()>& /*prepare*/,
                                                               const std::function<void()>& /*run*/) {
   throw Error("kerntime was built with a toolkit older than CUDA 12.6");

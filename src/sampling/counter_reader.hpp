@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "measure/counters.hpp"
 
@@ -10,5 +11,8 @@ namespace kerntime::sampling {
 // `prepare` and `run` are called several times. CUPTI must be loaded. Throws an Error that says what to do if
 // counters are not permitted.
 measure::Counters read_counters(const std::function<void()>& prepare, const std::function<void()>& run);
+
+// The names by which they are asked of a chip such as "GH100". CUPTI must be loaded. Throws an Error if it lacks one.
+std::vector<const char*> metrics_of(const char* chip);
 
 }  // namespace kerntime::sampling

@@ -33,6 +33,8 @@ const std::vector<std::pair<CUpti_CallbackId, std::string_view>>& driver_calls()
 
 }  // namespace
 
+void keep_cupti_in_driver() { must_stay = true; }
+
 const Cupti& cupti() { return entry_points; }
 
 void require(CUptiResult result) {

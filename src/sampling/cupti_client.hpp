@@ -51,6 +51,9 @@ class CuptiClient {
   Reach reach_;
 };
 
+// For a process in which the probe has had CUPTI: its graphs may be writing records.
+void keep_cupti_in_driver();
+
 // Its entry points, once there has been a client.
 const Cupti& cupti();
 

@@ -7,10 +7,11 @@
 
 namespace kerntime {
 
-// A Python package, the standard library, or what Inductor generated.
+// A Python package, the standard library, what Inductor generated, or our own module.
 inline bool is_installed_python(std::string_view path) {
   return within_packages(path).size() != path.size() ||
-         contains_any(path, {"/lib/python3", "/lib64/python3", "/lib-dynload/", "/torchinductor_"});
+         contains_any(path,
+                      {"/lib/python3", "/lib64/python3", "/lib-dynload/", "/torchinductor_", "/lib/kerntime/python/"});
 }
 
 // In the library folder of a prefix that conda, Spack, EasyBuild or the like looks after.

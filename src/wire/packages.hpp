@@ -90,6 +90,8 @@ inline constexpr auto kKnown = std::to_array<Known>({
     {Code::module, "libcuda.*", "", trait::driver},
     {Code::module, "libcudart*", "", trait::runtime},
     {Code::module, "libcupti* libnvidia-* libnvperf* libToolsInjection* libkerntime*", "", trait::tool},
+    {Code::module, "libkerntime.so* libkerntime_python*", "", trait::prepares},
+    {Code::python, "*kerntime/_measuring.py *kerntime/_triton.py", "", trait::prepares},
     {Code::module, "libgomp* libiomp* libomp* libpython* libstdc++*", "", trait::library},
     {Code::native, "", "libcudart_static* __cuda* cudart::* __device_stub__* __wrapper__device_stub*", trait::runtime},
     {Code::native, "", "__sti__* __nv_* cuos*", trait::runtime},

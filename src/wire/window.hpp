@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "wire/log.hpp"
+
 namespace kerntime::wire {
 
 inline constexpr const char* kWindowFromVariable = "KERNTIME_WINDOW_FROM";          // on the monotonic clock
@@ -18,6 +20,13 @@ inline constexpr std::int64_t kNever = INT64_MAX;
 
 // How long GPU records are still taken after the end, for the work that was queued by then.
 inline constexpr std::int64_t kWindowGrace = 1'000'000'000;
+
+// Such a call is logged outside the window too, since those inside use the handle.
+constexpr bool makes_or_releases(Op op) {
+  return op == Op::start_up || op == Op::end_context || op == Op::create_graph || op == Op::change_graph ||
+         op == Op::change_node || op == Op::create_stream || op == Op::create_event || op == Op::allocate ||
+         op == Op::free || op == Op::share || op == Op::external_order;
+}
 
 // These stand for an errno in kStoppedMarkerPrefix.
 inline constexpr int kLogLimitReached = 0, kDiskNearlyFull = -1;

@@ -19,8 +19,8 @@ def ask(python, expression):
     return subprocess.check_output([python, "-c", f"import sys, sysconfig; print({expression})"], text=True).strip()
 
 
-def add_packages(lab):
-    lab.environment["PYTHONPATH"] = str(HERE / "site-packages")
+def add_packages(lab, *more):
+    lab.environment["PYTHONPATH"] = ":".join(map(str, [HERE / "site-packages", *more]))
     lab.environment["PYTHONDONTWRITEBYTECODE"] = "1"
     lab.environment["STAND_IN_TORCH"] = str(lab.built / "site-packages/torch/lib/libtorch_cpu.so")
     return lab

@@ -1,7 +1,7 @@
 // What the rules of cost_evidence.hpp have in common.
 #pragma once
 
-#include <set>
+#include <map>
 #include <utility>
 
 #include "analysis/rules/shared.hpp"
@@ -34,11 +34,13 @@ struct LineLosses {
   }
 };
 
-// These are hidden-sync's, whose fix mends their other costs too.
-inline std::set<SiteId> sites_of_hidden_waits(const Facts& facts) {
-  std::set<SiteId> sites;
+// The time blocked at each of hidden-sync's sites. Its fix mends their other costs too.
+inline std::map<SiteId, Time> hidden_waits_by_site(const Facts& facts) {
+  std::map<SiteId, Time> sites;
   for (const StallLine& line : facts.stalls) {
-    if (line.is_hidden_wait()) sites.insert(facts.sites.site(line.stalls.front().call));
+    if (!line.is_hidden_wait()) continue;
+    sites.emplace(facts.sites.site(line.stalls.front().call),
+                  total(line.stalls, [](const Stall& stall) { return stall.blocked; }).value_or(Time(0)));
   }
   return sites;
 }

@@ -67,7 +67,7 @@ Findings many_small_copies(const Facts& facts) {
       burst.time += span.length() - facts.timeline.probe_cost().within(span) - facts.recorder_cost.in_launching(id);
   }
   Findings findings;
-  const std::set<SiteId> hidden = sites_of_hidden_waits(facts);
+  const std::map<SiteId, Time> hidden = hidden_waits_by_site(facts);
   for (auto& [site, line] : lines) {
     line.close();
     if (line.count < kFewestSmallCopies || hidden.contains(site)) continue;

@@ -75,14 +75,6 @@ struct PageableLine : LineLosses {
 };
 
 // The fix of hidden-sync pins the memory too, so the copy's rate is worth a finding only where it is the larger loss.
-Time time_in_hidden_wait(const Facts& facts, SiteId site) {
-  const auto line = std::ranges::find_if(facts.stalls, [&](const StallLine& each) {
-    return each.is_hidden_wait() && facts.sites.site(each.stalls.front().call) == site;
-  });
-  if (line == facts.stalls.end()) return {};
-  return total(line->stalls, [](const Stall& stall) { return stall.blocked; }).value_or(Time(0));
-}
-
 // Pinning a buffer takes about as long as a copy gains. So that is worth it only in a loop, or for a download that a
 // timer of kernels takes for its wait. A timer round nothing but copies measures them on purpose.
 Findings pageable_copy(const Facts& facts) {
@@ -92,6 +84,7 @@ Findings pageable_copy(const Facts& facts) {
   const Spans kernels = time_of_kernels(facts.trace);
   const Spans with_kernels = time_of_timers(facts, true);
   const Spans on_purpose = time_of_timers(facts, false);
+  std::map<SiteId, Time> hidden = hidden_waits_by_site(facts);
   std::map<SiteId, PageableLine> lines;
   for (const LargeCopy& copy : copies) {
     const Span in_call = span_of(facts.trace.calls[copy.call]);
@@ -110,7 +103,7 @@ Findings pageable_copy(const Facts& facts) {
   Findings findings;
   for (const auto& [site, line] : lines) {
     const bool is_repeated = line.rounds >= kFewestRepeats;
-    if (line.sum() <= time_in_hidden_wait(facts, site) || !(is_repeated || line.ends_a_timer)) continue;
+    if (line.sum() <= hidden[site] || !(is_repeated || line.ends_a_timer)) continue;
     findings.push_back(line.finding(facts, PageableCopy{line.count, line.bytes, line.time, rate, is_measured,
                                                         facts.sites.framework(line.example, line.example)}));
   }

@@ -42,7 +42,7 @@ struct SetUps : LineLosses {
 
 Findings setup_in_loop(const Facts& facts) {
   const Trace& trace = facts.trace;
-  const std::set<SiteId> hidden = sites_of_hidden_waits(facts);
+  const std::map<SiteId, Time> hidden = hidden_waits_by_site(facts);
   std::map<SiteId, SetUps> lines;
   Table<Allocation, SetUps*> made_by(trace.allocations.size());
   SetUps* emptied_cache = nullptr;  // the latest line that did, which is why the framework allocates again

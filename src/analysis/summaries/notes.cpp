@@ -202,7 +202,7 @@ void add_counts_and_notes(const Facts& facts, Results& results) {
   note_script(facts, results);
   note_calls(facts, results);
   note_host_memory(facts, results);
-  if (const CallId launch = first_with_shared_pointer(facts); launch && facts.sites.is_placed(launch))
+  if (const CallId launch = first_with_shared_pointer(facts))
     add_note(results, {.kind = NoteKind::shared_pointer, .call = facts.sites.where(launch, {})});
 }
 

@@ -23,7 +23,8 @@ CallId first_with_shared_pointer(const Facts& facts) {
       if (!argument.allocation || argument.access == Access::polled || argument.access == Access::in_struct) continue;
       Latest& latest = users[argument.address];
       const bool may_write = argument.access != Access::read_only;
-      if (is_unordered(latest.writer) || (may_write && is_unordered(latest.reader))) return id;
+      const bool may_race = is_unordered(latest.writer) || (may_write && is_unordered(latest.reader));
+      if (may_race && facts.sites.is_placed(id)) return id;
       (may_write ? latest.writer : latest.reader) = id;
     }
   }

@@ -5,7 +5,7 @@
 
 namespace kerntime {
 
-// The first launch that gets the same pointer as an unordered one before it, where one of the two may write. Or none.
+// The first launch with a place that shares a pointer with an unordered one before it, where one may write. Or none.
 CallId first_with_shared_pointer(const Facts& facts);
 
 }  // namespace kerntime

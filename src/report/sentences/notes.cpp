@@ -134,8 +134,8 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "The launch {0} gets the same pointer as one on another stream, and nothing orders the two. kerntime cannot see "
      "which bytes they touch, so whether they race was not checked."},
     {NoteKind::window, "window",
-     "Only a window of the run was recorded. Findings hold for that part, and are at most likely."},
-    {NoteKind::window_empty, "window", "The program gave the GPU no work during the window."},
+     "This is only a part of the run. Findings hold for that part and are at most likely, and races were not checked."},
+    {NoteKind::window_empty, "window", "The program gave the GPU no work in this part of the run."},
     {NoteKind::window_never_opened, "window",
      "The window never opened: the program gave no such signal, or gave it before --delay was over."},
     {NoteKind::pytorch_trace,

@@ -3,6 +3,7 @@
 #include <queue>
 
 #include "runner/logs/huge_pages.hpp"
+#include "wire/window.hpp"
 
 namespace kerntime {
 namespace {
@@ -50,6 +51,14 @@ void copy_flags(const wire::Call& record, Call& call) {
   if (record.exit == 0) call.set(CallFlag::unfinished);
 }
 
+// A stack gets its names when a call first uses it, so that a block does not pay for the calls before it.
+struct LoggedStack {
+  std::span<const std::uint64_t> addresses;
+  std::uint32_t native = 0;  // or it is this one, inside Python's frames
+  std::span<const std::uint32_t> python;
+  std::optional<StackId> resolved;
+};
+
 // One thread's log, stopped at its next call.
 struct Cursor {
   LogReader* log;
@@ -58,8 +67,8 @@ struct Cursor {
   CallId last_call;
   GraphId last_graph;
   std::unordered_map<std::uint32_t, TextId> names;
-  std::unordered_map<std::uint32_t, StackId> stacks;
-  std::unordered_map<std::uint32_t, FrameId> python_frames;
+  std::unordered_map<std::uint32_t, LoggedStack> stacks;
+  std::unordered_map<std::uint32_t, wire::PythonFrame> python_frames;
   std::vector<RangeId> pushed_ranges;
 };
 
@@ -104,7 +113,11 @@ class CallDecoder {
     while (true) {
       switch (log.next()) {
         case Tag::end: return false;
-        case Tag::call: return true;
+        case Tag::call:
+          if (is_wanted(log.as<wire::Call>())) return true;
+          cursor.last_call = {};
+          cursor.last_graph = {};
+          break;
         case Tag::launch:
           if (cursor.last_call && trace_.calls[cursor.last_call].kind == CallKind::launch) {
             trace_.calls[cursor.last_call].set_subject(in_.launches.launch(log));
@@ -120,16 +133,17 @@ class CallDecoder {
           pthread_of_[cursor.thread] = log.as<wire::Thread>().pthread;
           break;
         case Tag::name: cursor.names[log.as<wire::Name>().id] = in_.intern(log.text<wire::Name>()); break;
-        case Tag::stack:
-          cursor.stacks[log.as<wire::Stack>().id] = in_.stacks.resolve(log.tail<wire::Stack, std::uint64_t>());
+        case Tag::stack: cursor.stacks[log.as<wire::Stack>().id] = {log.tail<wire::Stack, std::uint64_t>()}; break;
+        case Tag::python_frame:
+          cursor.python_frames[log.as<wire::PythonFrame>().id] = log.as<wire::PythonFrame>();
           break;
-        case Tag::python_frame: {
-          const auto& frame = log.as<wire::PythonFrame>();
-          cursor.python_frames[frame.id] =
-              in_.stacks.python_frame(cursor.names[frame.file], cursor.names[frame.function], frame.line, frame.mark);
+        case Tag::python_stack: {
+          const auto& record = log.as<wire::PythonStack>();
+          cursor.stacks[record.id] = {
+              .native = record.native,
+              .python = log.tail<wire::PythonStack, std::uint32_t>(record.depth).first(record.depth)};
           break;
         }
-        case Tag::python_stack: add_python_stack(cursor); break;
         case Tag::context:
           cursor.context = in_.handles.context(log.as<wire::Context>().handle, log.as<wire::Context>().device);
           break;
@@ -145,6 +159,7 @@ class CallDecoder {
           break;
         case Tag::probe_cost: {
           const auto& cost = log.as<wire::ProbeCost>();
+          if (!in_.wants(in_.time(cost.start), in_.time(cost.end))) break;
           trace_.activities.add({.kind = ActivityKind::probe_cost,
                                  .start = in_.time(cost.start),
                                  .end = in_.time(std::max(cost.start, cost.end))});
@@ -183,14 +198,30 @@ class CallDecoder {
                            .end = call.exit});
   }
 
-  void add_python_stack(Cursor& cursor) {
-    const auto& record = cursor.log->as<wire::PythonStack>();
+  // Of what came before a block, the calls are kept that the probe logs before a window.
+  bool is_wanted(const wire::Call& record) const {
+    const Time enter = in_.time(record.enter);
+    return in_.wants(enter, wire::makes_or_releases(record.op) ? Time::max() : enter);
+  }
+
+  StackId native_stack(LoggedStack& stack) {
+    if (!stack.resolved && stack.python.empty()) stack.resolved = in_.stacks.resolve(stack.addresses);
+    return stack.resolved.value_or(StackId());
+  }
+
+  StackId stack_of(Cursor& cursor, std::uint32_t id) {
+    LoggedStack& stack = cursor.stacks[id];
+    if (stack.resolved || stack.python.empty()) return native_stack(stack);
+    const StackId native = native_stack(cursor.stacks[stack.native]);
     std::vector<FrameId> frames;
-    for (const std::uint32_t id :
-         cursor.log->tail<wire::PythonStack, std::uint32_t>(record.depth).first(record.depth)) {
-      if (const FrameId frame = cursor.python_frames[id]) frames.push_back(frame);
+    for (const std::uint32_t each : stack.python) {
+      const auto known = cursor.python_frames.find(each);
+      if (known == cursor.python_frames.end()) continue;
+      const wire::PythonFrame& frame = known->second;
+      frames.push_back(
+          in_.stacks.python_frame(cursor.names[frame.file], cursor.names[frame.function], frame.line, frame.mark));
     }
-    cursor.stacks[record.id] = in_.stacks.within_python(cursor.stacks[record.native], frames);
+    return stack.resolved.emplace(in_.stacks.within_python(native, frames));
   }
 
   void add_call(Cursor& cursor) {
@@ -198,7 +229,7 @@ class CallDecoder {
     Call call{.kind = kind_of(record.op),
               .result = static_cast<Result>(record.result),
               .thread = cursor.thread,
-              .stack = cursor.stacks[record.stack],
+              .stack = stack_of(cursor, record.stack),
               .name = cursor.names[record.name],
               .context = cursor.context,
               .stream = in_.handles.stream(record.stream, context_of(cursor, record), cursor.thread),

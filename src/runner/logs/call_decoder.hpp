@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -22,12 +23,17 @@ struct Decoding {
     return std::clamp(Time(monotonic), start - kLongestRun, start + kLongestRun) - start;
   }
 
+  [[nodiscard]] bool wants(Time from, Time until) const {
+    return !block || (until >= block->from && from <= block->until);
+  }
+
   Trace& trace;
   Interner intern{trace};
   Handles handles{trace};
   LaunchTable launches{trace, intern, handles};
   StackResolver stacks;
   Time start;
+  std::optional<Coverage> block;                               // if only that part of the logs is wanted
   std::vector<std::pair<std::uint32_t, CallId>> correlations;  // CUPTI's id for each submission
 };
 

@@ -59,7 +59,7 @@ void add_notice(Decoding& in, const wire::Notice& record, std::string_view text)
 
 void add_migration(Decoding& in, const wire::Migration& record) {
   static_assert(static_cast<int>(wire::MigrationKind::to_host) == static_cast<int>(MigrationKind::to_host));
-  if (record.kind > wire::MigrationKind::to_host) return;
+  if (record.kind > wire::MigrationKind::to_host || !in.wants(Time::min(), in.time(record.end))) return;
   in.trace.migrations.add({static_cast<MigrationKind>(record.kind), in.time(record.start),
                            in.time(std::max(record.start, record.end)), record.amount});
 }
@@ -67,7 +67,7 @@ void add_migration(Decoding& in, const wire::Migration& record) {
 // Everything in the process log but its activities, which can be joined only once the calls are known.
 void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources, std::vector<wire::Device>& devices) {
   Trace& trace = in.trace;
-  Coverage calls{Aspect::calls};
+  Coverage calls = in.block.value_or(Coverage{Aspect::calls});
   const auto edge = [&](std::int64_t time) { return time == wire::kNever ? Time::max() : in.time(time); };
   for (Tag tag = log.next(); tag != Tag::end; tag = log.next()) {
     sources.read(tag, log);
@@ -160,6 +160,7 @@ void decode_activities(Decoding& in, LogReader&& log) {
     Activity activity{
         .kind = static_cast<ActivityKind>(record.kind), .start = in.time(record.start), .end = in.time(record.end)};
     activity.end = std::max(activity.end, activity.start);
+    if (!in.wants(Time::min(), activity.end)) continue;
     if (activity.on_gpu()) {
       activity.call = correlator.find(record.correlation);
       activity.device = in.handles.device(record.device);
@@ -211,8 +212,8 @@ void add_link_rates(Decoding& in, std::span<const wire::Device> devices) {
     in.trace.devices[in.handles.device(device.ordinal)].link_rate = link_rate_of(device);
 }
 
-void decode_process(const fs::path& folder, Time start, ElfFiles& files, SourcesThatRan& sources, Trace& trace) {
-  Decoding in(trace, files, start);
+void decode_process(const fs::path& folder, Decoding& in, SourcesThatRan& sources) {
+  Trace& trace = in.trace;
   std::vector<wire::Device> devices;
   decode_facts(in, LogReader(folder / wire::kProcessLog), sources, devices);
   std::deque<LogReader> thread_logs;
@@ -251,11 +252,15 @@ void add_changed_modules(const Trace& trace, Recording& recording) {
   }
 }
 
-void add_logged_process(const fs::path& folder, Time start, ElfFiles& files, Recording& recording) {
+void add_logged_process(const fs::path& folder, Time start, ElfFiles& files, Recording& recording,
+                        const std::optional<Coverage>& block = {}) {
+  unsetenv("DEBUGINFOD_URLS");  // or libdw would ask the network about the user's programs
   Trace trace{.host = host_name()};
   try {
     SourcesThatRan sources;
-    decode_process(folder, start, files, sources, trace);
+    Decoding in(trace, files, start);
+    in.block = block;
+    decode_process(folder, in, sources);
     if (!uses_cuda(trace)) return;
     for (const std::string& file : sources.changed()) recording.gaps.push_back({GapKind::changed_source, file});
     add_changed_modules(trace, recording);
@@ -271,6 +276,12 @@ std::string why_stopped(int error) {
   return std::strerror(error);
 }
 
+void note_if_stopped(const std::string& marker, Recording& recording) {
+  if (!marker.starts_with(wire::kStoppedMarkerPrefix)) return;
+  const std::string code = marker.substr(std::strlen(wire::kStoppedMarkerPrefix));
+  recording.stopped = why_stopped(static_cast<int>(std::strtol(code.c_str(), nullptr, 10)));
+}
+
 }  // namespace
 
 std::string host_name() {
@@ -280,15 +291,12 @@ std::string host_name() {
 }
 
 void collect(const fs::path& folder, Time start, Recording& recording) {
-  unsetenv("DEBUGINFOD_URLS");  // or libdw would ask the network about the user's programs
   recording.observed = exists(folder / wire::kLoadedMarker);
   ElfFiles files;
   for (const fs::path& path : entries_of(folder)) {
     const std::string name = path.filename();
-    if (name.starts_with(wire::kStoppedMarkerPrefix)) {
-      const std::string code = name.substr(std::strlen(wire::kStoppedMarkerPrefix));
-      recording.stopped = why_stopped(static_cast<int>(std::strtol(code.c_str(), nullptr, 10)));
-    } else if (name.starts_with(kBackgroundPrefix)) {
+    note_if_stopped(name, recording);
+    if (name.starts_with(kBackgroundPrefix)) {
       recording.gaps.push_back({GapKind::background_process, name.substr(std::strlen(kBackgroundPrefix))});
     } else if (is_directory(symlink_status(path)) && name != wire::kBeaconFolder) {
       add_logged_process(path, start, files, recording);
@@ -301,6 +309,12 @@ void collect(const fs::path& folder, Time start, Recording& recording) {
   const auto is_same = [&](const Gap& a, const Gap& b) { return as_pair(a) == as_pair(b); };
   recording.gaps.erase(std::unique(recording.gaps.begin(), recording.gaps.end(), is_same), recording.gaps.end());
   std::ranges::stable_sort(recording.processes, {}, &Trace::rank);
+}
+
+void collect_block(const fs::path& process, Time start, Time from, Time until, ElfFiles& files, Recording& recording) {
+  recording.observed = true;
+  for (const fs::path& path : entries_of(process.parent_path())) note_if_stopped(path.filename(), recording);
+  add_logged_process(process, start, files, recording, Coverage{Aspect::calls, from - start, until - start});
 }
 
 }  // namespace kerntime

@@ -1,0 +1,33 @@
+// How a program has a block of its own checked, and how a library of ours measures inside a recorded program.
+// python/kerntime/_blocks.py mirrors the part on blocks.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace kerntime::wire {
+
+inline constexpr const char* kBlocksOnlyVariable = "KERNTIME_BLOCKS_ONLY";  // 1 if nothing else is recorded
+
+// A socket in the log folder. It takes "FOLDER FROM UNTIL", and answers with JSON. Each side then ends its stream.
+inline constexpr const char* kBlockSocket = "blocks";
+
+enum class BlockState : std::int32_t { open, in_rerun, in_window, stopped };
+
+// Times are on the monotonic clock.
+struct Block {
+  std::int64_t from, until;
+  std::array<char, 4096> folder;  // that of the process's logs
+};
+
+enum class Loan : std::int32_t {
+  none,  // the probe does not have CUPTI
+  lent,  // it wants CUPTI back, and that must stay in the driver meanwhile
+  kept,  // its records of whole graphs could not be started again
+};
+
+// The probe's functions `Loan()` and `void()`. Between the two it logs only the calls that make or release a handle.
+inline constexpr const char* kPauseSymbol = "kerntime_pause_recording";
+inline constexpr const char* kResumeSymbol = "kerntime_resume_recording";
+
+}  // namespace kerntime::wire
