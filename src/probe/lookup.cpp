@@ -41,23 +41,31 @@ void* wrap(const EntryPoint& entry, Route route, void* target) {
   return target;
 }
 
-CUresult get_proc_address(const char* name, void** function, int version, cuuint64_t flags, void* status);
+// For a name that it lacks, the first form fails, and the second succeeds with null. So each goes to the driver's own.
+enum Form : std::size_t { kFirst, kSecond, kForms };
+
+CUresult look_up(Form form, const char* name, void** function, int version, cuuint64_t flags, void* status);
+
+CUresult get_proc_address(const char* name, void** function, int version, cuuint64_t flags, void* status) {
+  return look_up(kSecond, name, function, version, flags, status);
+}
 
 CUresult get_proc_address_v1(const char* name, void** function, int version, cuuint64_t flags) {
-  return get_proc_address(name, function, version, flags, nullptr);
+  return look_up(kFirst, name, function, version, flags, nullptr);
 }
 
 // The first form takes four arguments and ignores a fifth, so one type serves both.
-GetProcAddress real_get_proc_address() {
-  static constinit std::atomic<void*> found{nullptr};
-  if (found == nullptr) found = driver_symbol("cuGetProcAddress_v2");
+GetProcAddress real_get_proc_address(Form form) {
+  static constinit std::array<std::atomic<void*>, kForms> forms{};
+  std::atomic<void*>& found = forms[form];
+  if (found == nullptr && form == kSecond) found = driver_symbol("cuGetProcAddress_v2");
   if (found == nullptr) found = driver_symbol("cuGetProcAddress");
   return reinterpret_cast<GetProcAddress>(found.load());
 }
 
-CUresult get_proc_address(const char* name, void** function, int version, cuuint64_t flags, void* status) {
+CUresult look_up(Form form, const char* name, void** function, int version, cuuint64_t flags, void* status) {
   start_process();
-  const GetProcAddress real = real_get_proc_address();
+  const GetProcAddress real = real_get_proc_address(form);
   if (real == nullptr) return CUDA_ERROR_NOT_INITIALIZED;
   const bool wanted = observing();
   const Inside inside;
