@@ -10,30 +10,37 @@
 namespace kerntime {
 namespace {
 
-// The versions whose records begin as the layouts in library.hpp do: CUDA 11.8 to 13.x.
-constexpr std::uint32_t kOldestVersion = 18, kFirstUnknownVersion = 140000;
+// The versions whose records begin as the layouts in library.hpp do: CUDA 11.7 to 13.x.
+constexpr std::uint32_t kOldestVersion = 17, kFirstUnknownVersion = 140000;
 constexpr std::uint32_t kFirstSwitchableVersion = 130000;
 
-constexpr std::string_view kStem = "libcupti.so.";
+// A driver also serves the toolkits before its own.
+constexpr int kOldestMajor = 11;
+int newest_major_for(int driver_version) { return driver_version / 1000; }
 
-// A driver also serves the toolkit of the major version before its own.
-std::array<int, 2> majors_served_by(int driver_version) { return {driver_version / 1000, driver_version / 1000 - 1}; }
+// With no folder, the loader searches. Only in CUDA 11 does the name have the minor version too.
+void* open_major(std::string_view folder, int major) {
+  const auto open = [&](std::string_view minor) {
+    Path path;
+    return open_library((path << folder << (folder.empty() ? "" : "/") << "libcupti.so." << major << minor).c_str());
+  };
+  if (major != kOldestMajor) return open("");
+  void* library = open(".8");
+  return library != nullptr ? library : open(".7");
+}
 
 void* open_in(std::string_view folders, int major) {
   while (!folders.empty()) {
     const std::size_t length = std::min(folders.find(':'), folders.size());
-    Path path;
-    path << std::string_view(folders.data(), length) << "/" << kStem << major;
-    if (void* library = open_library(path.c_str())) return library;
+    if (void* library = open_major({folders.data(), length}, major)) return library;
     folders.remove_prefix(std::min(length + 1, folders.size()));
   }
   return nullptr;
 }
 
 void* open_for_driver(int version, std::string_view folders) {
-  for (const int major : majors_served_by(version)) {
-    Path name;
-    if (void* library = open_library((name << kStem << major).c_str())) return library;
+  for (int major = newest_major_for(version); major >= kOldestMajor; --major) {
+    if (void* library = open_major({}, major)) return library;
     if (void* library = open_in(folders, major)) return library;
   }
   return nullptr;
@@ -43,7 +50,7 @@ void* open_for_driver(int version, std::string_view folders) {
 
 void prefer_cupti_in(std::string_view folders, int driver_version) {
   if (!wire::variable(wire::kCuptiVariable).empty() || loaded_cupti() != nullptr) return;
-  for (const int major : majors_served_by(driver_version)) {
+  for (int major = newest_major_for(driver_version); major >= kOldestMajor; --major) {
     if (open_in(folders, major) != nullptr) return;
   }
 }
@@ -112,7 +119,7 @@ bool load_cupti(Cupti& cupti, Dlsym look_up, int driver_version, std::string_vie
   cupti.version(&version);
   cupti.is_switchable = version >= kFirstSwitchableVersion;
   if (version < kOldestVersion || version >= kFirstUnknownVersion) {
-    problem << "this CUPTI has version " << version << ", and kerntime reads those of CUDA 11.8 to 13";
+    problem << "this CUPTI has version " << version << ", and kerntime reads those of CUDA 11.7 to 13";
   }
   return problem.empty();
 }

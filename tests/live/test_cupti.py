@@ -10,7 +10,7 @@ WITHOUT_CUPTI = {
     "switched_off": ({"KERNTIME_CUPTI": "none"}, "KERNTIME_CUPTI"),
     "absent": ({"KERNTIME_CUPTI": "missing/libcupti.so"}, "missing/libcupti.so"),
     "another_library": ({"KERNTIME_CUPTI": "libm.so.6"}, "cuptiGetVersion"),
-    "older": ({"STAND_IN_CUPTI_VERSION": "17"}, "has version 17"),
+    "older": ({"STAND_IN_CUPTI_VERSION": "16"}, "has version 16"),
     "newer": ({"STAND_IN_CUPTI_VERSION": "140000"}, "has version 140000"),
     "refused": ({"STAND_IN_CUPTI_TAKEN": "1"}, "MULTIPLE_SUBSCRIBERS"),
 }

@@ -36,7 +36,7 @@ def test_a_sound_machine_passes_and_nothing_is_left_behind(simulator):
         ("STAND_IN_CUDA_VERSION", "0", "driver", "stub"),
         ("KERNTIME_CUPTI", "missing/libcupti.so", "cupti", "missing/libcupti.so could not be loaded"),
         ("STAND_IN_CUPTI_TAKEN", "1", "cupti", "Another profiler is using it"),
-        ("STAND_IN_CUPTI_VERSION", "17", "cupti", "has version 17"),
+        ("STAND_IN_CUPTI_VERSION", "16", "cupti", "has version 16"),
         ("STAND_IN_CUPTI_VERSION", "140000", "cupti", "has version 140000"),
         ("STAND_IN_CUPTI_STRETCH", "2", "timing", "took 2.0016 ms"),
         ("TMPDIR", "/no/such/folder", "logs", "Set TMPDIR"),

@@ -278,6 +278,12 @@ def test_the_cupti_of_a_framework_that_is_not_yet_imported_goes_before_the_toolk
     assert said("say(kerntime.bench(kernel).by_events, loaded_cupti())") == [False, [path]]
 
 
+@pytest.mark.parametrize("version", ["11.7", "11.8"])
+def test_the_cupti_of_a_framework_for_cuda_11_is_found_by_its_longer_name(lab, said, version):
+    path = packaged_cupti(lab, f"nvidia/cuda_cupti/lib/libcupti.so.{version}")
+    assert said("say(kerntime.bench(kernel).by_events, loaded_cupti())") == [False, [path]]
+
+
 def test_a_cupti_that_is_loaded_is_the_only_one_used(lab, said, major):
     packaged_cupti(lab, f"nvidia/cu13/lib/libcupti.so.{major}")
     path = packaged_cupti(lab, "torch/lib/libcupti-1a2b3c.so.12")
