@@ -12,7 +12,7 @@ void note_call(KernelCode& code, const ElfImage::Symbol& symbol) {
   if (symbol.entry.st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol.entry.st_info) != STT_FUNC) return;
   if (contains_any(symbol.name, {"malloc", "free"})) {
     code.uses_heap = true;
-  } else if (contains(symbol.name, "_cnp")) {
+  } else if (contains(symbol.name, "_cnp") || symbol.name.starts_with("cnp")) {  // the second in CUDA 11
     code.has_children = true;
   } else if (!contains_any(symbol.name, {"vprintf", "__assertfail"})) {
     code.calls_driver = true;

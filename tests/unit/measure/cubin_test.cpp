@@ -45,6 +45,16 @@ TEST_F(CubinTest, KnowsCodeThatLaunchesKernels) {
   EXPECT_FALSE(probe::DeviceCode(launching.substr(0, 100)).launches_from_gpu());
 }
 
+TEST_F(CubinTest, KnowsCodeThatLaunchesKernelsByTheNamesOfCuda11) {
+  std::string launching = (std::ostringstream() << std::ifstream(KERNTIME_CHILDREN_CUBIN).rdbuf()).str();
+  constexpr std::string_view kNow = "__cuda_syscall_cnp", kThen("cnpLaunchDeviceV2\0", kNow.size());
+  ASSERT_NE(launching.find(kNow), std::string::npos);
+  for (std::size_t at = 0; (at = launching.find(kNow, at)) != std::string::npos;)
+    launching.replace(at, kNow.size(), kThen);
+  const KernelCode parent = read_cubin(launching).kernels.at("parent");
+  EXPECT_TRUE(parent.has_children && !parent.calls_driver);
+}
+
 TEST_F(CubinTest, GivesEqualCodeEqualDigests) {
   const Cubin cubin = read_cubin(image);
   EXPECT_EQ(cubin.kernels.at("doubles").digest, cubin.kernels.at("doubles_too").digest);
