@@ -93,6 +93,7 @@ inline constexpr auto kKnown = std::to_array<Known>({
     {Code::module, "libgomp* libiomp* libomp* libpython* libstdc++*", "", trait::library},
     {Code::native, "", "libcudart_static* __cuda* cudart::* __device_stub__* __wrapper__device_stub*", trait::runtime},
     {Code::native, "", "__sti__* __nv_* cuos*", trait::runtime},
+    {Code::native, "", "__pthread_once*", trait::runtime},  // between the runtime's frames, as it starts the driver
     {Code::native, "", "std::* __gnu_cxx::* cuda::std::* cuda::__* nvtx* __libc_* __interceptor_*", trait::standard},
     {Code::native, "", "_start omp_get_wtime execute_native_thread_routine", trait::standard},
     {Code::native, "", "*::now omp_get_wtime MPI_Wtime PMPI_Wtime", trait::clock},
