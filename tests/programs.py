@@ -102,6 +102,8 @@ COMPRESSED = {
     for folder in ("losses", "losses/mended", "planted", "races")
 }
 RECORDED = CASES + NEEDED_WAITS + TIMERS + PLAIN_CASES + SCRIPTS + EXAMPLES_WITH_LINES + PLAIN_EXAMPLES
+CUDA_11 = ROOT / "build/cuda/11.8/nvidia"
+WITH_CUDA_11 = Program("cuda_11", ROOT / "tests/gpu/programs/cuda_11.cu", ("-g", "-xc++"))
 
 
 def build(programs, folder):
@@ -119,6 +121,16 @@ def build(programs, folder):
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(compile_one, [program for program in programs if not program.is_script]))
+
+
+def build_against_cuda_11(folder):
+    """Gives the executable of WITH_CUDA_11. The packages have no nvcc, so the host's compiler builds it."""
+    libraries = CUDA_11.resolve() / "cuda_runtime/lib"
+    headers = [f"-I{CUDA_11 / part}/include" for part in ("cuda_runtime", "cuda_nvcc")]
+    link = [f"-L{libraries}", "-l:libcudart.so.11.0", f"-Wl,-rpath,{libraries}"]
+    executable = folder / WITH_CUDA_11.name
+    subprocess.run(["c++", *WITH_CUDA_11.flags, *headers, WITH_CUDA_11.source, *link, "-o", executable], check=True)
+    return executable
 
 
 def report_on(kerntime, recording):

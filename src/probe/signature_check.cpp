@@ -9,7 +9,8 @@
 
 #include "probe/describe.hpp"
 
-#if CUDA_VERSION >= 13000 && defined(CUDAPROFILERTYPEDEFS_H)
+// An older toolkit lacks some rows. A test gives it a table without them.
+#if (CUDA_VERSION >= 13000 || defined(EVERY_ROW_IS_DECLARED)) && defined(CUDAPROFILERTYPEDEFS_H)
 namespace kerntime::probe::describe {
 
 template <class... Ours, class... Theirs>

@@ -31,6 +31,8 @@ live_library(driver driver/libcuda.so stand_ins/driver.cpp)
 target_sources(live_driver PRIVATE stand_ins/memory.cpp stand_ins/queue.cpp stand_ins/shapes_entries.cpp)
 set_target_properties(live_driver PROPERTIES SOVERSION 1)
 target_link_options(live_driver PRIVATE LINKER:-Bsymbolic)  # like the real one, it hands out its own addresses
+live_library(noting_driver noting/libcuda.so stand_ins/noting_driver.cpp)
+set_target_properties(live_noting_driver PROPERTIES SOVERSION 1)
 live_library(nvml driver/libnvidia-ml.so stand_ins/nvml.cpp)
 set_target_properties(live_nvml PROPERTIES SOVERSION 1)
 live_library(cupti cupti/libcupti.so stand_ins/cupti.cpp live_driver)

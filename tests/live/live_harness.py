@@ -28,6 +28,10 @@ def fetched(pattern):
     return found[0]
 
 
+def toolkit_headers(built):
+    return [Path(folder) for folder in json.loads((built / "toolkit.json").read_text())["include"].split(";")]
+
+
 def marked(program, mark):
     """The file and line that carry the comment `// @mark`."""
     path = PROGRAMS / f"{program}.cpp"
@@ -56,10 +60,14 @@ def wrapped_symbols():
     return rows | {"".join(parts) for parts in re.findall(r"OPAQUE\((\w+),(\w*)\)", OPAQUE_SYMBOLS.read_text())}
 
 
+def harmless_names():
+    listed = re.search(r"kHarmless =(.*?);", (PROBE_SOURCES / "../wire/entry_classes.hpp").read_text(), re.DOTALL)
+    return {f"cu{stem}" for stem in re.findall(r"\w+", listed[1])}
+
+
 def unclassed(symbols):
     """Those that the probe neither wraps nor knows to be harmless."""
-    listed = re.search(r"kHarmless =(.*?);", (PROBE_SOURCES / "../wire/entry_classes.hpp").read_text(), re.DOTALL)
-    harmless = {f"cu{stem}" for stem in re.findall(r"\w+", listed[1])}
+    harmless = harmless_names()
     return {symbol for symbol in symbols - wrapped_symbols() if symbol.split("_")[0] not in harmless}
 
 

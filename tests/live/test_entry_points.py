@@ -18,10 +18,10 @@ def toolkit(built):
     return json.loads((built / "toolkit.json").read_text())
 
 
-@pytest.fixture(scope="module", params=["installed", "newest"])
+@pytest.fixture(scope="module", params=["installed", "newest", "11.8"])
 def headers(request, toolkit):
-    if request.param == "newest":
-        return fetched("newest/nvidia/*/include")
+    if request.param != "installed":
+        return fetched(f"{request.param}/nvidia/*/include/cuda.h").parent
     return next(folder for folder in map(Path, toolkit["include"].split(";")) if (folder / "cuda.h").exists())
 
 
@@ -51,9 +51,9 @@ def test_every_row_has_a_typedef_of_its_version(typedefs, toolkit_version):
     assert {(name, since, form) for name, since, form in FORMS if since <= toolkit_version} - typedefs == set()
 
 
-def test_every_function_that_the_headers_declare_is_wrapped_or_known_to_be_harmless(headers):
+def test_every_function_that_the_headers_declare_is_wrapped_or_known_to_be_harmless(headers, toolkit_version):
     declared = set(re.findall(r"CUresult CUDAAPI (cu\w+)\s*\(", (headers / "cuda.h").read_text()))
-    assert len(declared) > 400
+    assert len(declared) > (400 if toolkit_version >= 12000 else 390)
     assert unclassed(declared) == set()
 
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from live_harness import PROGRAMS, assert_refused
+from live_harness import PROGRAMS, assert_refused, fetched
 
 pytestmark = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 
@@ -67,12 +67,23 @@ def explain(lab, path, *flags):
     return json.loads(done.stdout)
 
 
-@pytest.mark.parametrize("form", [form for form in FORMS if "ptx" not in form])
-def test_it_agrees_with_ptxas(lab, compiled, form):
-    path, log = compiled(form)
+def check_against_ptxas(lab, path, log):
     fields = ("signature", "arch", "registers", "shared_bytes", "local_bytes")
     found = [tuple(kernel[field] for field in fields) for kernel in explain(lab, path)["kernels"]]
     assert sorted(found) == sorted(by_ptxas(log)) and len(found) >= 6
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if "ptx" not in form])
+def test_it_agrees_with_ptxas(lab, compiled, form):
+    check_against_ptxas(lab, *compiled(form))
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
+def test_it_agrees_with_the_ptxas_of_cuda_11(lab, compiled, arch):
+    (lab.folder / "a.ptx").write_text(re.sub(r"\.version \S+", ".version 7.8", compiled("ptx")[0].read_text()))
+    done = lab.execute([fetched("11.8/nvidia/cuda_nvcc/bin/ptxas"), "-v", f"-arch={arch}", "a.ptx", "-o", "a.cubin"])
+    assert done.returncode == 0, done.stderr
+    check_against_ptxas(lab, "a.cubin", done.stdout + done.stderr)
 
 
 def test_a_device_picks_its_code_and_a_block_that_cannot_run_is_explained(lab, compiled):
