@@ -31,7 +31,7 @@ def change_in_words(ratio: float) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """The time of one call. docs/python-module.md describes each field."""
+    """The time of one call. docs/library.md describes each field."""
 
     name: str
     median_ns: float  # in which the GPU was doing any of the work, on any stream

@@ -1,4 +1,4 @@
-// The .kt recording: a SQLite database. docs/recordings.md describes it.
+// The .kt recording: a SQLite database. docs/outputs.md describes it.
 #pragma once
 
 #include <filesystem>

@@ -13,7 +13,7 @@ def test_the_profilers_calls_bound_the_first_window(lab):
     run = lab.run_unharmed("long_job", "profiled", flags=PROFILER)
     assert run.kernel_counts == {"inside": 5}
     assert not run.summary["complete"]
-    assert "Only a window" in run.notes["window"]
+    assert "only a part of the run" in run.notes["window"]
 
 
 def test_the_profilers_calls_change_nothing_unless_asked(lab):
@@ -42,7 +42,7 @@ def test_a_window_that_never_opens_is_reported_as_such(lab, flags):
 
 
 def test_a_window_after_the_programs_end_is_empty(lab):
-    assert "no work during the window" in lab.run("long_job", "ranges", flags=["--delay", "1000"]).notes["window"]
+    assert "no work in this part of the run" in lab.run("long_job", "ranges", flags=["--delay", "1000"]).notes["window"]
 
 
 @pytest.mark.parametrize(

@@ -92,3 +92,16 @@ def test_a_signal_to_the_command_reaches_the_program(command, live):
         process.terminate()
         process.communicate(timeout=60)
     assert process.returncode == 128 + signal.SIGTERM
+
+
+def test_pytest_finds_the_plugin_and_lays_a_mistake_to_its_test(execute, venv, live, tmp_path):
+    test = "def test_it():\n    start = time.time()\n    a @ a\n    print(time.time() - start)"
+    (tmp_path / "test_it.py").write_text(f"import time, torch\na = torch.Tensor(60_000)\n{test}")
+    done = execute(
+        *[venv / "bin/python", "-Bm", "pytest", "--kerntime-fail-on", "error"],
+        PYTHONPATH=f"{TESTS}/live/python/site-packages:{Path(pytest.__file__).parents[1]}",
+        STAND_IN_TORCH=live / "site-packages/torch/lib/libtorch_cpu.so",
+        LD_LIBRARY_PATH=live / "driver",
+        KERNTIME_CUPTI=live / "cupti/libcupti.so",
+    )
+    assert done.returncode == 1 and "test_it.py:6: error: this timer stops" in done.stdout, done.stdout + done.stderr
