@@ -18,5 +18,11 @@ void kerntime::fuzz::try_input(std::string_view input) {
   }
   Recording recording;
   collect(scratch(), Time(0), recording);
+  if (recording.processes.empty()) return report_on(std::move(recording));
+  const Table<Call>& calls = recording.processes.front().calls;
+  Recording block;
+  ElfFiles files;
+  collect_block(scratch() / folder, Time(0), calls[CallId(calls.size() / 2)].enter, calls.back().exit, files, block);
   report_on(std::move(recording));
+  report_on(std::move(block));
 }

@@ -120,17 +120,21 @@ def text():
 def logs():
     built = Path(sys.argv[2] if len(sys.argv) > 2 else "").resolve()
     live, probe = built / "tests/live", built / "lib/kerntime/libkerntime_probe.so"
+    python = Path(__file__).parents[1] / "live/python"
     runs = [
-        ("timed", "timer_without_wait"),
-        ("timed", "needless_wait"),
-        ("errors", "reset"),
-        ("process", "exit_thread"),
+        (live / "timed", "timer_without_wait"),
+        (live / "timed", "needless_wait"),
+        (live / "errors", "reset"),
+        (live / "process", "exit_thread"),
+        (sys.executable, "-B", python / "scripts/backward.py"),
     ]
-    for program, scenario in runs if probe.exists() else []:
+    for command in runs if probe.exists() else []:
         with tempfile.TemporaryDirectory() as folder:
             variables = {"KERNTIME_LOG_DIR": folder, "LD_PRELOAD": probe, "LD_LIBRARY_PATH": live / "driver"}
             variables["KERNTIME_CUPTI"] = live / "cupti/libcupti.so"
-            subprocess.run([live / program, scenario], env=os.environ | variables, check=True, capture_output=True)
+            variables["PYTHONPATH"] = python / "site-packages"
+            variables["STAND_IN_TORCH"] = live / "site-packages/torch/lib/libtorch_cpu.so"
+            subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
             yield b"next log".join(
                 path.read_bytes().rstrip(b"\0") + bytes(48) for path in sorted(Path(folder).glob("*/*"))
             )

@@ -74,7 +74,6 @@ struct PageableLine : LineLosses {
   bool ends_a_timer = false;
 };
 
-// The fix of hidden-sync pins the memory too, so the copy's rate is worth a finding only where it is the larger loss.
 // Pinning a buffer takes about as long as a copy gains. So that is worth it only in a loop, or for a download that a
 // timer of kernels takes for its wait. A timer round nothing but copies measures them on purpose.
 Findings pageable_copy(const Facts& facts) {
@@ -103,6 +102,7 @@ Findings pageable_copy(const Facts& facts) {
   Findings findings;
   for (const auto& [site, line] : lines) {
     const bool is_repeated = line.rounds >= kFewestRepeats;
+    // hidden-sync's fix pins the memory too, so the copy's rate is worth a finding only where it is the larger loss.
     if (line.sum() <= hidden[site] || !(is_repeated || line.ends_a_timer)) continue;
     findings.push_back(line.finding(facts, PageableCopy{line.count, line.bytes, line.time, rate, is_measured,
                                                         facts.sites.framework(line.example, line.example)}));
