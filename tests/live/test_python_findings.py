@@ -131,3 +131,12 @@ def test_a_script_that_has_gone_before_its_first_call_gets_no_timer_and_a_note(l
     run = lab.record(sys.executable, script)
     assert run.findings == []
     assert "gone.py could not be read" in run.notes["no-script-lines"]
+
+
+@pytest.mark.parametrize(("size", "rate"), [(1 << 20, 16 * 1_969_230_769), (1 << 10, 0)])
+def test_only_a_large_copy_has_nvml_asked_for_the_links_rate(lab, size, rate):
+    (script := lab.folder / "upload.py").write_text(f"""from ctypes import *
+from torch._C import driver
+driver.cuMemAlloc_v2(byref(address := c_uint64()), c_size_t({size}))
+driver.cuMemcpyHtoDAsync_v2(address, create_string_buffer({size}), c_size_t({size}), None)""")
+    assert lab.record(sys.executable, script).query("SELECT link_rate FROM devices") == [(rate,)]

@@ -89,3 +89,12 @@ def test_without_line_tables_a_call_is_named_by_its_function(lab):
     (finding,) = lab.run("timed_without_lines", "needless_wait").findings
     assert "cuCtxSynchronize in" in finding["place"]
     assert "needless_wait" in finding["place"]
+
+
+def test_a_function_that_the_compiler_split_is_not_its_own_caller(lab):
+    rows = lab.record(lab.built / "split_function").query(FRAMES_OF_LAUNCHES)
+    lines = [line for call, _, _, line in rows if call == rows[0][0] and line]
+    assert [("split_function.cpp", line) for line in lines[:2]] == [
+        marked("split_function", "launch"),
+        marked("split_function", "caller"),
+    ]

@@ -68,8 +68,18 @@ std::string text_of(Dwarf_Die& die, unsigned name) {
 Dwarf_Word number_of(Dwarf_Die& die, unsigned name) {
   Dwarf_Attribute attribute;
   Dwarf_Word number = 0;
-  dwarf_formudata(dwarf_attr(&die, name, &attribute), &number);
+  dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &number);
   return number;
+}
+
+// GCC may split a function and inline the part back, which then seems to be called from the function's own first line.
+bool is_part_of(Dwarf_Die whole, Dwarf_Die part) {
+  return text_of(whole, DW_AT_name) == text_of(part, DW_AT_name) &&
+         text_of(whole, DW_AT_linkage_name) == text_of(part, DW_AT_linkage_name) &&
+         number_of(whole, DW_AT_decl_line) == number_of(part, DW_AT_decl_line) &&
+         number_of(whole, DW_AT_decl_column) == number_of(part, DW_AT_decl_column) &&
+         number_of(part, DW_AT_call_line) == number_of(part, DW_AT_decl_line) &&
+         number_of(part, DW_AT_call_column) == number_of(part, DW_AT_decl_column);
 }
 
 std::string full_path(Dwarf_Die& unit, const char* file) {
@@ -168,7 +178,10 @@ void ElfFile::add_lines(Dwarf_Addr address, std::vector<Symbolized>& frames) {
   std::vector<Dwarf_Die> inlined;
   if (const Scope* function = enclosing(functions_of(unit), address)) {
     Dwarf_Die die = function->die;
+    inlined.push_back(die);
     collect_inlined(die, address, inlined);
+    inlined.erase(std::unique(inlined.begin(), inlined.end(), is_part_of), inlined.end());
+    inlined.erase(inlined.begin());
   }
   // An inlined function knows where it was called from, which is the place of the frame outside it.
   for (Dwarf_Die& die : inlined) {

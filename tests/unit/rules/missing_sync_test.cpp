@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "analysis/notes.hpp"
 #include "program.hpp"
 
 namespace kerntime::test {
@@ -23,6 +24,14 @@ TEST_F(MissingSync, IsLikelyWhereACopyOverwritesWhatAKernelReads) {
   p.launch({.stream = compute, .arguments = {reads(data)}});
   const Step copy = p.copy_async({data, host, transfer});
   EXPECT_EQ(found(p, kMissing), likely_at(copy));
+}
+
+TEST_F(MissingSync, NotesASharedPointerAlsoWhereTheFirstSuchLaunchHasNoPlace) {
+  p.launch({.stream = compute, .arguments = {writes(data)}});
+  p[p.launch({.stream = transfer, .arguments = {writes(data)}})].stack = {};
+  p.launch({.stream = compute, .arguments = {writes(data)}});
+  const Results results = p.results();
+  EXPECT_EQ(std::ranges::count(results.notes, NoteKind::shared_pointer, &RunNote::kind), 1);
 }
 
 TEST_F(MissingSync, IsCertainBetweenTwoCopies) {
