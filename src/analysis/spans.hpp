@@ -16,6 +16,9 @@ struct Span {
 
 inline Span span_of(const Call& call) { return {call.enter, call.exit}; }
 
+// It has no length if they do not meet.
+inline Span common_part(Span a, Span b) { return {std::max(a.start, b.start), std::min(a.end, b.end)}; }
+
 // Reorders `times`.
 inline std::optional<Time> median(std::vector<Time>& times) {
   if (times.empty()) return std::nullopt;
@@ -34,6 +37,8 @@ class Spans {
   [[nodiscard]] Time total() const {
     return spans_.empty() ? Time(0) : spans_.back().before + spans_.back().span.length();
   }
+
+  [[nodiscard]] bool contains(Time time) const { return first_from(time) == time; }
 
   // The first instant of the set from `time` on.
   [[nodiscard]] std::optional<Time> first_from(Time time) const;

@@ -34,6 +34,7 @@ void expect_same(const Spans& spans, const Instants& naive) {
       if (!first) first = Time(until);
     }
     ASSERT_EQ(spans.first_from(Time(from)), first) << from;
+    ASSERT_EQ(spans.contains(Time(from)), first == Time(from)) << from;
   }
 }
 

@@ -49,7 +49,7 @@ class Breakdown {
       Spent& spent = spent_on_work_of(work.call);
       spent.gpu += work.end - work.start;
       const bool is_copy = work.kind == ActivityKind::copy || work.kind == ActivityKind::memset;
-      const Span in_loop{std::max(loop_.start, work.start), std::min(loop_.end, work.end)};
+      const Span in_loop = common_part(loop_, {work.start, work.end});
       const Time stalled = is_copy ? Time(0) : facts.timeline.page_faults().within(in_loop);
       spent.in_steps[is_copy ? Cost::copies : Cost::kernels] += in_loop.length() - stalled;
       spent.in_steps[Cost::migration] += stalled;
@@ -91,9 +91,7 @@ class Breakdown {
   }
 
  private:
-  static Time within(Span outer, Span span) {
-    return Span{std::max(outer.start, span.start), std::min(outer.end, span.end)}.length();
-  }
+  static Time within(Span outer, Span span) { return common_part(outer, span).length(); }
 
   Spent& spent_under(CallId call) {
     const TrailId trail = facts_.sites.trail(call);
@@ -192,7 +190,7 @@ class Breakdown {
     Time lost{};
     for (const Spent& spent : spent_) {
       std::ranges::copy_if(samples_in_loop(spent), std::back_inserter(samples),
-                           [&](const HostSample& sample) { return spikes_.first_from(sample.time) != sample.time; });
+                           [&](const HostSample& sample) { return !spikes_.contains(sample.time); });
       lost += spent.in_steps[Cost::host] - spent.in_spikes[Cost::host];
     }
     if (const std::optional<SlowLine> line = slow_line(facts_, samples, lost, next)) {

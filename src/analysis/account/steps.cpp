@@ -31,8 +31,7 @@ struct Loop {
   // Without the first round, which may hold anything.
   [[nodiscard]] Span span() const { return {starts[1], starts.back()}; }
   [[nodiscard]] bool holds_most_of(const Loop& other) const {
-    const Span both{std::max(span().start, other.span().start), std::min(span().end, other.span().end)};
-    return both.length() * 2 >= other.span().length();
+    return common_part(span(), other.span()).length() * 2 >= other.span().length();
   }
 };
 

@@ -27,7 +27,7 @@ LoopWork work_in_loop(const Facts& facts) {
   for (const auto& [shape, time] : by_shape) work.by_kernel[bare_name(trace.text(trace.shapes[shape].kernel))] += time;
   for (CallId id = facts.timeline.first_of(facts.steps.thread); id; id = facts.timeline.next(id)) {
     const Call& call = trace.calls[id];
-    const Span inside{std::max(call.enter, loop.start), std::min(call.exit, loop.end)};
+    const Span inside = common_part(span_of(call), loop);
     if (inside.length() > Time(0) && is_wait(trace, call)) work.blocked += facts.timeline.gpu_busy().within(inside);
   }
   return work;

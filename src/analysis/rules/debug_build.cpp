@@ -30,8 +30,7 @@ Findings debug_build(const Facts& facts) {
   Time in_debug{};
   for (const Activity& work : trace.activities) {
     if (work.kind != ActivityKind::kernel || !work.call) continue;
-    const Time launched = trace.calls[work.call].enter;
-    if (timers.first_from(launched) != launched) continue;
+    if (!timers.contains(trace.calls[work.call].enter)) continue;
     all += work.end - work.start;
     if (!is_debug.contains(trace.shapes[work.shape].kernel) || !facts.sites.is_placed(work.call)) continue;
     in_debug += work.end - work.start;

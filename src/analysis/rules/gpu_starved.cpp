@@ -80,7 +80,7 @@ std::vector<HostSample> samples_in(const Facts& facts, ThreadId thread, std::spa
   std::vector<HostSample> samples;
   std::ranges::copy_if(facts.trace.samples, std::back_inserter(samples), [&](const HostSample& sample) {
     return sample.thread == thread && loop.start <= sample.time && sample.time < loop.end &&
-           in_gaps.first_from(sample.time) == sample.time;
+           in_gaps.contains(sample.time);
   });
   return samples;
 }
@@ -94,7 +94,7 @@ std::optional<Finding> starvation_on(const Facts& facts, ThreadId thread) {
   std::vector<Loss> losses;
   for (const Gap& gap : gaps) {
     for (const Span& run : gap.runs) {
-      const Span part{std::max(run.start, loop.start), std::min(run.end, loop.end)};
+      const Span part = common_part(run, loop);
       const Time lost = facts.timeline.idle(part);
       if (lost > Time(0)) losses.push_back({part.end - lost, part.end, lost});  // the GPU runs dry, and stays so
       idle += lost;

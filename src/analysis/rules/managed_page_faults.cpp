@@ -16,7 +16,7 @@ struct FaultingLine : LineLosses {
 std::uint64_t bytes_brought_in(const Trace& trace, const Spans& runs) {
   std::uint64_t bytes = 0;
   for (const Migration& each : trace.migrations) {
-    if (each.kind == MigrationKind::to_gpu && runs.first_from(each.start) == each.start) bytes += each.amount;
+    if (each.kind == MigrationKind::to_gpu && runs.contains(each.start)) bytes += each.amount;
   }
   return bytes;
 }

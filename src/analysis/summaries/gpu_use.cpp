@@ -38,7 +38,7 @@ class IdleCauses {
       if (is_wait(trace_, call) || has_blocked(call, gap)) {
         held += span_of(call).length();
       } else if (is_submission(trace_, call)) {
-        launching += Span{std::max(gap.start, begun(id)), std::min(gap.end, call.exit)}.length();
+        launching += common_part(gap, {begun(id), call.exit}).length();
       }
     }
     lay(use.waiting, held);
