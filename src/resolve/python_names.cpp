@@ -50,15 +50,11 @@ constexpr std::array<std::string_view, 5> kDeviceWaits = {"synchronize()", "torc
                                                           "cupy.cuda.Device().synchronize()", "synchronize()",
                                                           "numba.cuda.synchronize()"};
 
-bool is_call_of(std::string_view callee, std::string_view name) {
-  if (!callee.ends_with(name)) return false;
-  return name.starts_with('.') || callee.size() == name.size() || callee[callee.size() - name.size() - 1] == '.';
-}
-
 std::string_view first_called(std::string_view names, Callees callees) {
   while (!names.empty()) {
     const std::string_view name = names.substr(0, names.find(' '));
-    if (std::ranges::any_of(callees, [&](const std::string& callee) { return is_call_of(callee, name); })) return name;
+    if (std::ranges::any_of(callees, [&](const std::string& callee) { return source::is_call_of(callee, name); }))
+      return name;
     names.remove_prefix(std::min(name.size() + 1, names.size()));
   }
   return {};

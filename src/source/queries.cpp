@@ -5,13 +5,11 @@
 #include "base/text.hpp"
 
 namespace kerntime::source {
-namespace {
 
-bool is_callee(std::string_view called, std::string_view callee) {
-  return called == callee || called.ends_with((callee.starts_with('.') ? "" : ".") + std::string(callee));
+bool is_call_of(std::string_view callee, std::string_view name) {
+  if (!callee.ends_with(name)) return false;
+  return name.starts_with('.') || callee.size() == name.size() || callee[callee.size() - name.size() - 1] == '.';
 }
-
-}  // namespace
 
 Line::Line(Grammar grammar, std::string_view text) {
   const Tree tree(grammar, text);
@@ -31,10 +29,6 @@ Line::Line(Grammar grammar, std::string_view text) {
   }
 }
 
-bool Line::calls(std::string_view callee) const {
-  return std::ranges::any_of(callees, [&](const std::string& called) { return is_callee(called, callee); });
-}
-
 std::vector<std::uint32_t> lines_that_call(const Tree& file, std::string_view function, std::uint32_t near,
                                            std::string_view callee) {
   Syntax body = function == "<module>" ? file.root() : Syntax();
@@ -51,7 +45,7 @@ std::vector<std::uint32_t> lines_that_call(const Tree& file, std::string_view fu
   for (std::vector<Syntax> left = {body}; !left.empty();) {
     const Syntax node = left.back();
     left.pop_back();
-    if (node.type() == "call" && is_callee(node["function"].text(), callee))
+    if (node.type() == "call" && is_call_of(node["function"].text(), callee))
       lines.push_back(node["function"].last_line());
     if (!node.type().ends_with("_definition")) std::ranges::copy(node.children(), std::back_inserter(left));
   }

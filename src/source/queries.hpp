@@ -10,12 +10,12 @@
 
 namespace kerntime::source {
 
+// The name "item" matches the callees `item` and `x.item`, and ".item" only the second.
+bool is_call_of(std::string_view callee, std::string_view name);
+
 // One line by itself, which need not be a whole statement. Comments and the text of strings are no part of it.
 struct Line {
   Line(Grammar grammar, std::string_view text);
-
-  // "item" matches `item()` and `x.item()`, and ".item" only the second.
-  [[nodiscard]] bool calls(std::string_view callee) const;
 
   std::vector<std::string> callees;  // "float", "torch.cuda.synchronize", and ".item" for `f(x).item()`
   bool is_condition = false;         // of an if, a loop or an assertion

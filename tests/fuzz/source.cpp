@@ -15,7 +15,7 @@ void try_input(std::string_view input) {
   const std::string text = source::with_plain_lines(input.substr(1));
   source::files_named_in(grammar, text);
   source::without_strings(grammar, text);
-  static_cast<void>(source::Line(grammar, text.substr(0, text.find('\n'))).calls("item"));
+  static_cast<void>(source::Line(grammar, text.substr(0, text.find('\n'))));
   source::lines_that_call(source::Tree(grammar, text), "step", 2, "time");
 
   // Each of the first lines reads a clock twice: directly, and under a call from the last line.

@@ -43,8 +43,12 @@ TEST(SourceQueries, NoLineCallsIfTheSourceHasChanged) {
 TEST(SourceQueries, ALineCallsNothingInItsCommentsOrItsText) {
   const Line line(Grammar::python, R"py(if f(x).item() > float(f"{a.b.cpu()} c.get()"):  # d.set())py");
   EXPECT_THAT(line.callees, ElementsAre("f", ".item", "float", "a.b.cpu"));
-  EXPECT_TRUE(line.is_condition && line.calls(".cpu") && line.calls("item"));
-  EXPECT_FALSE(line.calls(".float") || line.calls("tem"));
+  EXPECT_TRUE(line.is_condition);
+}
+
+TEST(SourceQueries, ANameMatchesWholePartsOfACallee) {
+  EXPECT_TRUE(is_call_of("a.b.cpu", ".cpu") && is_call_of(".item", "item") && is_call_of("float", "float"));
+  EXPECT_FALSE(is_call_of("float", ".float") || is_call_of(".item", "tem"));
 }
 
 TEST(SourceQueries, ALoopIsEmptyIfItOpensNoBlock) {
