@@ -5,14 +5,12 @@
 namespace kerntime {
 namespace {
 
-bool on_host(Memory memory) { return memory == Memory::pageable || memory == Memory::pinned; }
-
 Blocking blocking_of_copy(const Call& call, Memory to, Memory from) {
   if (call.has(CallFlag::async)) {
     const bool staged = to <= Memory::pageable || from <= Memory::pageable;
-    return staged || (on_host(to) && on_host(from)) ? Blocking::maybe : Blocking::never;
+    return staged || (is_on_host(to) && is_on_host(from)) ? Blocking::maybe : Blocking::never;
   }
-  if (on_host(to) || from == Memory::pinned) return Blocking::all_work;
+  if (is_on_host(to) || from == Memory::pinned) return Blocking::all_work;
   if (from == Memory::pageable) return Blocking::earlier_work;
   return to == Memory::device && from == Memory::device ? Blocking::never : Blocking::maybe;
 }

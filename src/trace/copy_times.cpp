@@ -8,9 +8,8 @@ namespace kerntime {
 namespace {
 
 bool is_within_host(const Trace& trace, const Call& copy) {
-  const auto is_hosts = [](Memory memory) { return memory == Memory::pageable || memory == Memory::pinned; };
   const Transfer& transfer = trace.transfers[copy.about<Transfer>()];
-  return is_hosts(transfer.to.memory) && is_hosts(transfer.from.memory);
+  return is_on_host(transfer.to.memory) && is_on_host(transfer.from.memory);
 }
 
 }  // namespace

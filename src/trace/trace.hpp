@@ -6,6 +6,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <span>
 #include <string>
@@ -88,6 +89,10 @@ struct Device {
 };
 using DeviceId = Id<Device>;
 
+inline double threads_held_by(const Device& device) {
+  return 1.0 * device.multiprocessors * device.threads_per_multiprocessor;
+}
+
 // The driver reuses handles and addresses. Each life of one is a row of its own in the tables below.
 
 struct Context {
@@ -127,6 +132,8 @@ using ThreadId = Id<Thread>;
 
 enum class Memory : std::uint8_t { unknown, pageable, pinned, managed, device };
 
+inline bool is_on_host(Memory memory) { return memory == Memory::pageable || memory == Memory::pinned; }
+
 struct Allocation {
   std::uint64_t address = 0, bytes = 0;
   Memory memory = Memory::device;
@@ -143,6 +150,9 @@ struct Location {
 struct Transfer {
   Location to, from;
   std::uint64_t bytes = 0;
+
+  // The rate of the memory or the link sets the pace of such a copy, and not the cost of starting it.
+  [[nodiscard]] bool is_large() const { return bytes >= 1U << 20U; }
 };
 using TransferId = Id<Transfer>;
 
@@ -188,6 +198,10 @@ struct Reading {
   EventId first, second;
   // For a clock of CPU time: how often the thread had gone to sleep by then, and how often it was taken off its core.
   std::uint32_t sleeps = 0, preemptions = 0;
+
+  [[nodiscard]] bool counts_cpu_time() const {
+    return clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+  }
 };
 using ReadingId = Id<Reading>;
 

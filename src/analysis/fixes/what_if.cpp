@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 #include <utility>
 
 #include "analysis/fixes/gpu_queues.hpp"
@@ -65,7 +64,7 @@ WhatIf::Engine WhatIf::engine_of(const Call& call) const {
   const ShapeId shape = trace.shape_of(call);
   const DeviceId device = trace.contexts[trace.streams[call.stream].context].device;
   if (!shape || !device || trace.devices.size() != 1) return Engine::none;
-  const double room = 1.0 * trace.devices[device].multiprocessors * trace.devices[device].threads_per_multiprocessor;
+  const double room = threads_held_by(trace.devices[device]);
   return threads_in(trace.shapes[shape]) * 2 > room ? Engine::multiprocessors : Engine::none;
 }
 
@@ -166,8 +165,7 @@ std::optional<Time> WhatIf::reading_of(const Timer& timer, const Replay& replaye
   const ClockRead* stop = read_at(timer.stop);
   if (start == nullptr || stop == nullptr || start->changes_before == stop->changes_before) return std::nullopt;
   const Trace& trace = facts_.trace;
-  const std::int32_t clock = trace.readings[trace.calls[timer.stop].about<Reading>()].clock;
-  if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID) return std::nullopt;
+  if (trace.readings[trace.calls[timer.stop].about<Reading>()].counts_cpu_time()) return std::nullopt;
   return stop->at - start->at;
 }
 

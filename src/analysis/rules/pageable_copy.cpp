@@ -8,7 +8,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t kSmallestLargeCopy = 1 << 20;
 constexpr std::size_t kFewestRepeats = 3;
 
 struct LargeCopy {
@@ -29,9 +28,10 @@ std::vector<LargeCopy> large_copies(const Facts& facts) {
     kernels += is_launch(call) ? 1 : 0;
     const std::optional<Span> gpu = call.kind == CallKind::copy ? facts.timeline.on_gpu(id) : std::nullopt;
     if (!gpu || call.has(CallFlag::strided)) continue;
-    const auto& [to, from, bytes] = trace.transfers[call.about<Transfer>()];
+    const Transfer& transfer = trace.transfers[call.about<Transfer>()];
+    const auto& [to, from, bytes] = transfer;
     const bool is_upload = to.memory == Memory::device;
-    if (bytes >= kSmallestLargeCopy && is_upload != (from.memory == Memory::device))
+    if (transfer.is_large() && is_upload != (from.memory == Memory::device))
       copies.push_back({id, *gpu, bytes, is_upload, is_upload ? from.memory : to.memory, kernels});
   }
   return copies;

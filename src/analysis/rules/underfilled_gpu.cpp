@@ -46,9 +46,8 @@ Findings underfilled_gpu(const Facts& facts) {
     const Shape& shape = trace.shapes[id];
     const Device& device = trace.devices[usage.device];
     const double threads = threads_in(shape);
-    const double room = 1.0 * device.multiprocessors * device.threads_per_multiprocessor;
     // A collective takes few blocks on purpose, and ROCm's traces give no shape.
-    if (room <= 0 || threads == 0 || facts.sites.packages().is_collective(id)) continue;
+    if (threads_held_by(device) <= 0 || threads == 0 || facts.sites.packages().is_collective(id)) continue;
     if (product(shape.grid) * 2 >= device.multiprocessors && threads > 64.0 * device.multiprocessors) continue;
     // Several shapes of one kernel on one line are one mistake.
     const auto [seen, added] = found_at.try_emplace({facts.sites.site(usage.launch), shape.kernel}, findings.size());

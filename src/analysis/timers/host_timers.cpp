@@ -1,6 +1,5 @@
 // Timers made of two clock reads.
 #include <algorithm>
-#include <ctime>
 #include <set>
 #include <unordered_map>
 
@@ -94,7 +93,7 @@ class Measurer {
   void find_sleep(Timer& timer) const {
     const Reading& first = reading_of(timer.start);
     const Reading& second = reading_of(timer.stop);
-    timer.counts_cpu_time = second.clock == CLOCK_PROCESS_CPUTIME_ID || second.clock == CLOCK_THREAD_CPUTIME_ID;
+    timer.counts_cpu_time = second.counts_cpu_time();
     if (!timer.counts_cpu_time || !timer.first_work || timer.missed.work) return;
     if (second.sleeps - first.sleeps <= second.preemptions - first.preemptions) return;
     const Time needed = std::min(timer.gpu_time.value_or(timer.blocked), timer.on_host(trace_).length());

@@ -106,7 +106,7 @@ Wording wording(const GpuStarved& of, const Finding& finding) {
 }
 
 Wording wording(const UnderfilledGpu& of, const Finding& /*finding*/) {
-  const double room = 1.0 * of.device.multiprocessors * of.device.threads_per_multiprocessor;
+  const double room = threads_held_by(of.device);
   const double share = 100 * threads_in(of.shape) / room;
   return {fmt::format("{} leaves most of the GPU empty", of.kernel),
           fmt::format("Its {}×{} threads are {} of the {} that this GPU's {} multiprocessors hold, and its launches of "
