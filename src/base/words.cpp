@@ -35,8 +35,7 @@ std::string counted(std::size_t count, std::string_view noun) {
 }
 
 std::string percent(Time part, Time whole) {
-  const double share = whole > Time(0) ? static_cast<double>(part.count()) / static_cast<double>(whole.count()) : 0;
-  return fmt::format("{:.0f}%", std::min(share, 1.0) * 100);
+  return fmt::format("{:.0f}%", std::min(share_of(part, whole), 1.0) * 100);
 }
 
 std::string ordinal(std::size_t index) {

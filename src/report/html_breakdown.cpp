@@ -49,8 +49,9 @@ Json sum_of(std::span<const LineTime> lines) {
 void keep_costly_lines(std::vector<LineTime> lines, Json& report) {
   LineTime all;
   for (const LineTime& line : lines) add(all, line);
-  const auto part = [](Time time, Time whole) { return whole > Time(0) ? 1.0 * time / whole : 0.0; };
-  const auto share = [&](const LineTime& line) { return std::max(part(line.gpu, all.gpu), part(line.idle, all.idle)); };
+  const auto share = [&](const LineTime& line) {
+    return std::max(share_of(line.gpu, all.gpu), share_of(line.idle, all.idle));
+  };
   std::ranges::stable_sort(lines, std::greater(), share);
   std::size_t shown = 0;
   while (shown < std::min(lines.size(), kMostLines) && share(lines[shown]) >= kLeastShare) ++shown;

@@ -19,8 +19,7 @@ Account Account::scaled_to(Time wanted) const {
   Account scaled;
   if (const Time all = total(); all > Time(0)) {
     for (std::size_t i = 0; i < kCosts; ++i) {
-      const double share = static_cast<double>(parts[i].count()) / static_cast<double>(all.count());
-      scaled.parts[i] = std::chrono::floor<Time>(wanted * share);
+      scaled.parts[i] = std::chrono::floor<Time>(wanted * share_of(parts[i], all));
     }
   }
   scaled[total() > Time(0) ? largest() : Cost::other] += wanted - scaled.total();

@@ -31,8 +31,7 @@ void share_out(Time time, std::span<const HostSample> samples, Give give) {
   Time sampled{};
   for (const HostSample& sample : samples) sampled += sample.stands_for;
   if (sampled <= Time(0)) return;
-  const double scale =
-      sampled < time / 2 ? 1 : static_cast<double>(time.count()) / static_cast<double>(sampled.count());
+  const double scale = sampled < time / 2 ? 1 : share_of(time, sampled);
   for (const HostSample& sample : samples) give(sample, std::chrono::floor<Time>(sample.stands_for * scale));
 }
 

@@ -86,7 +86,7 @@ std::optional<SlowLine> slow_line(const Program& program, std::span<const HostSa
   const auto [package, in_package] = heaviest(packages);
   const Place& most = places[heaviest(beneath).first].place;
   SlowLine line{outer_part(most, std::min(depth, most.stack.size())), in_package > time / 2 ? package : "",
-                static_cast<double>(time.count()) / static_cast<double>(all.count())};
+                share_of(time, all)};
   line.place.example = next;
   line.place.helpers = call.stack;
   return line;

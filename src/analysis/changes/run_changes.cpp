@@ -22,10 +22,6 @@ namespace {
 // An outer loop has at most half the rounds of an inner one, and warm-up moves a count by far less than this.
 constexpr double kAlikeWithin = 1.25;
 
-double share_of(Time part, Time whole) {
-  return whole > Time(0) ? static_cast<double>(part.count()) / static_cast<double>(whole.count()) : 0;
-}
-
 bool has_line_numbers(const ComparedRun& run) {
   return std::ranges::any_of(run.results.lines, [](const LineTime& line) { return line.frame.line != 0; });
 }

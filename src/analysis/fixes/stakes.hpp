@@ -20,9 +20,7 @@ inline constexpr Time kLeastSingleGain = std::chrono::milliseconds(1);
 
 inline bool matters(Time gain, Time whole) { return gain >= kLeastGain && gain >= whole / (100 / kLeastPercent); }
 
-inline double share_of(const Stake& stake) {
-  return static_cast<double>(stake.gain.count()) / static_cast<double>(std::max(stake.whole, Time(1)).count());
-}
+inline double share_of(const Stake& stake) { return share_of(stake.gain, std::max(stake.whole, Time(1))); }
 
 // Whether it is a note only because too little is at stake.
 inline bool is_minor(const Finding& finding) { return finding.stake && finding.severity == Severity::note; }
