@@ -17,7 +17,7 @@ Json line_json(const SourceFrame& frame) {
           {"function", known(frame.function)}};
 }
 
-Json innermost_json(const Place& place) { return line_json(place.stack.empty() ? SourceFrame() : place.stack.front()); }
+Json innermost_json(const Place& place) { return line_json(place.innermost()); }
 
 Json steps_json(const StepSummary& steps) {
   return {{"count", steps.count},
@@ -39,7 +39,7 @@ Json lines_json(const std::vector<LineTime>& lines) {
   for (const LineTime& line : lines) {
     rows.emplace_back(line_json(line.frame))
         .update({{"mine", line.is_users},
-                 {"exact_line", line.frame.line != 0 && !line.frame.whole_function},
+                 {"exact_line", line.frame.is_exact()},
                  {"source", known(line.frame.text)},
                  {"launches", line.launches},
                  {"gpu_ns", line.gpu.count()},

@@ -13,8 +13,6 @@ namespace {
 constexpr double kLeastShare = 0.005;
 constexpr std::size_t kMostLines = 100;
 
-bool is_exact(const SourceFrame& frame) { return frame.line != 0 && !frame.whole_function; }
-
 void add(LineTime& sum, const LineTime& more) {
   sum.launches += more.launches;
   sum.gpu += more.gpu;
@@ -28,7 +26,7 @@ std::vector<LineTime> once_each(const std::vector<LineTime>& lines) {
   for (const LineTime& line : lines) {
     const SourceFrame& frame = line.frame;
     const auto [at, is_new] =
-        indices.try_emplace({frame.file, frame.line, is_exact(frame) ? "" : frame.function}, merged.size());
+        indices.try_emplace({frame.file, frame.line, frame.is_exact() ? "" : frame.function}, merged.size());
     is_new ? merged.push_back(line) : add(merged[at->second], line);
   }
   return merged;
@@ -64,8 +62,8 @@ void keep_costly_lines(std::vector<LineTime> lines, Json& report) {
                  {"line", if_known(line.frame.line != 0, line.frame.line)},
                  {"function", known(line.frame.function)},
                  {"mine", line.is_users},
-                 {"exact_line", is_exact(line.frame)},
-                 {"source", if_known(is_exact(line.frame), known(line.frame.text))}});
+                 {"exact_line", line.frame.is_exact()},
+                 {"source", if_known(line.frame.is_exact(), known(line.frame.text))}});
   }
   report["other_lines"] = sum_of(std::span(lines).subspan(shown));
 }
@@ -75,7 +73,8 @@ void complete_stacks(const std::vector<StackTime>& stacks, Json& report) {
   const std::size_t listed = report["stacks"].size();
   for (std::size_t i = 0; i < listed; ++i) {
     const std::vector<SourceFrame>& frames = stacks[i].place.stack;
-    for (std::size_t j = 0; j < frames.size(); ++j) report["stacks"][i]["stack"][j]["exact_line"] = is_exact(frames[j]);
+    for (std::size_t j = 0; j < frames.size(); ++j)
+      report["stacks"][i]["stack"][j]["exact_line"] = frames[j].is_exact();
   }
   LineTime rest;
   for (const StackTime& stack : std::span(stacks).subspan(listed)) {

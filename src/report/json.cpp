@@ -25,9 +25,9 @@ Json frame_json(const SourceFrame& frame) {
 }
 
 Json place_json(const Place& place) {
-  const SourceFrame innermost = place.stack.empty() ? SourceFrame() : place.stack.front();
+  const SourceFrame innermost = place.innermost();
   Json json = frame_json(innermost);
-  json["exact_line"] = innermost.line != 0 && !innermost.whole_function;
+  json["exact_line"] = innermost.is_exact();
   json["call"] = known(place.call);
   json["place"] = words_of(place);
   json["source"] = known(innermost.text);

@@ -60,7 +60,7 @@ std::uint64_t digest_of(std::string_view text) {
 std::string words_of(const Finding& finding, const std::string& who) {
   const Place& place = finding.place;
   const Wording words = wording_of(finding);
-  const bool has_line = !place.stack.empty() && place.stack.front().line != 0 && !place.stack.front().whole_function;
+  const bool has_line = place.innermost().is_exact();
   std::string text =
       fmt::format("{}{}. {}", has_line ? "" : capitalized(words_of(place)) + ": ", words.message, words.detail);
   if (has_line && !text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
@@ -129,7 +129,7 @@ class Sarif {
 
   // It outlasts a change of line number or of time. GitHub's upload adds a fingerprint of its own.
   std::string fingerprint_of(const Finding& finding) {
-    const SourceFrame frame = finding.place.stack.empty() ? SourceFrame() : finding.place.stack.front();
+    const SourceFrame frame = finding.place.innermost();
     const std::uint64_t digest =
         digest_of(fmt::format("{}\n{}\n{}\n{}", finding.rule->name, file_name(frame.file), frame.function,
                               frame.text.empty() ? words_of(finding.place) : frame.text));

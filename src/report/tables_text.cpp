@@ -35,7 +35,7 @@ std::string without_indent(const std::string& text) {
 
 std::string name_of_line(const LineTime& line) {
   const SourceFrame& frame = line.frame;
-  if (frame.line != 0 && !frame.whole_function) return fmt::format("{}:{}", file_name(frame.file), frame.line);
+  if (frame.is_exact()) return fmt::format("{}:{}", file_name(frame.file), frame.line);
   if (!frame.function.empty()) return frame.function;
   return line.is_users ? "(unnamed)" : "(no line of yours)";
 }

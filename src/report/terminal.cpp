@@ -196,8 +196,7 @@ class Terminal {
 
   void write_caller(const Place& place) {
     const SourceFrame& caller = place.stack[std::max<std::size_t>(place.key_frame, 1)];
-    if (caller.line == 0 || caller.whole_function || file_and_line(caller) == file_and_line(place.stack.front()))
-      return;
+    if (!caller.is_exact() || file_and_line(caller) == file_and_line(place.stack.front())) return;
     page_.add(fmt::format("  called from {}", file_and_line(caller))).end_line();
     write_source(caller);
   }

@@ -16,7 +16,7 @@ namespace {
 using wire::StepOutcome;
 
 Json identity_of(const KernelCase& of) {
-  const SourceFrame frame = of.place.stack.empty() ? SourceFrame() : of.place.stack.front();
+  const SourceFrame frame = of.place.innermost();
   return {{"kernel", of.name()},
           {"signature", known(of.signature)},
           {"range", known(of.range)},

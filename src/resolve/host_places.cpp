@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/names.hpp"
+#include "base/text.hpp"
 #include "wire/packages.hpp"
 
 namespace kerntime {
@@ -15,9 +15,7 @@ struct Descent {
 };
 
 SourceFrame source_frame(const Trace& trace, const Sites& sites, const Frame& frame) {
-  const std::string_view function = trace.text(frame.function);
-  return {std::string(trace.text(frame.file)),
-          frame.language == Language::native ? short_name(function) : std::string(function),
+  return {std::string(trace.text(frame.file)), sites.function_name(frame),
           std::string(sites.source(frame.file, frame.line)), frame.line,
           std::string(sites.source(frame.file, frame.line - 1))};
 }

@@ -13,6 +13,8 @@ struct SourceFrame {
   std::uint32_t line = 0;
   std::string text_above;
   bool whole_function = false;  // `line` only locates the function: the call may be anywhere in it
+
+  [[nodiscard]] bool is_exact() const { return line != 0 && !whole_function; }
 };
 
 // What a line does.
@@ -60,6 +62,7 @@ struct Place {
   // code.
   std::vector<SourceFrame> helpers;
 
+  [[nodiscard]] SourceFrame innermost() const { return stack.empty() ? SourceFrame() : stack.front(); }
   [[nodiscard]] bool has_line() const { return key_frame < stack.size() && stack[key_frame].line != 0; }
 };
 

@@ -44,6 +44,9 @@ class Sites {
   enum class End : std::uint8_t { neither, start, stop };
   [[nodiscard]] Place place(CallId call, std::size_t key_frame = 0, End end = End::neither) const;
 
+  // As a report shows it.
+  [[nodiscard]] std::string function_name(const Frame& frame) const;
+
   // One that is not the user's, and so has no text.
   [[nodiscard]] SourceFrame installed_frame(FrameId id) const;
 
@@ -72,7 +75,6 @@ class Sites {
   void add_entry(CallId call, Origin origin, CallId previous_launch);
   [[nodiscard]] std::string label_of(CallId call, const Origin& origin) const;
   [[nodiscard]] bool has_own_line(const Frame& frame) const { return frame.file && !trace_.imported; }
-  [[nodiscard]] std::string function_name(const Frame& frame) const;
   void find_line(CallId call, End end, SourceFrame& found) const;
   [[nodiscard]] Called work_of(CallId call) const;
   [[nodiscard]] Called callee(CallId call, std::size_t frame) const;

@@ -40,7 +40,7 @@ std::vector<LineTime> lines_of(const std::vector<StackTime>& stacks) {
   std::map<LineTime*, LineSums> beneath;
   for (const StackTime& stack : stacks) {
     const bool is_users = !stack.place.stack.empty();
-    LineTime& line = lines.add(is_users ? stack.place.stack.front() : SourceFrame(), is_users, stack);
+    LineTime& line = lines.add(stack.place.innermost(), is_users, stack);
     if (!stack.package.file.empty()) beneath[&line].add(stack.package, false, stack);
   }
   for (auto& [line, packages] : beneath) line->packages = packages.take_sorted();

@@ -191,7 +191,7 @@ double share_by_host(const ComparedRun& run, const LineTime* line) {
   if (line == nullptr || line->gpu_in_steps == Time(0)) return 0;
   Time copying{};
   for (const CopySummary& copies : run.results.copies) {
-    const SourceFrame frame = copies.place.stack.empty() ? SourceFrame() : copies.place.stack.front();
+    const SourceFrame frame = copies.place.innermost();
     const bool is_here = frame.function == line->frame.function &&
                          (line->frame.line == 0 || (frame.line == line->frame.line && frame.file == line->frame.file));
     if (is_here) copying += copies.gpu.value_or(Time(0));

@@ -49,7 +49,7 @@ Section causes_of(const RunChanges& changes) {
 
 std::string label_of_line(const LineChange& line) {
   const SourceFrame& frame = line.latest().frame;
-  const bool is_exact = frame.line != 0 && !frame.whole_function;
+  const bool is_exact = frame.is_exact();
   std::string label = is_exact ? fmt::format("{}:{}", file_name(frame.file), frame.line) : frame.function;
   if (label.empty()) label = line.latest().is_users ? "(unnamed)" : "(no line of yours)";
   label = clipped(std::move(label), kLongestPlace);
