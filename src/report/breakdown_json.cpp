@@ -11,33 +11,25 @@ namespace {
 
 constexpr std::size_t kMostStacks = 1000;
 
-Json line_json(const SourceFrame& frame) {
-  return {{"file", known(frame.file)},
-          {"line", if_known(frame.line != 0, frame.line)},
-          {"function", known(frame.function)}};
-}
-
-Json innermost_json(const Place& place) { return line_json(place.innermost()); }
-
 Json steps_json(const StepSummary& steps) {
   return {{"count", steps.count},
           {"median_ns", steps.median.count()},
           {"account", account_json(steps.account)},
           {"bound", name_of(steps.bound)},
-          {"place", steps.place ? innermost_json(*steps.place) : Json()},
+          {"place", steps.place ? frame_json(steps.place->innermost()) : Json()},
           {"message", headline_of(steps)},
           {"total_ns", steps.total.count()},
           {"set_apart", steps.set_apart},
           {"spikes", steps.spikes},
           {"spikes_ns", steps.in_spikes.count()},
-          {"drift_ns", steps.drift ? Json(steps.drift->count()) : Json()},
+          {"drift_ns", known(steps.drift)},
           {"process", steps.process}};
 }
 
 Json lines_json(const std::vector<LineTime>& lines) {
   Json rows = Json::array();
   for (const LineTime& line : lines) {
-    rows.emplace_back(line_json(line.frame))
+    rows.emplace_back(frame_json(line.frame))
         .update({{"mine", line.is_users},
                  {"exact_line", line.frame.is_exact()},
                  {"source", known(line.frame.text)},
@@ -82,7 +74,7 @@ Json stacks_json(const std::vector<StackTime>& stacks) {
   Json rows = Json::array();
   for (const StackTime& stack : std::span(stacks).first(std::min(stacks.size(), kMostStacks))) {
     Json frames = Json::array();
-    for (const SourceFrame& frame : stack.place.stack) frames.push_back(line_json(frame));
+    for (const SourceFrame& frame : stack.place.stack) frames.push_back(frame_json(frame));
     rows.push_back(
         {{"stack", std::move(frames)},
          {"within", known(stack.within)},
@@ -100,13 +92,13 @@ Json stacks_json(const std::vector<StackTime>& stacks) {
 Json copies_json(const std::vector<CopySummary>& all) {
   Json rows = Json::array();
   for (const CopySummary& copies : all) {
-    rows.emplace_back(innermost_json(copies.place))
+    rows.emplace_back(frame_json(copies.place.innermost()))
         .update({{"direction", if_known(copies.direction != Direction::unknown, name_of(copies.direction))},
                  {"memory", if_known(copies.memory != Memory::unknown, name_of(copies.memory))},
                  {"migration", copies.migrates},
                  {"count", copies.count},
                  {"bytes", if_given(copies.bytes)},
-                 {"gpu_ns", copies.gpu ? Json(copies.gpu->count()) : Json()},
+                 {"gpu_ns", known(copies.gpu)},
                  {"of_link", if_given(copies.of_link())},
                  {"process", copies.process}});
   }
@@ -114,6 +106,12 @@ Json copies_json(const std::vector<CopySummary>& all) {
 }
 
 }  // namespace
+
+Json frame_json(const SourceFrame& frame) {
+  return {{"file", known(frame.file)},
+          {"line", if_known(frame.line != 0, frame.line)},
+          {"function", known(frame.function)}};
+}
 
 Json account_json(const std::optional<Account>& account) {
   Json json;

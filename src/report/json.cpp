@@ -10,18 +10,9 @@
 namespace kerntime {
 namespace {
 
-Json known(const std::optional<Time>& time) { return time ? Json(time->count()) : Json(); }
-using kerntime::known;
-
 Json value_of(const std::optional<Estimate>& estimate) { return estimate ? Json(estimate->value.count()) : Json(); }
 Json interval_of(const std::optional<Estimate>& estimate) {
   return estimate ? Json::array({estimate->low.count(), estimate->high.count()}) : Json();
-}
-
-Json frame_json(const SourceFrame& frame) {
-  return {{"file", known(frame.file)},
-          {"line", frame.line != 0 ? Json(frame.line) : Json()},
-          {"function", known(frame.function)}};
 }
 
 Json place_json(const Place& place) {

@@ -40,11 +40,12 @@ Json run_json(const ComparedRun& run) {
 
 Json share_json(const std::optional<LineShare>& line) {
   if (!line) return {};
-  const SourceFrame& frame = line->frame;
-  return {{"file", known(frame.file)},         {"line", if_known(frame.line != 0, frame.line)},
-          {"function", known(frame.function)}, {"mine", line->is_users},
-          {"source", known(frame.text)},       {"gpu_ns", line->gpu.count()},
-          {"idle_ns", line->idle.count()}};
+  Json json = frame_json(line->frame);
+  json.update({{"mine", line->is_users},
+               {"source", known(line->frame.text)},
+               {"gpu_ns", line->gpu.count()},
+               {"idle_ns", line->idle.count()}});
+  return json;
 }
 
 }  // namespace
