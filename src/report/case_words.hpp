@@ -6,8 +6,6 @@
 
 namespace kerntime {
 
-using Rows = std::vector<std::vector<std::string>>;
-
 std::string time_or_unknown(double time);
 std::string place_of(const KernelCase& of);        // "replace.cu:40"
 std::string name_and_range(const KernelCase& of);  // "add [warm-up]"

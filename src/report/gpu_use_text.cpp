@@ -12,7 +12,7 @@ void write_gpu_use(const Results& results, Page& page) {
   constexpr std::size_t kMostProcesses = 16;
   if (!results.summary.gpu_use) return;
   const bool several = results.processes.size() > 1;
-  std::vector<std::vector<std::string>> rows = {
+  Rows rows = {
       {"process", "first to last work", "busy", "idle: launching", "idle: a wait", "idle: host work", "idle: other"}};
   const auto add_row = [&](const std::string& name, const GpuUse& use) {
     rows.push_back({name, in_words(use.total())});

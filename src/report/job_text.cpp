@@ -25,8 +25,7 @@ void write_collectives(const Results& results, Page& page) {
   }
   std::ranges::stable_sort(processes, {}, &ProcessSummary::rank);
 
-  std::vector<std::vector<std::string>> rows = {
-      {"process", "compute", "collectives", "count", "not overlapped", "waiting for others"}};
+  Rows rows = {{"process", "compute", "collectives", "count", "not overlapped", "waiting for others"}};
   for (const ProcessSummary* process : processes) {
     const CollectiveUse& use = *process->collectives;
     rows.push_back({process->name, in_words(use.compute), in_words(use.time), with_commas(use.count),

@@ -27,7 +27,7 @@ std::size_t next_break(std::string_view text, std::size_t from) {
   return joined ? std::min(text.find(' ', space + 1), text.size()) : space;
 }
 
-std::vector<std::size_t> widths_of(const std::vector<std::vector<std::string>>& rows) {
+std::vector<std::size_t> widths_of(const Rows& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column)
@@ -70,7 +70,7 @@ void Page::paragraph(std::string_view text, std::size_t indent, std::size_t hang
   }
 }
 
-void Page::narrow_table(std::vector<std::vector<std::string>> rows, std::size_t left, std::size_t cut) {
+void Page::narrow_table(Rows rows, std::size_t left, std::size_t cut) {
   constexpr std::size_t kLeastRoom = 16;
   const std::vector<std::size_t> widths = widths_of(rows);
   const std::size_t others = std::accumulate(widths.begin(), widths.end(), 2 * widths.size()) - widths[cut];
@@ -81,7 +81,7 @@ void Page::narrow_table(std::vector<std::vector<std::string>> rows, std::size_t 
   table(rows, left);
 }
 
-void Page::table(const std::vector<std::vector<std::string>>& rows, std::size_t left) {
+void Page::table(const Rows& rows, std::size_t left) {
   const std::vector<std::size_t> widths = widths_of(rows);
   for (const auto& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {

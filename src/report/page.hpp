@@ -8,6 +8,8 @@
 
 namespace kerntime {
 
+using Rows = std::vector<std::vector<std::string>>;
+
 enum class Style : std::uint8_t { plain, bold, error, warning, note, good };
 
 // Cut to at most so many bytes, with an ellipsis after them.
@@ -26,10 +28,10 @@ class Page {
   void paragraph(std::string_view text, std::size_t indent, std::size_t hang = 0, Style style = Style::plain);
 
   // The first row is the heading. The first `left` columns are aligned left, and the others right.
-  void table(const std::vector<std::vector<std::string>>& rows, std::size_t left);
+  void table(const Rows& rows, std::size_t left);
 
   // The same, with the ends of one column's cells cut off so that it fits the page.
-  void narrow_table(std::vector<std::vector<std::string>> rows, std::size_t left, std::size_t cut);
+  void narrow_table(Rows rows, std::size_t left, std::size_t cut);
 
   [[nodiscard]] const std::string& text() const { return text_; }
 

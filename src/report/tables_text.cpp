@@ -15,7 +15,6 @@ namespace kerntime {
 namespace {
 
 using namespace std::chrono_literals;
-using Cells = std::vector<std::vector<std::string>>;
 
 constexpr std::size_t kMostTableRows = 20, kFewRows = 5, kLongestCell = 32, kLongestPlace = 40, kLongestName = 300,
                       kLongestSource = 200;
@@ -29,20 +28,9 @@ std::string or_unknown(const std::optional<Time>& time) { return time ? in_words
 std::string or_blank(Time time) { return time > Time(0) ? in_words(time) : ""; }
 std::string shape_in_words(const Dimensions& sizes) { return product(sizes) != 0 ? in_words(sizes) : "?"; }
 
-std::string without_indent(const std::string& text) {
-  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
-}
-
-std::string name_of_line(const LineTime& line) {
-  const SourceFrame& frame = line.frame;
-  if (frame.is_exact()) return fmt::format("{}:{}", file_name(frame.file), frame.line);
-  if (!frame.function.empty()) return frame.function;
-  return line.is_users ? "(unnamed)" : "(no line of yours)";
-}
-
 bool has_backward_work(const Results& results) { return std::ranges::any_of(results.stacks, &StackTime::is_backward); }
 
-void write_table(const Cells& rows, std::size_t left, std::size_t cut, Length length, Page& page) {
+void write_table(const Rows& rows, std::size_t left, std::size_t cut, Length length, Page& page) {
   length == Length::full ? page.table(rows, left) : page.narrow_table(rows, left, cut);
 }
 
@@ -92,7 +80,7 @@ void write_lines(const Results& results, Length length, Page& page) {
   std::vector<LineTime> lines = results.lines;
   if (has_headline(results)) std::ranges::stable_sort(lines, std::greater(), &LineTime::in_steps);
   if (std::ranges::none_of(lines, &LineTime::is_users)) return;
-  Cells rows = {{"line", "source", "launches", "GPU work", "GPU idle"}};
+  Rows rows = {{"line", "source", "launches", "GPU work", "GPU idle"}};
   const auto add_row = [&](const std::string& name, const std::string& text, const LineTime& line) {
     rows.push_back({clipped(name, kLongestPlace), clipped(text, kLongestSource),
                     line.launches != 0 ? with_commas(line.launches) : "", or_blank(line.gpu), or_blank(line.idle)});
@@ -101,7 +89,7 @@ void write_lines(const Results& results, Length length, Page& page) {
   for (const LineTime& line : lines) all += line.gpu + line.idle;
   const std::size_t shown = rows_for(length, lines.size());
   for (const LineTime& line : std::span(lines).first(shown)) {
-    add_row(name_of_line(line), without_indent(line.frame.text), line);
+    add_row(name_of_line(line.frame, line.is_users), without_indent(line.frame.text), line);
     // A trainer has the whole run under one line of the user's.
     for (const LineTime& part : std::span(line.packages).first(rows_for(length, line.packages.size()))) {
       if (part.gpu + part.idle <= all / kPartForPackageRow) break;
@@ -120,7 +108,7 @@ void write_lines(const Results& results, Length length, Page& page) {
 
 void write_modules(const Results& results, Page& page) {
   if (results.modules.empty()) return;
-  Cells rows = {{"class", "launches", "GPU work", "its own"}};
+  Rows rows = {{"class", "launches", "GPU work", "its own"}};
   for (const ModuleTime& each : std::span(results.modules).first(rows_for(Length::full, results.modules.size())))
     rows.push_back(
         {clipped(each.name, kLongestName), with_commas(each.launches), or_blank(each.gpu), or_blank(each.own)});
@@ -138,7 +126,7 @@ void write_copies(const Results& results, Length length, Page& page) {
   if (results.copies.empty() || (length == Length::brief && !matter)) return;
   const bool has_link =
       std::ranges::any_of(results.copies, [](const CopySummary& each) { return each.of_link().has_value(); });
-  Cells rows = {{"line", "direction", "memory", "count", "size", "GPU time", "rate"}};
+  Rows rows = {{"line", "direction", "memory", "count", "size", "GPU time", "rate"}};
   if (has_link) rows.front().emplace_back("of link");
   for (const CopySummary& copies : std::span(results.copies).first(rows_for(length, results.copies.size()))) {
     const auto bytes = static_cast<double>(copies.bytes.value_or(0));
@@ -158,7 +146,7 @@ void write_copies(const Results& results, Length length, Page& page) {
 void write_kernels(const Results& results, Length length, Page& page) {
   constexpr std::size_t kRoomBesideAllColumns = 26;
   if (results.kernels.empty()) return;
-  Cells rows = {{"kernel", "grid", "block", "count", "launch", "queue", "execution", "longest", "total"}};
+  Rows rows = {{"kernel", "grid", "block", "count", "launch", "queue", "execution", "longest", "total"}};
   const std::vector<SharedRow<KernelSummary>> kernels = shared_rows(results.kernels);
   for (const SharedRow<KernelSummary>& row : std::span(kernels).first(rows_for(length, kernels.size()))) {
     const KernelSummary& kernel = *row.slowest;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.hpp"
 #include "base/words.hpp"
 #include "report/case_words.hpp"
 #include "report/changes/changes.hpp"
@@ -49,12 +48,10 @@ Section causes_of(const RunChanges& changes) {
 
 std::string label_of_line(const LineChange& line) {
   const SourceFrame& frame = line.latest().frame;
-  const bool is_exact = frame.is_exact();
-  std::string label = is_exact ? fmt::format("{}:{}", file_name(frame.file), frame.line) : frame.function;
-  if (label.empty()) label = line.latest().is_users ? "(unnamed)" : "(no line of yours)";
-  label = clipped(std::move(label), kLongestPlace);
+  const std::string label = clipped(name_of_line(frame, line.latest().is_users), kLongestPlace);
   if (!line.a || !line.b) return fmt::format("{} (only in {})", label, line.a ? 'A' : 'B');
-  return is_exact && line.a->frame.line != frame.line ? fmt::format("{} (was {})", label, line.a->frame.line) : label;
+  return frame.is_exact() && line.a->frame.line != frame.line ? fmt::format("{} (was {})", label, line.a->frame.line)
+                                                              : label;
 }
 
 Section lines_section(const RunChanges& changes) {
@@ -67,9 +64,7 @@ Section lines_section(const RunChanges& changes) {
       ++section.left_out;
       continue;
     }
-    const std::string& text = line.latest().frame.text;
-    section.rows.push_back({label_of_line(line),
-                            clipped(text.substr(std::min(text.find_first_not_of(" \t"), text.size())), kLongestSource),
+    section.rows.push_back({label_of_line(line), clipped(without_indent(line.latest().frame.text), kLongestSource),
                             std::string(name_of(line.verdict)), signed_time(line.gpu), signed_time(line.idle)});
   }
   return section;

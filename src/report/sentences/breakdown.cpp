@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "base/words.hpp"
 #include "report/sentences/places.hpp"
 
@@ -79,6 +80,16 @@ std::string shares_in_words(const Account& account) {
 std::string place_of(const CopySummary& copies) {
   if (!copies.migrates) return short_place(copies.place, 0);
   return copies.place.example ? "pages for " + short_place(copies.place, 0) : "pages, for no kernel";
+}
+
+std::string name_of_line(const SourceFrame& frame, bool is_users) {
+  if (frame.is_exact()) return fmt::format("{}:{}", file_name(frame.file), frame.line);
+  if (!frame.function.empty()) return frame.function;
+  return is_users ? "(unnamed)" : "(no line of yours)";
+}
+
+std::string without_indent(const std::string& text) {
+  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
 }
 
 std::string headline_of(const StepSummary& steps) {
