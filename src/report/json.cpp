@@ -10,24 +10,15 @@
 namespace kerntime {
 namespace {
 
-Json known(const std::optional<Time>& time) { return time ? Json(time->count()) : Json(); }
-using kerntime::known;
-
 Json value_of(const std::optional<Estimate>& estimate) { return estimate ? Json(estimate->value.count()) : Json(); }
 Json interval_of(const std::optional<Estimate>& estimate) {
   return estimate ? Json::array({estimate->low.count(), estimate->high.count()}) : Json();
 }
 
-Json frame_json(const SourceFrame& frame) {
-  return {{"file", known(frame.file)},
-          {"line", frame.line != 0 ? Json(frame.line) : Json()},
-          {"function", known(frame.function)}};
-}
-
 Json place_json(const Place& place) {
-  const SourceFrame innermost = place.stack.empty() ? SourceFrame() : place.stack.front();
+  const SourceFrame innermost = place.innermost();
   Json json = frame_json(innermost);
-  json["exact_line"] = innermost.line != 0 && !innermost.whole_function;
+  json["exact_line"] = innermost.is_exact();
   json["call"] = known(place.call);
   json["place"] = words_of(place);
   json["source"] = known(innermost.text);

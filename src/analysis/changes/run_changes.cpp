@@ -22,10 +22,6 @@ namespace {
 // An outer loop has at most half the rounds of an inner one, and warm-up moves a count by far less than this.
 constexpr double kAlikeWithin = 1.25;
 
-double share_of(Time part, Time whole) {
-  return whole > Time(0) ? static_cast<double>(part.count()) / static_cast<double>(whole.count()) : 0;
-}
-
 bool has_line_numbers(const ComparedRun& run) {
   return std::ranges::any_of(run.results.lines, [](const LineTime& line) { return line.frame.line != 0; });
 }
@@ -195,7 +191,7 @@ double share_by_host(const ComparedRun& run, const LineTime* line) {
   if (line == nullptr || line->gpu_in_steps == Time(0)) return 0;
   Time copying{};
   for (const CopySummary& copies : run.results.copies) {
-    const SourceFrame frame = copies.place.stack.empty() ? SourceFrame() : copies.place.stack.front();
+    const SourceFrame frame = copies.place.innermost();
     const bool is_here = frame.function == line->frame.function &&
                          (line->frame.line == 0 || (frame.line == line->frame.line && frame.file == line->frame.file));
     if (is_here) copying += copies.gpu.value_or(Time(0));
