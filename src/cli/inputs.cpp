@@ -17,6 +17,7 @@
 #include "cli/job_files.hpp"
 #include "cli/output_file.hpp"
 #include "formats/any_file.hpp"
+#include "formats/magic.hpp"
 #include "formats/threads.hpp"
 #include "resolve/pairing/pairing.hpp"
 #include "resolve/python_run.hpp"
@@ -110,7 +111,7 @@ bool starts_as_trace(const fs::path& file) {
   std::string start(kMostBeforeEvents, '\0');
   std::ifstream stream(file, std::ios::binary);
   start.resize(static_cast<std::size_t>(stream.read(start.data(), std::ssize(start)).gcount()));
-  if (starts_with_any(start, {"SQLite format 3", "\x1f\x8b", "\x28\xB5\x2F\xFD"})) return true;
+  if (starts_with_any(start, {magic::kSqlite, magic::kGzip, magic::kZstd})) return true;
   std::erase_if(start, [](char each) { return contains(" \t\r\n\xEF\xBB\xBF", {&each, 1}); });
   return start.starts_with(R"([{")") || (start.starts_with('{') && contains(start, R"("traceEvents":)"));
 }

@@ -6,11 +6,10 @@
 
 #include "base/names.hpp"
 #include "formats/kt.hpp"
+#include "formats/magic.hpp"
 
 namespace kerntime {
 namespace {
-
-constexpr std::string_view kDatabaseStart = "SQLite format 3";
 
 std::optional<std::string> first_bytes(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -24,7 +23,7 @@ std::optional<std::string> first_bytes(const std::filesystem::path& path) {
 
 bool is_own_recording(std::string_view start) {
   constexpr std::size_t kHeaderBytes = 100;
-  return start.starts_with(kDatabaseStart) && start.size() >= kHeaderBytes && is_kt_header(start);
+  return start.size() >= kHeaderBytes && is_kt_header(start);
 }
 
 // By the way each format begins, whatever spaces a formatter may have put in since.
@@ -52,11 +51,11 @@ std::string_view precious_kind(const std::filesystem::path& file, bool for_a_rec
   const std::optional<std::string> start = first_bytes(file);
   if (!start) return "a file that cannot be read";
   const std::string extension = file.extension();
-  if (start->starts_with(kDatabaseStart) && !for_a_recording) return "a recording or database";
+  if (start->starts_with(magic::kSqlite) && !for_a_recording) return "a recording or database";
   if (is_own_or_empty(file)) return "";
-  if (start->starts_with(kDatabaseStart)) return "a database that is no recording";
+  if (start->starts_with(magic::kSqlite)) return "a database that is no recording";
   if (starts_with_any(*start, {"\177ELF", "#!"})) return "a program";
-  if (extension == ".nsys-rep" || starts_with_any(*start, {"\x1f\x8b", "\x28\xB5\x2F\xFD"}) ||
+  if (extension == ".nsys-rep" || starts_with_any(*start, {magic::kGzip, magic::kZstd}) ||
       contains_any(*start, {"\"traceEvents\"", "\"deviceProperties\"", "\"ph\""})) {
     return "a profiler's trace or an archive";
   }

@@ -7,12 +7,12 @@
 #include "formats/json/unpacked_file.hpp"
 #include "formats/kineto/reader.hpp"
 #include "formats/kt.hpp"
+#include "formats/magic.hpp"
 #include "formats/nsys/reader.hpp"
 
 namespace kerntime {
 namespace {
 
-constexpr std::string_view kSqlite = "SQLite format 3";
 constexpr std::string_view kWhatIsRead =
     "report reads kerntime recordings, PyTorch profiler JSON and Nsight Systems exports";
 
@@ -55,7 +55,7 @@ bool is_nsys_report(const std::filesystem::path& path) {
 Recording read_any(const std::filesystem::path& path, std::size_t threads) {
   const std::optional<Start> start = start_of(path);
   if (start && start->bytes.empty() && !start->compressed) throw NotATrace(fmt::format("{} is empty", path.string()));
-  const bool is_database = start && start->bytes.starts_with(kSqlite);
+  const bool is_database = start && start->bytes.starts_with(magic::kSqlite);
   if (is_database && start->compressed)
     throw Error(fmt::format("{} is compressed: gunzip or unzstd it first", path.string()));
   if (is_database && is_kt_header(start->bytes)) return read_kt(path);

@@ -11,6 +11,7 @@
 #include "formats/kt.hpp"
 #include "formats/kt_migration.hpp"
 #include "formats/kt_schema.hpp"
+#include "formats/magic.hpp"
 #include "formats/sqlite.hpp"
 #include "trace/validate.hpp"
 
@@ -207,7 +208,7 @@ std::uint64_t check_header(const std::filesystem::path& path) {
   file.read(header.data(), header.size());
   const std::string_view start(header.data(), static_cast<std::size_t>(file.gcount()));
   if (start.empty()) throw Error(fmt::format("{} is empty", path.string()));
-  if (!start.starts_with("SQLite format 3") || !is_kt_header(start)) {
+  if (!is_kt_header(start)) {
     throw Error(fmt::format("{} is not a kerntime recording: make one with kerntime run -o FILE.kt", path.string()));
   }
   if (sqlite::header_field(start, kVersionAt) > kt::kVersion) {
@@ -219,7 +220,9 @@ std::uint64_t check_header(const std::filesystem::path& path) {
 
 }  // namespace
 
-bool is_kt_header(std::string_view start) { return sqlite::header_field(start, kApplicationAt) == kt::kApplicationId; }
+bool is_kt_header(std::string_view start) {
+  return start.starts_with(magic::kSqlite) && sqlite::header_field(start, kApplicationAt) == kt::kApplicationId;
+}
 
 Recording read_kt(const std::filesystem::path& path) {
   const std::uint64_t version = check_header(path);

@@ -5,16 +5,17 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "formats/magic.hpp"
 
 namespace kerntime::json {
 
 UnpackedFile::UnpackedFile(const std::filesystem::path& path) : file_(gzopen(path.c_str(), "rbe"), gzclose) {
   if (!file_) throw Error(std::strerror(errno));
   gzbuffer(file_.get(), 1U << 16U);
-  std::string magic(4, '\0');
-  magic.resize(read_stored(magic));
-  for (std::size_t at = magic.size(); at != 0; --at) gzungetc(static_cast<unsigned char>(magic[at - 1]), file_.get());
-  if (magic == "\x28\xB5\x2F\xFD") zstd_.reset(ZSTD_createDCtx());
+  std::string start(magic::kZstd.size(), '\0');
+  start.resize(read_stored(start));
+  for (std::size_t at = start.size(); at != 0; --at) gzungetc(static_cast<unsigned char>(start[at - 1]), file_.get());
+  if (start == magic::kZstd) zstd_.reset(ZSTD_createDCtx());
 }
 
 std::size_t UnpackedFile::read(std::span<char> into) {
