@@ -42,6 +42,8 @@ bool is_own_result(std::string start) {
 
 }  // namespace
 
+bool holds_a_recording(const std::filesystem::path& file) { return is_own_recording(first_bytes(file).value_or("")); }
+
 bool is_own_or_empty(const std::filesystem::path& file) {
   const std::optional<std::string> start = first_bytes(file);
   return start && (start->empty() || is_own_recording(*start) || is_own_result(*start));

@@ -6,6 +6,7 @@
 
 namespace kerntime {
 
+bool holds_a_recording(const std::filesystem::path& file);
 bool is_own_or_empty(const std::filesystem::path& file);
 
 // What the file is, such as "source code", if a slip in the command is likelier than a wish to replace it. Else empty.

@@ -6,10 +6,9 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <fstream>
 
 #include "cli/outputs.hpp"
-#include "formats/kt.hpp"
+#include "cli/precious_files.hpp"
 
 namespace kerntime {
 namespace {
@@ -61,13 +60,6 @@ bool failed_before_any_kernel(const Recording& recording) {
   return recording.exit_status != 0 && std::ranges::none_of(recording.processes, [&](const Trace& trace) {
            return std::ranges::any_of(trace.calls, launches);
          });
-}
-
-bool holds_a_recording(const std::string& name) {
-  std::error_code ignored;
-  std::string start(100, '\0');
-  return std::filesystem::is_regular_file(name, ignored) &&
-         std::ifstream(name, std::ios::binary).read(start.data(), std::ssize(start)) && is_kt_header(start);
 }
 
 }  // namespace
