@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "formats/json/text.hpp"
+#include "formats/profile/profile.hpp"
 
 namespace kerntime::kineto {
 namespace {
@@ -57,7 +58,7 @@ std::int64_t identity_of(ondemand::value& value) {
 
 // Microseconds, read digit by digit: a double rounds a time since 1970 to 250 ns.
 std::optional<Time> time_of(ondemand::value& value) {
-  constexpr std::int64_t kMost = 4'000'000'000'000'000;
+  constexpr std::int64_t kMost = Profile::kLatest / std::chrono::microseconds(1);
   const std::string_view token = token_of(value);
   std::int64_t whole = 0;
   auto [at, error] = std::from_chars(token.begin(), token.end(), whole);
@@ -121,7 +122,6 @@ bool read_arguments(ondemand::value& value, Event& event) {
 
 // Returns false if the text is not JSON. The keys may come in any order, and the rest of a dull event is skipped.
 bool read_event(ondemand::object& object, Batch& batch) {
-  constexpr Time kLongest = std::chrono::hours(24 * 7);
   Event event;
   std::optional<Time> start;
   std::optional<Time> length;
@@ -146,7 +146,7 @@ bool read_event(ondemand::object& object, Batch& batch) {
     }
   }
   if (!is_span || event.category == Category::other) return true;
-  if (!start || !length || *length > kLongest) return ++batch.unusable, true;
+  if (!start || !length || *length > Profile::kLongest) return ++batch.unusable, true;
   event.start = *start;
   event.end = *start + std::max(*length, Time(0));
   batch.events.push_back(event);

@@ -61,7 +61,7 @@ class Reader {
 
   // From the first two columns.
   std::optional<std::pair<Time, Time>> span_of(Row& row) {
-    constexpr std::int64_t kLatest = 4'000'000'000'000'000'000, kLongest = 604'800'000'000'000;  // a week
+    constexpr std::int64_t kLatest = Profile::kLatest.count(), kLongest = Profile::kLongest.count();
     const std::optional<std::int64_t> start = row.integer(0);
     const std::optional<std::int64_t> end = row.integer(1);
     if (start >= -kLatest && start <= kLatest && end && end <= *start + kLongest) {

@@ -11,6 +11,8 @@ namespace kerntime {
 
 struct Profile {
   static constexpr std::int64_t kNoHandle = 0xFFFF'FFFF;  // CUPTI's own mark for no stream or event
+  // A reader skips a row that starts further from zero, or lasts longer, so that no sum of two times overflows.
+  static constexpr Time kLatest{4'000'000'000'000'000'000}, kLongest = std::chrono::weeks(1);
 
   struct ApiCall {
     Time start{}, end{};
