@@ -157,9 +157,8 @@ class OutputJudge {
       again = repeat->run.values_of(repeat->arrays()[position]);
     }
     const measure::Values repeated{again, element};
-    return {OutputBasis::compared,
-            measure::judge_output({one, element}, {other, element}, {&repeated, again.size() == one.size() ? 1U : 0U},
-                                  tolerance_)};
+    return {OutputBasis::compared, measure::judge_output({one, element}, {other, element},
+                                                         again.size() == one.size() ? &repeated : nullptr, tolerance_)};
   }
 
   // As when a kernel was split, or two were fused.

@@ -76,11 +76,11 @@ measure::Agreement OutputComparison::judge_from(const std::function<void()>& a, 
   measure::Agreement all;
   for (std::size_t i = 0; i < start.size(); ++i) {
     const measure::Element element = element_in(options_.outputs[i]);
-    measure::Agreement one = measure::judge_output({of_a[i], element}, {of_b[i], element}, {}, options_.tolerance);
+    measure::Agreement one = measure::judge_output({of_a[i], element}, {of_b[i], element}, nullptr, options_.tolerance);
     for (std::size_t n = 0; n < measure::kRepeatsForVariation && one.kind == measure::Agreement::Kind::differs; ++n) {
       if (n == repeats.size()) repeats.push_back(run(a, &Output::of_a, start));
       const measure::Values again{repeats[n][i], element};
-      one = measure::judge_output({of_a[i], element}, {of_b[i], element}, {&again, 1}, options_.tolerance);
+      one = measure::judge_output({of_a[i], element}, {of_b[i], element}, &again, options_.tolerance);
     }
     all.add(one);
   }

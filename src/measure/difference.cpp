@@ -170,13 +170,12 @@ void Agreement::add(const Agreement& other) {
   largest_error = std::max(largest_error, other.largest_error);
 }
 
-Agreement judge_output(const Values& a, const Values& b, std::span<const Values> repeats,
-                       std::optional<double> tolerance) {
+Agreement judge_output(const Values& a, const Values& b, const Values* repeat, std::optional<double> tolerance) {
   const Difference found = difference_between(a, b);
   const auto as = [&](Agreement::Kind kind) { return Agreement{kind, found.largest}; };
   if (found.share <= tolerance.value_or(usual_tolerance(a.element))) return as(Agreement::Kind::same);
-  for (const Values& repeat : repeats) {
-    const Difference own = difference_between(a, repeat);
+  if (repeat != nullptr) {
+    const Difference own = difference_between(a, *repeat);
     if (std::isinf(own.largest)) return as(Agreement::Kind::a_is_erratic);
     if (own.largest > 0 && is_like(found, own)) return as(Agreement::Kind::same_as_a_varies);
   }

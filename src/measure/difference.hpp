@@ -53,9 +53,8 @@ struct Agreement {
   void add(const Agreement& other);  // of another array
 };
 
-// `repeats` are A's output on other runs with the same input. B may differ from A as they do.
-Agreement judge_output(const Values& a, const Values& b, std::span<const Values> repeats,
-                       std::optional<double> tolerance);
+// `repeat`, if given, is A's output on another run with the same input. B may differ from A as that does.
+Agreement judge_output(const Values& a, const Values& b, const Values* repeat, std::optional<double> tolerance);
 
 // With fewer repeats than this, a result of one random number would too often seem to differ.
 inline constexpr std::size_t kRepeatsForVariation = 4;

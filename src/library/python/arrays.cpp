@@ -75,9 +75,8 @@ void kerntime_shrink(const Packed* array, unsigned sixty_fourths) {
 const char* kerntime_judge(const Packed* a, const Packed* b, const Packed* repeat, double tolerance) {
   using namespace kerntime;
   const Values again = repeat != nullptr ? repeat->values() : Values();
-  const measure::Agreement found =
-      measure::judge_output(a->values(), b->values(), {&again, repeat != nullptr ? 1U : 0U},
-                            tolerance < 0 ? std::nullopt : std::optional(tolerance));
+  const measure::Agreement found = measure::judge_output(a->values(), b->values(), repeat != nullptr ? &again : nullptr,
+                                                         tolerance < 0 ? std::nullopt : std::optional(tolerance));
   return kept(Json{{"rank", found.kind},
                    {"same", if_given(found.is_same())},
                    {"largest_error", if_known(std::isfinite(found.largest_error), found.largest_error)},

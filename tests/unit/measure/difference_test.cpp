@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -90,7 +91,7 @@ TEST(Tolerance, GivesTheErrorOfIntegersOfEachWidthAndSign) {
 
 TEST(Outputs, OfUnknownTypeDifferOnlyIfNoTypeWouldMakeItRounding) {
   const auto kind = [](const std::vector<std::uint16_t>& a, const std::vector<std::uint16_t>& b) {
-    return judge_output(values_of(a, ""), values_of(b, ""), {}, {}).kind;
+    return judge_output(values_of(a, ""), values_of(b, ""), nullptr, {}).kind;
   };
   EXPECT_EQ(kind({0x3C00, 0x3C00, 0x3C00, 0x3C00}, {0x3C00, 0x3C01, 0x3C00, 0x3C01}), Agreement::Kind::unknown_type);
   EXPECT_EQ(kind({0x3C00, 0x3C00, 0x3C00, 0x3C00}, {0x3C00, 0x3C00, 0, 0}), Agreement::Kind::differs);
@@ -110,8 +111,11 @@ int times_said_to_differ(std::size_t count, double bias) {
     std::array<Floats, kRepeatsForVariation> again;
     std::array<Values, kRepeatsForVariation> repeats;
     for (std::size_t i = 0; i < again.size(); ++i) repeats.at(i) = values_of(again.at(i) = drawn(100));
-    times +=
-        judge_output(values_of(a), values_of(drawn(100 + bias)), repeats, {}).kind == Agreement::Kind::differs ? 1 : 0;
+    const Floats b = drawn(100 + bias);
+    const auto differs = [&](const Values& repeat) {
+      return judge_output(values_of(a), values_of(b), &repeat, {}).kind == Agreement::Kind::differs;
+    };
+    times += std::ranges::all_of(repeats, differs) ? 1 : 0;
   }
   return times;
 }
