@@ -59,6 +59,10 @@ TuneResults time_kernels(TimedProgram& program, const BenchOptions& options) {
   return results;
 }
 
+void require_memory_for(const KernelCase& kernel) {
+  if (kernel.out_of_memory) throw Error(fmt::format("cannot replay {}: {}", kernel.name(), kernel.obstacle));
+}
+
 int bench_command(const BenchOptions& options) {
   check_pattern(options.kernel, "--kernel");
   refuse_rerun_in_job(options.tunes ? "tune" : "bench");
@@ -75,9 +79,7 @@ int bench_command(const BenchOptions& options) {
     const TuneResults results = time_kernels(program, options);
     survive_failed_writes();
     options.tunes ? writer.write("tune", results) : writer.write<BenchResults>("bench", results);
-    for (const KernelCase& each : results.cases) {
-      if (each.out_of_memory) throw Error(fmt::format("cannot replay {}: {}", each.name(), each.obstacle));
-    }
+    std::ranges::for_each(results.cases, require_memory_for);
     return program.was_interrupted() ? kInterrupted : 0;
   });
 }

@@ -46,6 +46,8 @@ int bench_command(const BenchOptions& options);
 
 // What bench and tune do once the program has had its first run.
 TuneResults time_kernels(TimedProgram& program, const BenchOptions& options);
+// Throws an Error if the kernel went unreplayed for want of memory.
+void require_memory_for(const KernelCase& kernel);
 
 struct CompareOptions : TimingOptions {
   std::vector<std::string> sides;
@@ -58,6 +60,9 @@ int compare_command(const CompareOptions& options);
 
 // The form of compare whose sides are recordings, or other profilers' traces.
 int compare_recordings(const CompareOptions& options);
+// The --fail-on of both forms.
+bool fails_gate(measure::Verdict verdict, std::string_view fail_on);
+inline constexpr const char* kNothingToJudge = "nothing was compared, so --fail-on has nothing to judge";
 
 struct OccupancyOptions {
   std::string binary, kernel, device, block, grid, json;

@@ -204,17 +204,13 @@ class Comparer {
 
 int status_for(const CompareResults& results, const std::string& fail_on) {
   for (const Compared& each : results.results) {
-    for (const KernelCase* side : {&each.a, &each.b}) {
-      if (side->out_of_memory) throw Error(fmt::format("cannot replay {}: {}", side->name(), side->obstacle));
-    }
+    require_memory_for(each.a);
+    require_memory_for(each.b);
   }
   if (fail_on.empty()) return 0;
-  const auto fails = [&](const measure::Judgement& each) {
-    using enum measure::Verdict;
-    return each.verdict == slower || each.verdict == differs || (fail_on == "unsure" && each.verdict == unsure);
-  };
+  const auto fails = [&](const measure::Judgement& each) { return fails_gate(each.verdict, fail_on); };
   if (!results.total && std::ranges::none_of(results.results, [](const Compared& each) { return each.a_time > 0; })) {
-    throw Error("nothing was compared, so --fail-on has nothing to judge");
+    throw Error(kNothingToJudge);
   }
   return (results.total && fails(*results.total)) || std::ranges::any_of(results.results, fails) ? kFailOnMet : 0;
 }
@@ -235,6 +231,11 @@ bool are_recordings(const std::vector<std::string>& sides) {
 }
 
 }  // namespace
+
+bool fails_gate(measure::Verdict verdict, std::string_view fail_on) {
+  using enum measure::Verdict;
+  return verdict == slower || verdict == differs || (fail_on == "unsure" && verdict == unsure);
+}
 
 int compare_command(const CompareOptions& options) {
   if (are_recordings(options.sides)) return compare_recordings(options);

@@ -32,10 +32,8 @@ void refuse_options_of_kernels(const CompareOptions& options) {
 
 int gate_status(const RunChanges& changes, const std::string& fail_on) {
   if (fail_on.empty()) return 0;
-  if (!changes.has_times()) throw Error("nothing was compared, so --fail-on has nothing to judge");
-  const measure::Verdict verdict = changes.total.verdict;
-  if (verdict == measure::Verdict::slower || (fail_on == "unsure" && verdict == measure::Verdict::unsure))
-    return kFailOnMet;
+  if (!changes.has_times()) throw Error(kNothingToJudge);
+  if (fails_gate(changes.total.verdict, fail_on)) return kFailOnMet;
   for (const ComparedRun* run : {&changes.a, &changes.b}) {
     if (cut_short(*run) != nullptr)
       throw Error(fmt::format("--fail-on cannot pass {}: its program failed, or was recorded only in part", run->name));
