@@ -13,7 +13,7 @@ namespace kerntime {
 struct Inputs {
   std::vector<Recording> recordings;
   std::vector<Member> members;  // one for each, unless a single file was named
-  std::vector<RunNote> notes;   // on the files in a folder that were passed over
+  std::vector<RunNote> notes;   // on the reading itself, such as a file that was passed over
 };
 
 // Reads them side by side. Throws an Error for the first that cannot be read, or that one of `outputs` would replace.
