@@ -22,6 +22,8 @@ std::string value_in_words(const CLI::Option& option) {
   if (text.starts_with("FILE")) return "a file name";
   if (contains(text, "|")) return text.replace(text.find('|'), 1, " or ");
   if (text.starts_with("DEVICE")) return "a card, an index or a file";
+  if (text == "NAME") return "a name";
+  if (text == "TYPE") return "a type";
   return text == "REGEX" ? "a pattern" : "a number";
 }
 

@@ -92,6 +92,8 @@ def test_an_output_never_replaces_what_is_plainly_something_else(lab, option, na
         ("report run.kt --fail-on", "needs error or warning"),
         ("report run.kt --json --fail-on error", "--json needs a file name"),
         ("run -o -- ./program", "-o needs a file name"),
+        ("run --range -- ./program", "--range needs a name"),
+        ("bench --arithmetic -- ./program", "--arithmetic needs a type"),
     ],
 )
 def test_a_slip_in_the_command_is_explained(lab, command, words):
