@@ -43,5 +43,5 @@ def run_cell(client, cell):
         if text := content.get("data", {}).get("text/plain") or content.get("text") or content.get("evalue"):
             shown[message["msg_type"]] = shown.get(message["msg_type"], "") + text
 
-    client.execute_interactive(cell, output_hook=keep, timeout=PATIENCE)
+    client.execute_interactive(cell, output_hook=keep, stop_on_error=False, timeout=PATIENCE)
     return shown

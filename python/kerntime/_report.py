@@ -1,8 +1,8 @@
 """What check() gives."""
 
-import json
 from typing import Any
 
+from ._cells import with_cell_numbers
 from ._native import Error
 
 Record = dict[str, Any]
@@ -24,9 +24,6 @@ class Report:
 
     def __init__(self) -> None:
         self._answer: Record | None = None
-
-    def _fill(self, answer: Record) -> None:
-        self._answer = {**answer, "json": json.loads(answer["json"])}
 
     def _part(self, name: str) -> Any:
         if self._answer is None:
@@ -81,9 +78,9 @@ class Report:
     def _require_none(self, heading: str, lines: list[str]) -> None:
         __tracebackhide__ = True
         if lines:
-            raise AssertionError("\n  ".join([f"{heading}:", *lines]))
+            raise AssertionError(with_cell_numbers("\n  ".join([f"{heading}:", *lines])))
         if self.unchecked:
             raise AssertionError(f"the block could not be checked. {self.unchecked}")
 
     def __repr__(self) -> str:
-        return "<kerntime.Report: its block has not ended>" if self._answer is None else str(self._answer["text"])
+        return with_cell_numbers(self._answer["text"]) if self._answer else "<kerntime.Report: not filled in>"

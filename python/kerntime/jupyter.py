@@ -1,19 +1,17 @@
 """A Jupyter kernel that kerntime starts, and its %%kerntime cell. To add the kernel, run: python -m kerntime.jupyter"""
 
 import argparse
-import contextlib
 import json
 import os
-import re
 import select
+import signal
 import sys
 import tempfile
 import threading
 from pathlib import Path
 from typing import Any
 
-from ._blocks import check
-from ._report import Report
+from ._blocks import Check, is_recorded
 
 
 def kernel_spec(options: list[str]) -> dict[str, object]:
@@ -49,71 +47,64 @@ def main() -> None:
     print(f'Added {place}. Choose the kernel "Python 3 (kerntime)", and start a cell with %%kerntime.')
 
 
-def with_cell_numbers(text: str, cells: dict[str, int]) -> str:
-    """A cell's file has a digest for its name. The columns of a table stay where they are."""
-
-    def renamed(match: re.Match[str]) -> str:
-        number = cells.get(os.path.basename(match["file"]))
-        if number is None:
-            return match[0]
-        place = f"In[{number}]:{match['line']}{match['gap'] or ''}"
-        return place.ljust(len(match[0])) if match["gap"] else place
-
-    return re.sub(r"(?P<file>(/\S*/)?\b\d+\.py):(?P<line>\d+)(?P<gap>  )?", renamed, text)
-
-
 class Cells:
     """A registered magic would run the cell as a string, from a line of its own. This leaves the cell as it is."""
 
     def __init__(self, shell: Any) -> None:
         self.shell = shell
-        self.block = contextlib.ExitStack()
-        self.report: Report | None = None
+        self.open: list[tuple[Any, Check]] = []  # with the result of its cell, which may run other cells
 
     def transform(self, lines: list[str]) -> list[str]:
         words = lines[0].split(maxsplit=1) if lines else []
         if words[:1] != ["%%kerntime"]:
             return lines
-        return [f"get_ipython().kerntime.begin({''.join(words[1:]).strip()!r})\n", *lines[1:]]
+        body = "".join(lines[1:])
+        if body.startswith("%%"):  # which is a magic only on a cell's first line
+            body = self.shell.transform_cell(body)
+        return [f"get_ipython().kerntime.begin({''.join(words[1:]).strip()!r})\n", *body.splitlines(keepends=True)]
 
     def begin(self, name: str) -> None:
         from IPython.core.error import UsageError
 
         if name and not name.isidentifier():
             raise UsageError(f"%%kerntime takes only the name of a variable for its report, but got: {name}")
-        self.report = self.block.enter_context(check())
+        block = Check()
+        report = block.__enter__()
+        self.open.append((self.shell.displayhook.exec_result, block))
         if name:
-            self.shell.user_ns[name] = self.report
+            self.shell.user_ns[name] = report
 
-    def end(self, result: Any) -> None:
+    def end(self) -> None:
         from IPython.display import display
 
-        report, self.report = self.report, None
-        if report is None:
-            return
-        if (error := result.error_in_exec if result else KeyboardInterrupt()) is not None:
-            self.block.__exit__(type(error), error, error.__traceback__)
-            return
-        self.block.close()
-        cells = {os.path.basename(file): number for file, number in self.shell.compile._filename_map.items()}
-        display({"text/plain": with_cell_numbers(str(report), cells)}, raw=True)
+        while self.open and self.open[-1][0] is self.shell.last_execution_result:
+            result, block = self.open.pop()
+            block.__exit__(None, result.error_in_exec, None)
+            if result.error_in_exec is None:
+                display({"text/plain": str(block.report)}, raw=True)
 
 
-def end_with_server() -> None:
-    """The kernel would end with its parent, but that is kerntime."""
+def stand_alone() -> None:
+    """The kernel interrupts its children only if it leads their group. It ends with kerntime, and with the server."""
     try:
-        server = os.pidfd_open(int(os.environ["JPY_PARENT_PID"]))
+        elders = [os.pidfd_open(pid) for pid in (int(os.environ["JPY_PARENT_PID"]), os.getppid())]
+        os.setpgid(0, 0)
     except (AttributeError, KeyError, ValueError, OSError):
         return
-    select.select([server], [], [])
-    os._exit(1)
+
+    def end_with_either() -> None:
+        select.select(elders, [], [])
+        os.killpg(0, signal.SIGKILL)
+
+    threading.Thread(target=end_with_either, daemon=True).start()
 
 
 def load_ipython_extension(shell: Any) -> None:
     shell.kerntime = Cells(shell)
     shell.input_transformers_cleanup.append(shell.kerntime.transform)
-    shell.events.register("post_run_cell", shell.kerntime.end)
-    threading.Thread(target=end_with_server, daemon=True).start()
+    shell.events.register("post_execute", shell.kerntime.end)
+    if is_recorded():
+        stand_alone()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from ._blocks import check, is_recorded
+from ._blocks import Check, is_recorded
 from ._native import Error
 from ._report import Report, finding_in_words
 
@@ -65,17 +65,19 @@ class Checker:
         self.tests = self.gpu_tests = 0
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
-        has_run = False
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
+        block = Check()
         try:
-            with check() as report:
-                has_run = True
-                yield
-            item.stash[REPORT] = report
+            item.stash[REPORT] = block.__enter__()
         except Error as error:
             item.stash[REPORT] = error
-        if not has_run:
             yield
+            return
+        raised = (yield).excinfo
+        try:
+            block.__exit__(None, raised[1] if raised and issubclass(raised[0], KeyboardInterrupt) else None, None)
+        except Error as error:
+            item.stash[REPORT] = error
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Generator[None, Any, None]:
@@ -115,5 +117,5 @@ class Checker:
 def used_the_gpu(report: Report) -> bool:
     summary = report.json["summary"]
     return bool(summary["kernels"] or summary["copies"] or summary["gpu_records"] or report.findings) or any(
-        note["kind"] == "recording-stopped" for note in report.json["notes"]
+        note["kind"] in ("recording-stopped", "unseen-process") for note in report.json["notes"]
     )

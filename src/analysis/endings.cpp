@@ -6,7 +6,7 @@ namespace kerntime {
 namespace {
 
 constexpr std::array kNoteOnGap = {NoteKind::unseen_process, NoteKind::background_process, NoteKind::source_changed,
-                                   NoteKind::damaged_log};
+                                   NoteKind::damaged_log, NoteKind::child_of_block};
 static_assert(kNoteOnGap.size() == names(GapKind()).size());
 
 std::vector<RunNote> notes_on_ending(const Recording& recording) {

@@ -80,6 +80,7 @@ enum class NoteKind : std::uint8_t {
   unseen_process,      // the programs
   background_process,  // the programs
   source_changed,      // the files
+  child_of_block,      // the programs
   damaged_log,         // the programs
 };
 

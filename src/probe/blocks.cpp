@@ -1,8 +1,15 @@
 // What kerntime's own libraries ask of the probe. See wire/blocks.hpp.
-#include "wire/blocks.hpp"
+#include "probe/blocks.hpp"
 
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cstdlib>
 #include <utility>
 
+#include "base/text.hpp"
 #include "probe/describe.hpp"
 #include "probe/driver.hpp"
 #include "probe/gpu_records.hpp"
@@ -10,6 +17,7 @@
 #include "probe/sources.hpp"
 #include "probe/thread_log.hpp"
 #include "probe/window.hpp"
+#include "wire/blocks.hpp"
 
 namespace kerntime::probe {
 namespace {
@@ -50,7 +58,74 @@ void log_own_time_since(std::int64_t start) {
   if (ThreadLog* log = own_log()) log->file().append(wire::ProbeCost{.start = start, .end = now()});
 }
 
+// Gives a connected socket, or -1. A socket's path is limited to 107 bytes, which TMPDIR alone may exceed.
+int call_runner() {
+  const int folder = open((process_folder() << "/..").c_str(), O_PATH | O_CLOEXEC);
+  const int runner = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  sockaddr_un address{.sun_family = AF_UNIX};
+  Path path;
+  (path << "/proc/self/fd/" << folder << "/" << wire::kBlockSocket).view().copy(address.sun_path, path.view().size());
+  const bool connects = TEMP_FAILURE_RETRY(connect(runner, reinterpret_cast<sockaddr*>(&address), sizeof address)) == 0;
+  close(folder);
+  if (!connects) close(runner);
+  return connects ? runner : -1;
+}
+
+// Gives text from malloc, or null.
+char* read_to_end(int file) {
+  constexpr std::size_t kPiece = 1 << 20;
+  char* text = nullptr;
+  for (std::size_t size = 0;;) {
+    auto* larger = static_cast<char*>(std::realloc(text, size + kPiece));
+    if (larger == nullptr) break;
+    text = larger;
+    const ssize_t got = TEMP_FAILURE_RETRY(recv(file, text + size, kPiece, MSG_WAITALL));
+    if (got < 0 || (got == 0 && size == 0)) break;
+    size += static_cast<std::size_t>(got);
+    if (got != 0) continue;
+    text[size] = '\0';
+    return text;
+  }
+  std::free(text);
+  return nullptr;
+}
+
+// Python could ask by itself, but a test may have mocked its sockets and files.
+char* ask_runner(const wire::Block& block) {
+  const int runner = call_runner();
+  if (runner < 0) return nullptr;
+  Path request;
+  request << file_name(process_folder().view()) << " " << block.from << " " << block.until;
+  const bool is_sent = TEMP_FAILURE_RETRY(send(runner, request.c_str(), request.view().size(), MSG_NOSIGNAL)) > 0;
+  char* answer = is_sent && shutdown(runner, SHUT_WR) == 0 ? read_to_end(runner) : nullptr;
+  close(runner);
+  return answer;
+}
+
+// 0 if it is not known.
+pid_t parent_of(pid_t process) {
+  Path path;
+  std::array<char, 128> start{};  // "PID (NAME) STATE PARENT", where a name may have any character
+  const int file = open((path << "/proc/" << process << "/stat").c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return 0;
+  const bool is_read = read(file, start.data(), start.size() - 1) > 0;
+  close(file);
+  const std::string_view text = is_read ? start.data() : "";
+  const std::size_t name_end = text.rfind(") ");
+  pid_t parent = 0;
+  if (name_end != text.npos && name_end + 4 < text.size()) std::from_chars(&text[name_end + 4], text.end(), parent);
+  return parent;
+}
+
 }  // namespace
+
+void log_ancestors() {
+  const NoCancel no_cancel;
+  wire::Ancestors record{};
+  pid_t process = getpid();
+  for (std::int32_t& parent : record.pids) parent = process = process > 1 ? parent_of(process) : 0;
+  ProcessLog()->append(record);
+}
 
 KERNTIME_EXPORT wire::BlockState kerntime_open_block(wire::Block* block) {
   if (in_rerun()) return wire::BlockState::in_rerun;
@@ -73,27 +148,27 @@ KERNTIME_EXPORT void kerntime_close_block(wire::Block* block) {
     log->flush_trailing_reads();
     sources::keep_cells();
   }
-  process_folder().view().copy(block->folder.data(), block->folder.size() - 1);
 }
 
-// The caller does not hold the GIL, which a host function may need. Afterwards the logs have all of the block.
-KERNTIME_EXPORT void kerntime_settle_block(const wire::Block* block) {
+// The caller does not hold the GIL, which a host function may need.
+KERNTIME_EXPORT void kerntime_report_block(wire::Block* block) {
   const Inside inside;
   ThreadLog* log = own_log();
-  if (log == nullptr) return;
   // Only a wait tells of a kernel that crashed.
-  if (const CUresult result = wait_for_all_gpus(); result != CUDA_SUCCESS) {
+  if (const CUresult result = log != nullptr ? wait_for_all_gpus() : CUDA_SUCCESS; result != CUDA_SUCCESS) {
     log->add_call({{.op = wire::Op::wait_device,
                     .name = log->literal_id("cuCtxSynchronize"),
                     .result = result,
                     .enter = block->until,
                     .exit = block->until}});
   }
-  flush_gpu_records();
+  if (log != nullptr) flush_gpu_records();
+  block->answer = ask_runner(*block);
 }
 
-KERNTIME_EXPORT void kerntime_leave_block(const wire::Block* block) {
+KERNTIME_EXPORT void kerntime_leave_block(wire::Block* block) {
   const Inside inside;
+  std::free(std::exchange(block->answer, nullptr));
   window::close_block();
   log_own_time_since(block->until);
 }

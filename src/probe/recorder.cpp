@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "probe/blocks.hpp"
 #include "probe/driver.hpp"
 #include "probe/gpu_records.hpp"
 #include "probe/graphs.hpp"
@@ -64,6 +65,7 @@ void log_device_once(CUdevice device) {
   ask(driver().version, &record.driver_version);
   ProcessLog()->append_text(record, name.data());
   log_new_modules();
+  log_ancestors();
 }
 
 // Asking for the context adds 60 ns to a launch. While the process has had only one, the answer is known.

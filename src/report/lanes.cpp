@@ -28,7 +28,8 @@ std::string process_in_words(const Trace& trace) {
 }
 
 const char* direction_of(const Transfer& transfer) {
-  if (transfer.from.memory == Memory::unknown || transfer.to.memory == Memory::unknown) return "copy";
+  const auto may_be_anywhere = [](Memory memory) { return memory == Memory::unknown || memory == Memory::managed; };
+  if (may_be_anywhere(transfer.from.memory) || may_be_anywhere(transfer.to.memory)) return "copy";
   const bool from_gpu = transfer.from.memory == Memory::device;
   if (transfer.to.memory == Memory::device) return from_gpu ? "copy on the GPU" : "upload";
   return from_gpu ? "download" : "copy";

@@ -13,11 +13,13 @@ enum class GapKind : std::uint8_t {
   background_process,  // such a program was still running when the recording was made
   changed_source,      // the file is not known to be the one that ran
   damaged_log,         // the program overwrote its log, so its calls are left out
+  child_of_block,      // a process that a block started used the GPU
 };
 
 // Recordings store a kind by its number, so a new one goes at the end.
 constexpr auto names(GapKind /*of*/) {
-  return std::to_array<std::string_view>({"unseen_process", "background_process", "changed_source", "damaged_log"});
+  return std::to_array<std::string_view>(
+      {"unseen_process", "background_process", "changed_source", "damaged_log", "child_of_block"});
 }
 
 struct Gap {

@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 
+#include "wire/log.hpp"
+
 namespace kerntime::wire {
 
 inline constexpr const char* kBlocksOnlyVariable = "KERNTIME_BLOCKS_ONLY";  // 1 if nothing else is recorded
@@ -14,10 +16,16 @@ inline constexpr const char* kBlockSocket = "blocks";
 
 enum class BlockState : std::int32_t { open, in_rerun, in_window, stopped };
 
-// Times are on the monotonic clock.
 struct Block {
-  std::int64_t from, until;
-  std::array<char, 4096> folder;  // that of the process's logs
+  std::int64_t from, until;  // on the monotonic clock
+  char* answer;              // the runner's, or null if it gave none. It lasts until the block is left
+};
+
+// In the process log, once the process has a context: the pids of its parent, of that one's, and so on. Zeros follow.
+struct alignas(kWord) Ancestors {
+  static constexpr Tag kTag{0x300};
+  Header header;
+  std::array<std::int32_t, 15> pids;
 };
 
 enum class Loan : std::int32_t {

@@ -111,6 +111,42 @@ def test_allocations_and_clock_reads_before_a_block_are_not_laid_to_it(lab, flag
     assert [timer["verdict"] for timer in report["timers"]] == ["right"]
 
 
+@MODES
+def test_a_timer_that_waits_for_work_from_before_the_block_is_wrong(lab, flags):
+    behind, after_a_wait = said(
+        lab,
+        """
+        def timed():
+            start = time.perf_counter()  # start
+            a @ a
+            torch.cuda.synchronize()
+            return time.perf_counter() - start
+        long = torch.Tensor(900_000)
+        long @ long
+        with kerntime.check() as behind: timed()
+        long @ long
+        with kerntime.check() as after_a_wait: torch.cuda.synchronize(), timed()
+        say(behind, after_a_wait)""",
+        flags,
+    )
+    assert (found(behind), found(after_a_wait)) == ([("timer-includes-earlier-work", "start")], [])
+    assert "work from before this part of the run" in behind["findings"][0]["detail"]
+
+
+@MODES
+def test_a_block_whose_child_uses_the_gpu_is_unchecked(lab, flags):
+    worker, asker, later = said(
+        lab,
+        """
+        def starts(code):
+            with kerntime.check() as report: a @ a, os.system(f"{sys.executable} -c '{code}'; true")
+            return report.unchecked
+        say(starts("import torch"), starts('import ctypes; ctypes.CDLL("libcuda.so.1").cuInit(0)'), starts("pass"))""",
+        flags,
+    )
+    assert "which used the GPU" in worker and (asker, later) == (None, None)
+
+
 def test_a_block_can_hold_another(lab):
     outer, inner = said(
         lab,
@@ -207,11 +243,24 @@ def test_an_exception_comes_through_with_the_report_filled_in(lab):
             with kerntime.check() as report:
                 early = failure(lambda: report.findings)
                 wrong_timer()
-                raise KeyError("mine")
+                raise SystemExit("mine")
         say(failure(fail), early, report)""",
     )
-    assert (error, early) == ("KeyError: 'mine'", "Error: the report is ready only after its block has ended")
+    assert (error, early) == ("SystemExit: mine", "Error: the report is ready only after its block has ended")
     assert found(report) == [("timer-misses-gpu-work", "wrong")]
+
+
+def test_ctrl_c_does_not_wait_for_the_gpu_and_check_is_no_decorator(lab):
+    interrupted, decorated = said(
+        lab,
+        """
+        def interrupted():
+            with kerntime.check():
+                torch.Tensor(1_000_000_000) @ a
+                raise KeyboardInterrupt
+        say(failure(interrupted), failure(lambda: kerntime.check()(enter)))""",
+    )
+    assert interrupted == "KeyboardInterrupt: " and decorated.startswith("TypeError")
 
 
 def test_suppressions_hold_for_blocks(lab):

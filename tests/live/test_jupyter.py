@@ -1,5 +1,7 @@
 """A real ipykernel, on the stand-in for PyTorch."""
 
+import os
+import signal
 import subprocess
 
 import pytest
@@ -44,8 +46,20 @@ def test_a_cell_shows_its_report_on_the_notebooks_own_lines(lab):
         assert "only the name of a variable" in run_cell(client, "%%kerntime --all\n1")["stream"]
 
 
+def test_a_block_ends_with_its_own_cell(lab):
+    with notebook(lab.logs, lab.environment) as (client, _):
+        run_cell(client, SET_UP)
+        run_cell(client, "%%kerntime outer\na @ a\nget_ipython().run_cell('x = 1')\nx = a.item()")
+        assert "In[2]:4: .item()" in run_cell(client, "outer.assert_no_wait()")["error"]
+        client.execute_interactive("%%kerntime\nx = a @ a", silent=True, output_hook=id, timeout=TIMEOUT)
+        assert run_cell(client, "x = a @ a") == {}
+        shown = run_cell(client, "%%kerntime\n%%time\nx = a @ a")
+        assert "Wall time" in shown["stream"] and "1 kernel" in shown["display_data"]
+
+
 def test_an_interrupt_ends_the_cell_and_a_shutdown_leaves_no_logs(lab):
-    with notebook(lab.logs, lab.environment) as (client, process):
+    with notebook(lab.logs, lab.environment | {"JPY_PARENT_PID": str(os.getpid())}) as (client, process):
+        assert run_cell(client, "import os; os.getpgid(0) == os.getpid()") == {"execute_result": "True"}
         run_cell(client, SET_UP)
         running = client.execute(
             "%%kerntime\nprint('on', flush=True)\nwhile True: time.sleep(0.01)", stop_on_error=False
@@ -67,4 +81,4 @@ def test_the_kernel_ends_with_a_server_that_is_killed(lab):
         notebook(lab.logs, lab.environment | {"JPY_PARENT_PID": str(server.pid)}) as (_, process),
     ):
         server.kill()
-        assert process.wait(TIMEOUT) == 1
+        assert process.wait(TIMEOUT) == 128 + signal.SIGKILL

@@ -92,6 +92,18 @@ def test_a_tests_own_failure_and_skip_stay_as_they_are(lab):
     assert "1 failed, 1 skipped" in done.stdout and "kerntime.Error: mine" in done.stdout
 
 
+def test_mocks_do_not_reach_it_and_ctrl_c_does_not_wait_for_the_gpu(lab):
+    (lab.folder / "test_model.py").write_text("""import torch
+def test_mocked(monkeypatch):
+    for name in ("socket.socket", "json.load", "json.loads", "os.open"): monkeypatch.setattr(name, None)
+    torch.Tensor(10) @ None
+def test_interrupted():
+    torch.Tensor(1_000_000_000) @ None
+    raise KeyboardInterrupt""")
+    done = run(lab, "--kerntime-fail-on", "error")
+    assert done.returncode == 2 and "1 passed" in done.stdout and "Seen to use the GPU: 1." in done.stdout
+
+
 def test_without_the_option_it_does_nothing_and_a_check_says_how_to_start(lab):
     done = run(lab)
     assert "1 failed, 3 passed" in done.stdout and "pytest --kerntime" in done.stdout

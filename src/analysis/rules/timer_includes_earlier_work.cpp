@@ -7,13 +7,15 @@ Findings timer_includes_earlier_work(const Facts& facts) {
   Findings findings;
   for (const TimerRuns& runs : facts.timer_faults.earlier_work) {
     const Timer& worst = **std::ranges::max_element(runs, {}, &Timer::waiting_for_earlier);
+    const CallId work = worst.earlier_work;
     findings.push_back({
-        .evidence = evidence_of(TimerIncludesEarlierWork{
-            reading_of(facts, worst), facts.sites.name(worst.earlier_work, worst.start), worst.waiting_for_earlier,
-            worst.true_length(facts.trace), wait_for(facts, worst.start, worst.earlier_work)}),
+        .evidence = evidence_of(TimerIncludesEarlierWork{reading_of(facts, worst),
+                                                         work ? facts.sites.name(work, worst.start) : CallName(),
+                                                         worst.waiting_for_earlier, worst.true_length(facts.trace),
+                                                         wait_for(facts, worst.start, work ? work : worst.start)}),
         // A timer round nothing but a wait may be meant to measure that wait.
-        .certain = worst.evidence == Evidence::strong && worst.kernels + worst.transfers > 0 &&
-                   !facts.trace.is_attributed(worst.earlier_work),
+        .certain = worst.evidence == Evidence::strong && worst.kernels + worst.transfers > 0 && work &&
+                   !facts.trace.is_attributed(work),
         .place = heading_of(facts, worst, worst.start),
         .count = runs.size(),
         .cost = total(runs, [](const Timer* timer) { return timer->waiting_for_earlier; }),

@@ -30,6 +30,10 @@ class Measurer {
         covered_[order.waited_by(id)].push_back(id);
       if (call.kind == CallKind::external_order || call.kind == CallKind::opaque) unfollowed_.push_back(id);
     }
+    if (!trace.starts_late()) return;
+    for (const Activity& work : trace.activities) {
+      if (work.on_gpu() && trace.is_left_over(work)) left_over_ends_.insert(work.end);
+    }
   }
 
   // Returns false if the reads turn out to be no timer.
@@ -197,10 +201,16 @@ class Measurer {
         end = gpu->end;
       }
     }
-    if (!latest) return;
+    if (!latest && left_over_ends_.empty()) return;
     // A poll blocks nothing, but the loop round it does.
     const Call& call = trace_.calls[wait];
     const Time from = is_proof(call) ? first_poll(timer, wait) : call.enter;
+    // The stream of work from before the window is not known, so only its ending during the wait speaks for it.
+    if (const auto after = left_over_ends_.upper_bound(call.exit + kClockTolerance);
+        !latest && after != left_over_ends_.begin()) {
+      end = *std::prev(after);
+    }
+    if (!latest && end <= from) return;
     // Earlier work delays nothing while the timer's own work, which outlasts it, runs beside it.
     Time until = std::min(call.exit, end);
     for (const CallId work : covered) {
@@ -224,6 +234,7 @@ class Measurer {
   Table<Thread, CallId> joined_by_;
   bool launches_block_;
   std::unordered_map<CallId, std::vector<CallId>> covered_;  // by the wait that first covers it
+  std::set<Time> left_over_ends_;
   std::vector<CallId> unfollowed_;                // the calls that may order work in ways that `order_` lacks
   std::vector<std::pair<Time, CallId>> endings_;  // of all work, once a copy needs them
 

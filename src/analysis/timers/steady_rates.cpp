@@ -77,8 +77,9 @@ void excuse_steady_rates(const Program& program, const Timeline& timeline, std::
     if (pace == Pace::unsteady) continue;
     const Timer* before = nullptr;
     for (Timer* timer : runs) {
-      const bool inherits =
-          before != nullptr && before->start < timer->earlier_work && timer->earlier_work < before->stop;
+      const bool from_before_window = !timer->earlier_work && timer->waiting_for_earlier > Time(0);
+      const bool inherits = from_before_window || (before != nullptr && before->start < timer->earlier_work &&
+                                                   timer->earlier_work < before->stop);
       if (timer->missed.work || timer->misses_little || inherits) timer->pace = pace;
       timer->missed = {};
       timer->misses_little = false;

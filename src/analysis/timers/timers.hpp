@@ -40,7 +40,7 @@ struct Timer {
   CallId excuse;  // the call that happened to wait for work that would count as missed, or that work if it was polled
   CallId unfollowed;  // a call whose order is unknown, and may be why other work had ended when a wait returned
 
-  CallId earlier_work;
+  CallId earlier_work;  // none if it is from before the window
   Time waiting_for_earlier{}, start_up{};
 
   // Of a clock.

@@ -55,7 +55,7 @@ std::string floor_in_words() { return fmt::format("under {}% or {}", kLeastPerce
 Wording wording_of(const Finding& finding) {
   Wording text =
       std::visit([&](const auto& evidence) { return rules::wording(evidence, finding); }, finding.evidence->of);
-  if (finding.predicted_gain > finding.cost) text.detail += why_gain_exceeds_cost(finding);
+  if (finding.cost && finding.predicted_gain > finding.cost) text.detail += why_gain_exceeds_cost(finding);
   if (is_minor(finding)) {
     text.detail += fmt::format(" This is only a note: the fix would gain {}.", floor_in_words());
   } else if (finding.stake && finding.stake->with_others) {

@@ -190,6 +190,8 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "starts, as a shell's wait does."},
     {NoteKind::source_changed, "source-changed",
      "{1} changed during the run, so its lines are not quoted and its timers may have gone unchecked. Run it again."},
+    {NoteKind::child_of_block, "unseen-process",
+     "The block started {1}, which used the GPU. A block covers only its own process, so that work went unchecked."},
     {NoteKind::damaged_log, "damaged-log",
      "kerntime's log was overwritten in {1}, so that process went unchecked. It may have a stray pointer."},
 });

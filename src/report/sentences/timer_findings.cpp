@@ -49,7 +49,8 @@ Wording wording(const TimerMissesGpuWork& of, const Finding& finding) {
 Wording wording(const TimerIncludesEarlierWork& of, const Finding& finding) {
   return {"this timer starts while earlier GPU work is still running",
           fmt::format("{}, of which {} ({}) was spent waiting for {}.", it_read(of.reading), in_words(of.waiting),
-                      percent(of.waiting, of.length), of.work),
+                      percent(of.waiting, of.length),
+                      of.work.empty() ? "work from before this part of the run" : words_of(of.work)),
           advice_to(of.fix, finding)};
 }
 

@@ -18,6 +18,7 @@
 #include "runner/logs/sample_decoder.hpp"
 #include "runner/logs/unseen.hpp"
 #include "trace/copy_times.hpp"
+#include "wire/blocks.hpp"
 #include "wire/samples.hpp"
 #include "wire/window.hpp"
 
@@ -200,12 +201,8 @@ void drop_onlookers(std::vector<Trace>& processes) {
 
 // Waking an idle GPU can take a second, and the link does not set the pace of small copies.
 void add_link_rates(Decoding& in, std::span<const wire::Device> devices) {
-  constexpr std::uint64_t kSmallestLargeCopy = 1 << 20;
   const bool uses_link = std::ranges::any_of(in.trace.transfers, [](const Transfer& copy) {
-    const auto is_host = [](const Location& end) {
-      return end.memory == Memory::pageable || end.memory == Memory::pinned;
-    };
-    return copy.bytes >= kSmallestLargeCopy && is_host(copy.to) != is_host(copy.from);
+    return copy.is_large() && is_on_host(copy.to.memory) != is_on_host(copy.from.memory);
   });
   if (!uses_link) return;
   for (const wire::Device& device : devices)
@@ -276,6 +273,24 @@ std::string why_stopped(int error) {
   return std::strerror(error);
 }
 
+// A process's folder is named "START.PID".
+void note_if_child(const fs::path& folder, const fs::path& of_block, Time from, Recording& recording) {
+  if (Time(std::strtoll(folder.filename().c_str(), nullptr, 10)) <= std::max(from, Time(0))) return;
+  const std::string extension = of_block.extension();
+  const auto is_blocks = [&](std::int32_t pid) { return extension == "." + std::to_string(pid); };
+  LogReader log(folder / wire::kProcessLog);
+  std::string program;
+  for (Tag tag = log.next(); tag != Tag::end; tag = log.next()) {
+    if (tag == Tag::process) program = log.text<wire::Process>();
+    if (tag != wire::Ancestors::kTag) continue;
+    const auto is_known = [&](const Gap& gap) { return gap.text == program; };
+    if (std::ranges::any_of(log.as<wire::Ancestors>().pids, is_blocks) &&
+        std::ranges::none_of(recording.gaps, is_known))
+      recording.gaps.push_back({GapKind::child_of_block, program});
+    return;
+  }
+}
+
 void note_if_stopped(const std::string& marker, Recording& recording) {
   if (!marker.starts_with(wire::kStoppedMarkerPrefix)) return;
   const std::string code = marker.substr(std::strlen(wire::kStoppedMarkerPrefix));
@@ -313,7 +328,10 @@ void collect(const fs::path& folder, Time start, Recording& recording) {
 
 void collect_block(const fs::path& process, Time start, Time from, Time until, ElfFiles& files, Recording& recording) {
   recording.observed = true;
-  for (const fs::path& path : entries_of(process.parent_path())) note_if_stopped(path.filename(), recording);
+  for (const fs::path& path : entries_of(process.parent_path())) {
+    note_if_stopped(path.filename(), recording);
+    note_if_child(path, process, from, recording);
+  }
   add_logged_process(process, start, files, recording, Coverage{Aspect::calls, from - start, until - start});
 }
 

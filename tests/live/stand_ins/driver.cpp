@@ -108,6 +108,7 @@ CUresult launch(const char* entry, const stand_in::Kernel& kernel, CUstream stre
 
 CUresult copy(const char* entry, bool blocks = true) {
   const std::uint32_t correlation = enter(entry);
+  if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   if (blocks) stand_in::queue::drain();
   const std::int64_t start = stand_in::queue::idle_from().time_since_epoch().count();
   if (observer != nullptr) observer.load()->copied(correlation, current->device, start);
