@@ -30,6 +30,7 @@ if(KERNTIME_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
+include(cmake/Processor.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Demangler.cmake)
 include(cmake/TreeSitter.cmake)

@@ -2,7 +2,7 @@
 # Sets KERNTIME_HAS_PROBE, KERNTIME_CUDA_INCLUDE_DIRS, KERNTIME_NVCC and KERNTIME_NVCC_FLAGS.
 set(KERNTIME_HAS_PROBE OFF)
 find_package(CUDAToolkit 12.0 QUIET)
-if(CUDAToolkit_FOUND AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(CUDAToolkit_FOUND)
   find_path(KERNTIME_CUPTI_INCLUDE_DIR cupti.h
     HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
   if(KERNTIME_CUPTI_INCLUDE_DIR)
@@ -14,5 +14,5 @@ if(CUDAToolkit_FOUND AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endif()
 endif()
 if(NOT KERNTIME_HAS_PROBE)
-  message(STATUS "No x86-64 CUDA toolkit (12.0 or later, with CUPTI): `kerntime report` will work, `kerntime run` will not")
+  message(STATUS "No CUDA toolkit (12.0 or later, with CUPTI): `kerntime report` will work, `kerntime run` will not")
 endif()

@@ -6,6 +6,7 @@ It copies in the libraries that it needs and their licences, and checks every bi
 
 import argparse
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -13,7 +14,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "ld-linux-x86-64.so.2"}
+LOADERS = {"ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1"}
+GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", *LOADERS}
 COMPILED_IN = ["cli11", "nlohmann_json", "fmt"]  # from their headers
 CUDA_LICENCES = ["EULA.txt", "LICENSE", "dist-info/nvidia_cuda_runtime-*/licenses/License.txt"]
 NOTICE = """\
@@ -129,8 +131,9 @@ def repack_wheel(options: argparse.Namespace) -> None:
         (root,) = Path(scratch).iterdir()
         (metadata,) = root.glob("*.dist-info")
         make_portable(root / "kerntime", metadata / "licenses/bundled", options)
-        platform = f"manylinux_{options.glibc.replace('.', '_')}_x86_64"
-        (metadata / "WHEEL").write_text((metadata / "WHEEL").read_text().replace("-linux_x86_64", f"-{platform}"))
+        processor = os.uname().machine
+        plain, tag = f"-linux_{processor}", f"-manylinux_{options.glibc.replace('.', '_')}_{processor}"
+        (metadata / "WHEEL").write_text((metadata / "WHEEL").read_text().replace(plain, tag))
         options.wheel_dir.mkdir(exist_ok=True)
         print(output_of(sys.executable, "-m", "wheel", "pack", "--dest-dir", options.wheel_dir, root), end="")
 

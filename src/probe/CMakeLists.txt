@@ -10,7 +10,8 @@ set(CMAKE_SKIP_BUILD_RPATH ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kerntime)
 include_directories(${PROJECT_SOURCE_DIR}/src)
 include_directories(SYSTEM ${KERNTIME_CUDA_INCLUDE_DIRS})
-add_compile_options(-fno-exceptions -fno-rtti -fasynchronous-unwind-tables -ftls-model=initial-exec)
+add_compile_options(-fno-exceptions -fno-rtti -fasynchronous-unwind-tables -ftls-model=initial-exec
+  ${KERNTIME_PROBE_OPTIONS})
 add_link_options(-static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:-Bsymbolic,--no-undefined,--gc-sections,--as-needed,-z,now,-z,nodelete)

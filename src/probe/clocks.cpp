@@ -95,8 +95,9 @@ template <class Read>
 __attribute__((always_inline)) inline void observe(const char* name, clockid_t clock, ReturnSlot caller, Read read,
                                                    bool has_bindings = false) {
   if (observing()) {
+    const std::uintptr_t code = processor::return_address_in(caller);
     wire::Owner owner =
-        python::is_interpreter(*caller) ? owner_in_python(clock) : owner_of(reinterpret_cast<const void*>(*caller));
+        python::is_interpreter(code) ? owner_in_python(clock) : owner_of(reinterpret_cast<const void*>(code));
     if (has_bindings && owner == wire::Owner::library && owner_in_python(clock) == wire::Owner::program)
       owner = wire::Owner::program;
     if (owner == wire::Owner::program && window::admits(wire::Op::clock_read))
@@ -139,7 +140,7 @@ class SecondsClock {
   __attribute__((always_inline)) double read(ReturnSlot caller, bool has_bindings) {
     void* real = real_.load(std::memory_order_relaxed);
     if (real == nullptr) {
-      real = find_for_caller(name_, *caller);
+      real = find_for_caller(name_, processor::return_address_in(caller));
       real_ = real = real != nullptr ? real : reinterpret_cast<void*>(&monotonic_seconds);
     }
     double result = 0;

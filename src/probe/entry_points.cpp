@@ -61,17 +61,16 @@ struct Wrapper<Row, void (*)(Call&, Parameters...)> {
   ROW(name##tail##form##_row, #name #tail #form, #name, since, true, __VA_ARGS__)
 
 // Each row becomes a type that describes it, and an exported symbol that jumps to its wrapper.
-#define ROW(Row, symbol, name, since, per_thread_form, ...)                                                  \
-  struct Row {                                                                                               \
-    static constexpr const char* kSymbol = symbol;                                                           \
-    static constexpr const char* kName = name;                                                               \
-    static constexpr int kSince = since;                                                                     \
-    static constexpr bool kPerThreadForm = per_thread_form;                                                  \
-    static constexpr auto kDescribe = &__VA_ARGS__;                                                          \
-  };                                                                                                         \
-  extern "C" __attribute__((used)) const auto Row##_linked = &Wrapper<Row>::enter<kLinked>;                  \
-  asm(".pushsection .text\n.globl " symbol "\n.type " symbol ", @function\n" symbol ":\nendbr64\njmp *" #Row \
-      "_linked(%rip)\n.size " symbol ", .-" symbol "\n.popsection");
+#define ROW(Row, symbol, name, since, per_thread_form, ...)                                 \
+  struct Row {                                                                              \
+    static constexpr const char* kSymbol = symbol;                                          \
+    static constexpr const char* kName = name;                                              \
+    static constexpr int kSince = since;                                                    \
+    static constexpr bool kPerThreadForm = per_thread_form;                                 \
+    static constexpr auto kDescribe = &__VA_ARGS__;                                         \
+  };                                                                                        \
+  extern "C" __attribute__((used)) const auto Row##_linked = &Wrapper<Row>::enter<kLinked>; \
+  KERNTIME_EXPORT_THROUGH(symbol, #Row "_linked");
 #include "probe/entry_points.def"
 #undef ROW
 

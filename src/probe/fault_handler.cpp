@@ -8,25 +8,7 @@
 #include "probe/guard.hpp"
 #include "probe/system.hpp"
 
-// Calls function(argument) with the stack pointer at `top`. An unwinder can follow it back to the first stack.
-extern "C" void kerntime_call_on_stack(void* argument, void (*function)(void*), void* top);
-asm(R"(
-.text
-.type kerntime_call_on_stack, @function
-kerntime_call_on_stack:
-  .cfi_startproc
-  push %rbp
-  .cfi_def_cfa_offset 16
-  .cfi_offset %rbp, -16
-  mov %rsp, %rbp
-  .cfi_def_cfa_register %rbp
-  mov %rdx, %rsp
-  call *%rsi
-  leave
-  .cfi_def_cfa %rsp, 8
-  ret
-  .cfi_endproc
-)");
+KERNTIME_CALL_ON_STACK();
 
 namespace kerntime::probe {
 namespace {
@@ -67,11 +49,10 @@ void pass_on(int number, siginfo_t* info, ucontext_t* context) {
 }
 
 void on_fault(int number, siginfo_t* info, void* untyped) {
-  constexpr greg_t kWrite = 2, kFetch = 16;  // bits of the processor's error code
   auto* context = static_cast<ucontext_t*>(untyped);
-  const greg_t error = context->uc_mcontext.gregs[REG_ERR];
-  Fault fault{as_number(info->si_addr), (error & kWrite) != 0, false};
-  if (info->si_code == SEGV_ACCERR && (error & kFetch) == 0) {
+  const processor::Access access = processor::access_of(*info, *context);
+  Fault fault{as_number(info->si_addr), access.writes, false};
+  if (info->si_code == SEGV_ACCERR && !access.fetches_code) {
     const KeepErrno keep;
     const std::lock_guard lock(stack_lock);
     const auto handle = [](void* state) {

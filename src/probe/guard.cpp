@@ -16,10 +16,8 @@ namespace {
 
 using wire::Op;
 
-constexpr std::uintptr_t kPage = 4096;
-
-constexpr std::uintptr_t page_below(std::uintptr_t address) { return address / kPage * kPage; }
-constexpr std::uintptr_t page_above(std::uintptr_t address) { return page_below(address + kPage - 1); }
+std::uintptr_t page_below(std::uintptr_t address) { return address & ~(page_size() - 1); }
+std::uintptr_t page_above(std::uintptr_t address) { return page_below(address + page_size() - 1); }
 
 struct Extent {
   std::uintptr_t start, end;

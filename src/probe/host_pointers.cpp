@@ -13,11 +13,15 @@
 namespace kerntime::probe {
 namespace {
 
-// Linux maps nothing below kFirstMapped but a program that is not position-independent, and its heap.
-constexpr std::uint64_t kFirstFixed = 0x400000, kFirstMapped = 1ULL << 44U, kEndOfAddresses = 1ULL << 47U;
+using processor::kFirstMapped;
 
-// CUDA takes addresses for device memory in blocks of 2 MiB.
-constexpr unsigned kHostPageBits = 12, kDeviceBlockBits = 21, kAgeBits = 16;
+// Where a program that is not position-independent starts.
+constexpr std::uint64_t kFirstFixed = 0x400000, kEndOfAddresses = 1ULL << processor::kAddressBits;
+
+// CUDA takes addresses for device memory in blocks of 2 MiB. The host's pages are multiples of 4 KiB, whatever their
+// size.
+constexpr unsigned kHostPageBits = 12, kDeviceBlockBits = 21;
+constexpr unsigned kAgeBits = 63 - processor::kAddressBits;  // what an entry has left beside an address and the answer
 
 // What is known of blocks and pages. Each entry is one word, so threads need no lock.
 constinit std::array<std::atomic<std::uint64_t>, 4096> known_pieces{};
@@ -27,7 +31,7 @@ class Piece {
  public:
   Piece(std::uint64_t address, unsigned bits)
       : entry_(known_pieces[(address >> bits) % known_pieces.size()]),
-        key_((address >> bits << bits | bits) << kAgeBits | age.load(std::memory_order_relaxed)) {}
+        key_((address >> bits << bits | bits) << kAgeBits | age.load(std::memory_order_relaxed) % (1U << kAgeBits)) {}
 
   [[nodiscard]] std::optional<bool> is_hosts() const {
     const std::uint64_t entry = entry_.load(std::memory_order_relaxed);

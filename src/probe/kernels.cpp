@@ -78,7 +78,7 @@ class Values {
 
   __attribute__((noinline)) void add_from_structs(const KernelLaunch& launch, const KnownKernel& kernel,
                                                   const std::byte* packed) {
-    constexpr std::uint64_t kFirstAddress = 1ULL << 32U, kEndOfAddresses = 1ULL << 47U;
+    constexpr std::uint64_t kFirstAddress = 1ULL << 32U, kEndOfAddresses = 1ULL << processor::kAddressBits;
     const std::size_t end = count_ + kMostFromStructs;
     for (std::uint32_t rest = kernel.structs; rest != 0; rest &= rest - 1) {
       const auto index = static_cast<std::size_t>(std::countr_zero(rest));

@@ -18,7 +18,6 @@
 namespace kerntime::probe {
 namespace {
 
-constexpr std::size_t kPage = 4096;
 constexpr std::size_t kFirstWindow = 32 << 10, kLargestWindow = prefault::kOrderBytes;
 
 constinit std::size_t limit_of_all = 0, space_to_leave = 0;
@@ -96,11 +95,12 @@ bool LogFile::slide(std::size_t bytes) {
   Path path;
   if (!log_path(thread_, path)) return false;
 
+  const std::size_t page = page_size();
   window_ = std::exchange(next_, {});
   if (used_ < window_.start || !has_room(bytes)) {
     unmap(window_);
-    const std::size_t end = used_ + bytes + std::clamp(used_, kFirstWindow, kLargestWindow);
-    if (const auto error = map(path, used_ / kPage * kPage, end / kPage * kPage, window_)) {
+    const std::size_t end = used_ + bytes + std::clamp(used_, std::max(kFirstWindow, page), kLargestWindow);
+    if (const auto error = map(path, used_ / page * page, end / page * page, window_)) {
       stop_recording(*error);
       return false;
     }
@@ -108,7 +108,7 @@ bool LogFile::slide(std::size_t bytes) {
   prefault::at_once(window_.pages, window_.end - window_.start);
 
   // A busy thread has its next window made ready meanwhile. A failure counts only once that window is needed.
-  const std::size_t start = window_.end - kPage;
+  const std::size_t start = window_.end - page;
   if (thread_ != 0 && start >= kLargestWindow && !map(path, start, start + kLargestWindow, next_)) {
     prefault::order(next_.pages);
   }

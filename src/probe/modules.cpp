@@ -16,7 +16,7 @@ namespace {
 
 using wire::Owner;
 
-constexpr int kPageShift = 12;
+constexpr int kPageShift = 12;  // a larger page is several of these, with one owner
 constexpr int kOwnerBits = 2;
 
 // Each entry is a page number and its owner in one word, so readers need no lock.

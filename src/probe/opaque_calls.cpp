@@ -22,11 +22,6 @@ struct LookedUp {
   std::array<char, 104> name;
 };
 
-using Word = std::uint64_t;
-struct StackWords {
-  std::array<Word, 24> words;  // the most that an entry point takes is 10
-};
-
 wire::EntryClass class_by_name(std::string_view name) { return wire::class_of({name.begin() + 2, name.end()}); }
 
 void describe_by_name(Call& call) {
@@ -48,9 +43,8 @@ extern "C" {
 __attribute__((used)) constinit std::array<LookedUp, kStubs> kerntime_looked_up{};
 extern __attribute__((visibility("hidden"))) std::array<std::array<char, kStubBytes>, kStubs> kerntime_stubs;
 
-__attribute__((used)) CUresult kerntime_opaque_call(Word a, Word b, Word c, Word d, Word e, Word f, double x, double y,
-                                                    double z, double slot_address, StackWords rest) {
-  using Function = CUresult (*)(Word, Word, Word, Word, Word, Word, double, double, double, StackWords);
+__attribute__((used)) CUresult kerntime_opaque_call(KERNTIME_ANY_PARAMETERS, double slot_address) {
+  using Function = CUresult (*)(KERNTIME_ANY_PARAMETERS);
   Slot& slot = *std::bit_cast<Slot*>(slot_address);
   void* target = slot.target.load(std::memory_order_relaxed);
   if (target == nullptr) {
@@ -58,7 +52,7 @@ __attribute__((used)) CUresult kerntime_opaque_call(Word a, Word b, Word c, Word
     slot.target = target = linked_target(slot.symbol);
     if (target == nullptr) return CUDA_ERROR_NOT_INITIALIZED;
   }
-  const auto invoke = [&] { return reinterpret_cast<Function>(target)(a, b, c, d, e, f, x, y, z, rest); };
+  const auto invoke = [&] { return reinterpret_cast<Function>(target)(KERNTIME_ANY_ARGUMENTS); };
   if (!observing()) return invoke();
 
   const Inside inside;
@@ -67,36 +61,16 @@ __attribute__((used)) CUresult kerntime_opaque_call(Word a, Word b, Word c, Word
   return observe(call, invoke);
 }
 
-#define OPAQUE(name, tail)                                                                              \
-  __attribute__((used)) constinit Slot name##tail##_slot{nullptr, #name, #name #tail};                  \
-  asm(".pushsection .text\n.globl " #name #tail "\n.type " #name #tail ", @function\n" #name #tail      \
-      ":\nendbr64\nlea " #name #tail "_slot(%rip), %r11\njmp kerntime_opaque_entry\n.size " #name #tail \
-      ", .-" #name #tail "\n.popsection");
+#define OPAQUE(name, tail)                                                             \
+  __attribute__((used)) constinit Slot name##tail##_slot{nullptr, #name, #name #tail}; \
+  KERNTIME_EXPORT_OPAQUE(#name #tail, #name #tail "_slot");
 #include "probe/opaque_symbols.def"
 #undef OPAQUE
 
 }  // extern "C"
 
-static_assert(sizeof(LookedUp) == 128 && kStubs == 1024 && kStubBytes == 16, "as below");
-asm(R"(
-.pushsection .text
-.globl kerntime_opaque_entry, kerntime_stubs
-.hidden kerntime_opaque_entry, kerntime_stubs
-kerntime_opaque_entry:
-  movq %r11, %xmm3
-  jmp kerntime_opaque_call
-.balign 16
-kerntime_stubs:
-.set kerntime_stub, 0
-.rept 1024
-  endbr64
-  lea kerntime_looked_up + 128 * kerntime_stub(%rip), %r11
-  jmp kerntime_opaque_entry
-  .balign 16
-  .set kerntime_stub, kerntime_stub + 1
-.endr
-.popsection
-)");
+static_assert(sizeof(LookedUp) == 128 && kStubs == 1024 && kStubBytes == 16, "as the stubs have it");
+KERNTIME_OPAQUE_STUBS();
 
 void* opaque_wrapper(std::string_view symbol, void* target) {
   const std::string_view name = wire::without_symbol_suffix(symbol);

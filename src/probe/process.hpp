@@ -24,7 +24,8 @@ inline bool in_trial() { return detail::in_trial; }
 inline bool in_replay() { return detail::in_replay; }
 inline bool in_rerun() { return in_trial() || in_replay(); }
 
-inline bool recording() { return detail::recording.load(std::memory_order_relaxed); }
+// A thread that sees it begin also sees the settings that start_process() has read.
+inline bool recording() { return detail::recording.load(std::memory_order_acquire); }
 
 // Whether a hook should look at the call that it has caught.
 inline bool observing() { return recording() && !Inside::already(); }

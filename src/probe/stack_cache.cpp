@@ -41,10 +41,10 @@ UnwoundStack unwind(ReturnSlot innermost) {
     auto& [first, stack] = *static_cast<Walk*>(state);
     int interrupted = 0;
     const std::uintptr_t address = _Unwind_GetIPInfo(frame, &interrupted);
-    // The unwinder reports the frame address of the callee, below which the call pushed `address`.
-    const ReturnSlot slot = reinterpret_cast<ReturnSlot>(_Unwind_GetCFA(frame)) - 1;
+    const ReturnSlot slot = processor::return_slot_of(frame);
     if (stack.depth == 0 && slot != first) return _URC_NO_REASON;  // still in the probe
-    if (address == 0 || interrupted != 0 || *slot != address) return _URC_END_OF_STACK;
+    if (address == 0 || interrupted != 0 || slot == nullptr || processor::return_address_in(slot) != address)
+      return _URC_END_OF_STACK;
     stack.addresses[stack.depth] = address;
     stack.slots[stack.depth] = slot;
     ++stack.depth;
@@ -85,14 +85,14 @@ void StackCache::remember(const UnwoundStack& stack, std::uint32_t id) {
 
   std::uint32_t index = 0;
   for (std::uint32_t frame = 0; frame < stack.depth; ++frame) {
+    const ReturnSlot slot = stack.slots[frame];
     index = *list;
-    while (index != 0 &&
-           (nodes_[index].slot != stack.slots[frame] || nodes_[index].address != stack.addresses[frame])) {
+    while (index != 0 && (nodes_[index].slot != slot || nodes_[index].address != *slot)) {
       index = nodes_[index].sibling;
     }
     if (index == 0) {
       index = ++used_;
-      nodes_[index] = {.slot = stack.slots[frame], .address = stack.addresses[frame], .sibling = *list};
+      nodes_[index] = {.slot = slot, .address = *slot, .sibling = *list};
       *list = index;
     }
     list = &nodes_[index].callers;

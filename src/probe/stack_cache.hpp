@@ -8,18 +8,17 @@
 // on outward. Only a frame of variable size (alloca) breaks the argument, and it then takes stale copies of every
 // remaining return address, at the old places, to pass for an old stack. A function that both recurs and uses alloca
 // can leave such copies, and may then be shown one level too deep or too shallow. Frames further in are always right.
+//
+// On aarch64 a function saves its return address itself, signed perhaps, but also at a fixed place in its frame.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
 #include "probe/fixed_map.hpp"
+#include "probe/processor.hpp"
 
 namespace kerntime::probe {
-
-// Where a hook's own return address lies: the innermost slot of the stack that called it.
-using ReturnSlot = const std::uintptr_t*;
-#define KERNTIME_RETURN_SLOT() (static_cast<::kerntime::probe::ReturnSlot>(__builtin_dwarf_cfa()) - 1)
 
 struct UnwoundStack {
   static constexpr std::size_t kDeepest = 96;
@@ -39,13 +38,14 @@ class StackCache {
  public:
   // The id that the current stack was remembered under, or 0.
   std::uint32_t find(ReturnSlot innermost);
+  // While the stack is still there.
   void remember(const UnwoundStack& stack, std::uint32_t id);
   void clear();
 
  private:
   struct Node {
     ReturnSlot slot;
-    std::uintptr_t address;
+    std::uintptr_t address;          // as the slot holds it
     std::uint32_t callers, sibling;  // indices of nodes, or 0
     std::uint32_t id;                // set where a stack ends
   };

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <string_view>
 
 #include "probe/system.hpp"
 
@@ -31,9 +30,9 @@ struct ThreadClock {
 constinit thread_local ThreadClock state{};
 
 __attribute__((noinline)) std::int64_t read_and_anchor() {
-  const std::uint64_t before = __builtin_ia32_rdtsc();
+  const std::uint64_t before = processor::read_cycles();
   const std::int64_t time = monotonic_now();
-  const Anchor anchor{__builtin_ia32_rdtsc(), time};
+  const Anchor anchor{processor::read_cycles(), time};
   if (anchor.cycle - before > kSlowestReading) return time;
 
   state.latest = anchor;
@@ -53,11 +52,11 @@ void trust_cycle_counter_if_kernel_does() {
   const int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource", O_RDONLY | O_CLOEXEC);
   if (file < 0) return;
   std::array<char, 8> name{};
-  trusted = read(file, name.data(), name.size() - 1) > 0 && std::string_view(name.data()) == "tsc\n";
+  trusted = read(file, name.data(), name.size() - 1) > 0 && processor::may_count_cycles(name.data());
   close(file);
 }
 
-std::uint64_t cycle_count() { return trusted.load(std::memory_order_relaxed) ? __builtin_ia32_rdtsc() : 0; }
+std::uint64_t cycle_count() { return trusted.load(std::memory_order_relaxed) ? processor::read_cycles() : 0; }
 
 std::int64_t time_at(std::uint64_t cycle) {
   if (cycle == 0) return monotonic_now();

@@ -15,7 +15,7 @@ KERNTIME_BEFORE_SANITIZERS Dlsym real_dlsym() {
   static constinit void* found = nullptr;  // std::atomic's members would be instrumented
   void* function = __atomic_load_n(&found, __ATOMIC_RELAXED);
   if (function == nullptr) {
-    function = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+    function = dlvsym(RTLD_NEXT, "dlsym", processor::kFirstGlibc);
     __atomic_store_n(&found, function, __ATOMIC_RELAXED);
   }
   return reinterpret_cast<Dlsym>(function);

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -11,6 +12,7 @@
 #include <cstdint>
 #include <ctime>
 
+#include "probe/processor.hpp"
 #include "wire/open_quietly.hpp"
 
 #define KERNTIME_EXPORT extern "C" __attribute__((visibility("default")))
@@ -50,6 +52,9 @@ int real_clock_gettime(clockid_t clock, timespec* time);
 
 constexpr std::int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
 std::int64_t monotonic_now();
+
+// A power of two. To ask is safe in a signal handler.
+inline std::size_t page_size() { return static_cast<std::size_t>(getpagesize()); }
 
 // Zeroed pages, or null. Unlike malloc, this is safe in a signal handler.
 void* map_pages(std::size_t bytes);
@@ -123,13 +128,3 @@ std::uint64_t as_number(T* pointer) {
 }
 
 }  // namespace kerntime::probe
-
-// Defines `name` as a function that asks `chooser` (same first two arguments) where to go, and jumps there with the
-// caller's return address still on top. dlsym and dlopen read that address to learn whose search order applies.
-#define KERNTIME_JUMPING_EXPORT(name, chooser)                                             \
-  asm(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name           \
-      ":\n.cfi_startproc\nendbr64\n"                                                       \
-      "sub $24, %rsp\n.cfi_adjust_cfa_offset 24\nmov %rdi, (%rsp)\nmov %rsi, 8(%rsp)\n"    \
-      "call " #chooser                                                                     \
-      "\nmov (%rsp), %rdi\nmov 8(%rsp), %rsi\nadd $24, %rsp\n.cfi_adjust_cfa_offset -24\n" \
-      "jmp *%rax\n.cfi_endproc\n.size " #name ", .-" #name "\n.popsection")

@@ -131,6 +131,8 @@ class Lab:
             "KERNTIME_CUPTI": str(built / "cupti/libcupti.so"),
             "OWN_PLUGIN": str(built / "plugins/libown.so"),
             "INSTALLED_PLUGIN": str(built / "site-packages/libinstalled.so"),
+            # Which processor scripts/aarch64 emulates.
+            **{name: value for name, value in os.environ.items() if name.startswith("QEMU_")},
         }
 
     def command(self, program, scenario):

@@ -1,11 +1,13 @@
 """GPU records where CUPTI is free, and every rule that needs only order where it is not."""
 
+import platform
 from pathlib import Path
 
 import pytest
 from live_harness import marked
 
 CLOCK_SOURCE = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+COUNTS_CYCLES = platform.machine() == "x86_64" and CLOCK_SOURCE.exists() and CLOCK_SOURCE.read_text() == "tsc\n"
 WITHOUT_CUPTI = {
     "switched_off": ({"KERNTIME_CUPTI": "none"}, "KERNTIME_CUPTI"),
     "absent": ({"KERNTIME_CUPTI": "missing/libcupti.so"}, "missing/libcupti.so"),
@@ -44,7 +46,7 @@ def ways_back(lab):
     )
 
 
-@pytest.mark.skipif(not CLOCK_SOURCE.exists() or CLOCK_SOURCE.read_text() != "tsc\n", reason="cycles are not counted")
+@pytest.mark.skipif(not COUNTS_CYCLES, reason="cycles are not counted")
 def test_a_sample_of_launches_is_timed_from_cuptis_last_callback_to_the_return(lab):
     lab.environment["STAND_IN_CUPTI_DELAY"] = "20000"
     samples = ways_back(lab)

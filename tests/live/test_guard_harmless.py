@@ -1,11 +1,12 @@
 """Under --watch-memory, a program does what it does alone."""
 
+import mmap
 import signal
 
 import pytest
 from live_harness import WATCH
 
-SUM = f"{sum(range(4096))}\n"
+SUM = f"{sum(range(mmap.PAGESIZE))}\n"  # of the ints in four pages
 
 
 def assert_guarded_and_right(run):

@@ -1,6 +1,7 @@
 """The program does under kerntime what it does alone, and is still recorded."""
 
 import json
+import mmap
 import sys
 from pathlib import Path
 
@@ -180,7 +181,7 @@ def test_recording_goes_on_after_a_reset_of_the_device(lab):
 
 
 def test_a_full_disk_stops_the_recording_and_not_the_program(lab):
-    small_disk = with_an_empty_disk_at(lab.environment["TMPDIR"])
+    small_disk = with_an_empty_disk_at(lab.environment["TMPDIR"], 75 * mmap.PAGESIZE)
     done = lab.execute([*small_disk, lab.executable, "run", "--json", "-", "--", *lab.command("process", "keep_errno")])
     report = json.loads(done.stderr)
     assert (done.returncode, done.stdout) == (0, "done\n")

@@ -7,7 +7,8 @@ from fnmatch import fnmatchcase
 import pytest
 from live_harness import PROBE, PROBE_SOURCES, exported_symbols, wrapped_symbols
 
-GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "ld-linux-x86-64.so.2"}
+LOADERS = {"ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1"}
+GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", *LOADERS}
 
 
 EXTENDED = PROBE.replace(".so", "_extended.so")
@@ -46,7 +47,8 @@ def test_the_probe_exports_all_that_its_map_lists(exports, patterns):
 
 
 def test_the_extended_probe_exports_every_function_of_its_table(build_dir):
-    rows = re.findall(r"^(?:LIBC|SYSTEM)\((\w+)", (PROBE_SOURCES / "extended/libc_hooks.def").read_text(), re.MULTILINE)
+    table = (PROBE_SOURCES / "extended/libc_hooks.def").read_text()
+    rows = re.findall(r"^(?:LIBC|SYSTEM|OLD_SYSTEM)\((\w+)", table, re.MULTILINE)
     assert rows and set(rows) <= exported_symbols(build_dir / EXTENDED)
 
 

@@ -95,7 +95,8 @@ __attribute__((noinline)) long open_watched(LibcCall& call, Where where, int fla
   if (reads && !is_rerun()) journal::note(FileAct::read, file, {}, flags);
   if (!file.state.exists() || is_exclusive) return (flags & O_CREAT) != 0 ? make(call, file) : call.proceed();
   if (!S_ISREG(file.state.mode)) return open_special(call, where, file, flags);
-  if (writes && call_kernel(SYS_access, file.path.c_str(), W_OK) != -EACCES) return change(call, where, file, flags);
+  if (writes && call_kernel(processor::kAccess, file.path.c_str(), W_OK) != -EACCES)
+    return change(call, where, file, flags);
   return inspect(call, where);
 }
 
@@ -193,7 +194,7 @@ long open_stream(LibcCall& call) {
 
 long open_shared_memory(LibcCall& call) {
   Path name;
-  if (!as_system_call(call, SYS_open, name)) return call.proceed();
+  if (!as_system_call(call, processor::kOpen, name)) return call.proceed();
   call.arguments[1] |= O_NOFOLLOW | O_CLOEXEC;
   return open(call, path(0), call.integer(1));
 }
@@ -258,7 +259,7 @@ long remove(LibcCall& call, Where where) {
 
 long remove_shared_memory(LibcCall& call) {
   Path name;
-  return as_system_call(call, SYS_unlink, name) ? remove(call, path(0)) : call.proceed();
+  return as_system_call(call, processor::kUnlink, name) ? remove(call, path(0)) : call.proceed();
 }
 
 }  // namespace kerntime::probe::files

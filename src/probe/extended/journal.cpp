@@ -28,7 +28,7 @@ constinit Path own_folder, log_folder, real_log_folder;  // each ends in a slash
 
 class OpenFile {
  public:
-  OpenFile(const char* path, int flags) : number_(call_kernel(SYS_open, path, flags | O_CLOEXEC, 0600)) {}
+  OpenFile(const char* path, int flags) : number_(call_kernel(processor::kOpen, path, flags | O_CLOEXEC, 0600)) {}
   OpenFile(const OpenFile&) = delete;
   OpenFile& operator=(const OpenFile&) = delete;
   ~OpenFile() {
@@ -81,7 +81,7 @@ void locate(std::string_view whole, Path& to) {
 void follow_dangling_links(Path& path) {
   std::array<char, PATH_MAX> target;  // NOLINT(*-member-init)
   for (int links = 0; links < kMostLinks; ++links) {
-    const long bytes = call_kernel(SYS_readlink, path.c_str(), target.data(), target.size());
+    const long bytes = call_kernel(processor::kReadlink, path.c_str(), target.data(), target.size());
     if (bytes <= 0) return;
     Path next;
     if (target[0] != '/') next << std::string_view(path.c_str(), path.view().size() - file_name(path.view()).size());
@@ -120,7 +120,7 @@ void record(wire::FileEvent event, std::string_view path, std::string_view other
   event.other_bytes = static_cast<std::uint32_t>(other.size());
   if (append(event, path, other)) return;
   Path marker;
-  call_kernel(SYS_mknod, (marker << own_folder.view() << wire::kJournalLostMarker).c_str(), S_IFREG | 0600, 0);
+  call_kernel(processor::kMknod, (marker << own_folder.view() << wire::kJournalLostMarker).c_str(), S_IFREG | 0600, 0);
   if (mode() == Mode::rerun) end_rerun();
 }
 
@@ -144,8 +144,8 @@ bool copy_file(const char* from, const FileState& state, const char* to) {
 
 bool copy_link(const char* from, const char* to) {
   std::array<char, PATH_MAX> target{};
-  return call_kernel(SYS_readlink, from, target.data(), target.size() - 1) > 0 &&
-         call_kernel(SYS_symlink, target.data(), to) == 0;
+  return call_kernel(processor::kReadlink, from, target.data(), target.size() - 1) > 0 &&
+         call_kernel(processor::kSymlink, target.data(), to) == 0;
 }
 
 // A hard link keeps all that a file is. If kerntime's folder is on another file system, the link can lie beside a file
@@ -157,8 +157,8 @@ void keep_as(const File& file, bool is_replaced, Path& kept) {
   };
   const char* path = file.path.c_str();
   const std::string_view beside(path, file.path.view().size() - file_name(path).size());
-  bool is_kept = call_kernel(SYS_link, path, name_in(own_folder.view())) == 0 ||
-                 (is_replaced && call_kernel(SYS_link, path, name_in(beside)) == 0);
+  bool is_kept = call_kernel(processor::kLink, path, name_in(own_folder.view())) == 0 ||
+                 (is_replaced && call_kernel(processor::kLink, path, name_in(beside)) == 0);
   if (!is_kept && S_ISREG(file.state.mode)) is_kept = copy_file(path, file.state, name_in(own_folder.view()));
   if (!is_kept && S_ISLNK(file.state.mode)) is_kept = copy_link(path, name_in(own_folder.view()));
   if (!is_kept) refuse(file);
@@ -169,11 +169,11 @@ void keep_as(const File& file, bool is_replaced, Path& kept) {
 
 // Another library's constructor may use a file before ours has run.
 Mode mode() {
-  if (known_mode.load(std::memory_order_relaxed) == Mode::unknown) {
+  if (known_mode.load(std::memory_order_acquire) == Mode::unknown) {
     if (environ == nullptr) return Mode::off;
     read_environment();
   }
-  return known_mode.load(std::memory_order_relaxed);
+  return known_mode.load(std::memory_order_acquire);
 }
 
 FileState state_of(int folder, const char* path, bool follows_link) {
@@ -220,21 +220,21 @@ void mark_as_own(const char* path) {
   const FileState state = state_of(AT_FDCWD, path, false);
   if (!state.exists()) return;
   Path name;
-  if (find_copy(state, name)) call_kernel(SYS_unlink, name.c_str());  // of a removed file that had this inode
+  if (find_copy(state, name)) call_kernel(processor::kUnlink, name.c_str());  // of a removed file that had this inode
   name.clear();
   name_in_folder("own", state, name);
-  call_kernel(SYS_mknod, name.c_str(), S_IFREG | 0600, 0);
+  call_kernel(processor::kMknod, name.c_str(), S_IFREG | 0600, 0);
 }
 
 bool is_own(const FileState& state) {
   Path name;
   name_in_folder("own", state, name);
-  return call_kernel(SYS_access, name.c_str(), F_OK) == 0;
+  return call_kernel(processor::kAccess, name.c_str(), F_OK) == 0;
 }
 
 bool find_copy(const FileState& state, Path& copy) {
   name_in_folder("copy", state, copy);
-  return call_kernel(SYS_access, copy.c_str(), F_OK) == 0;
+  return call_kernel(processor::kAccess, copy.c_str(), F_OK) == 0;
 }
 
 void make_copy(const File& file, const Path& copy, bool with_contents) {
@@ -250,7 +250,7 @@ void keep(const File& file, bool is_replaced) {
 void replace_by_copy(const File& file) {
   Path kept;
   keep_as(file, true, kept);
-  if (call_kernel(SYS_unlink, file.path.c_str()) != 0) refuse(file);
+  if (call_kernel(processor::kUnlink, file.path.c_str()) != 0) refuse(file);
   note(FileAct::create, file);
   if (!copy_file(kept.c_str(), file.state, file.path.c_str())) refuse(file);
   mark_as_own(file.path.c_str());

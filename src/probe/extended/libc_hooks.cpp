@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <string_view>
 
 #include "probe/extended/files.hpp"
 #include "probe/extended/system_memory.hpp"
@@ -13,17 +12,11 @@
 
 namespace kerntime::probe {
 
-// Before glibc 2.36, RTLD_NEXT gives a function's first version, and these have a later one that works otherwise.
-static const char* needed_version(std::string_view name) {
-  if (name == "timer_create") return "GLIBC_2.3.3";
-  return name.starts_with("lio_listio") ? "GLIBC_2.4" : nullptr;
-}
-
 static void* find_in(void* scope, const char* name) {
-  if (const char* version = needed_version(name)) return dlvsym(scope, name, version);
+  if (const char* version = processor::later_version_of(name)) return dlvsym(scope, name, version);
   void* found = real_dlsym()(scope, name);
   // Programs that were built for glibc before 2.33 call __xstat and its kin, which newer ones give out only by version.
-  for (const char* version : {"GLIBC_2.2.5", "GLIBC_2.4"}) {
+  for (const char* version : processor::kOldGlibcs) {
     if (found == nullptr) found = dlvsym(scope, name, version);
   }
   return found;
@@ -42,7 +35,7 @@ LibcFunction::Address LibcFunction::find() {
 long LibcCall::proceed() const {
   long result = -ENOSYS;
   if (function == nullptr) {
-    result = call_kernel_with(number, arguments);
+    result = processor::call_kernel_with(number, arguments);
   } else if (const LibcFunction::Address real = function->find()) {
     return real(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
   }
@@ -74,6 +67,7 @@ using files::path;
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier)
 #define PLAINLY call.proceed()
+#define OLD_SYSTEM KERNTIME_IF_OLD_CALLS(SYSTEM, LIBC)
 #define SYSTEM LIBC
 #define LIBC(name, memory, how)                                                        \
   static constinit LibcFunction next_##name(#name);                                    \

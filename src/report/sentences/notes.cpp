@@ -109,8 +109,9 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "{0} is an interpreter. kerntime sees neither its script's lines nor its clock reads, so only the kernels and "
      "waits are listed."},
     {NoteKind::cycle_counter, "cycle-counter",
-     "{0} reads the processor's cycle counter (rdtsc), which kerntime cannot see. Timers that use it were not checked, "
-     "and the waits that may serve them were kept. Time with std::chrono::steady_clock to have them checked."},
+     "{0} reads the processor's cycle counter (rdtsc, or cntvct on Arm), which kerntime cannot see. Timers that use it "
+     "were not checked, and the waits that may serve them were kept. Time with std::chrono::steady_clock to have them "
+     "checked."},
     {NoteKind::no_script_lines, "no-script-lines",
      "All the Python code that used the GPU is installed, or came from -c, so there is no line of yours to name and "
      "only the kernels and waits are listed. --mine PACKAGE makes a package count as yours."},

@@ -6,6 +6,18 @@
 #include "runner/logs/elf_file.hpp"
 
 namespace kerntime {
+namespace {
+
+// The slot through which the linker's stub for an imported function jumps.
+std::optional<std::uint64_t> slot_of_stub(std::span<const unsigned char> code, std::uint64_t address) {
+  for (std::size_t at = 0; at < code.size(); ++at) {  // each linker puts something else before the jump
+    const std::optional<Branch> jump = processor::branch_at(code.subspan(at), address + at);
+    if (jump && jump->kind == Branch::Kind::jump && jump->through_slot) return jump->target;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::span<const unsigned char> ElfFile::code_at(std::uint64_t address, std::uint64_t most_bytes) const {
   Dwarf_Addr bias = 0;
@@ -27,8 +39,7 @@ void ElfFile::read_imports() {
     GElf_Rela entry;
     for (int i = 0; gelf_getrela(elf_getdata(section, nullptr), i, &entry) != nullptr; ++i) {
       GElf_Sym symbol;
-      const auto type = GELF_R_TYPE(entry.r_info);
-      if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+      if (processor::fills_slot(GELF_R_TYPE(entry.r_info)) &&
           gelf_getsym(elf_getdata(symbols, nullptr), static_cast<int>(GELF_R_SYM(entry.r_info)), &symbol) != nullptr) {
         imports_[entry.r_offset + bias] = elf_strptr(elf, symbols_header.sh_link, symbol.st_name);
       }
@@ -37,14 +48,13 @@ void ElfFile::read_imports() {
 }
 
 std::optional<Callee> ElfFile::callee_of(const Branch& branch) {
-  constexpr std::uint64_t kStubBytes = 16;
   std::optional<std::uint64_t> slot = branch.target;
   if (!branch.through_slot) {
     if (const Symbol* symbol = symbol_at(branch.target)) {
       if (symbol->start != branch.target) return std::nullopt;
       return Callee{function_at(branch.target), branch.target, branch.next};
     }
-    slot = slot_of_stub(code_at(branch.target, kStubBytes), branch.target);
+    slot = slot_of_stub(code_at(branch.target, processor::kLongestStub), branch.target);
   }
   if (slot && !std::exchange(imports_read_, true)) read_imports();
   const auto import = slot ? imports_.find(*slot) : imports_.end();
@@ -58,7 +68,7 @@ std::vector<Callee> ElfFile::branches_from(std::uint64_t address, std::uint64_t 
   const auto code = code_at(address, std::min(most_bytes, function->end - address));
   std::vector<Callee> found;
   for (std::size_t at = 0; at < code.size(); ++at) {
-    const std::optional<Branch> branch = branch_at(code.subspan(at), address + at);
+    const std::optional<Branch> branch = processor::branch_at(code.subspan(at), address + at);
     if (!branch || branch->kind != kind) continue;
     if (std::optional<Callee> callee = callee_of(*branch)) found.push_back(std::move(*callee));
   }
@@ -86,12 +96,12 @@ std::vector<Callee> ElfFile::callees_of(std::uint64_t function) {
 
 bool ElfFile::reads_cycle_counter(std::uint64_t function) {
   const Symbol* symbol = module_ != nullptr ? symbol_at(function) : nullptr;
-  return symbol != nullptr && has_cycle_read(code_at(function, symbol->end - function));
+  return symbol != nullptr && processor::has_cycle_read(code_at(function, symbol->end - function));
 }
 
 std::optional<Callee> ElfFile::called_before(std::uint64_t address) {
-  for (const std::uint64_t bytes : {kShortestCall, kLongestCall}) {
-    const std::optional<Branch> call = branch_at(code_at(address - bytes, bytes), address - bytes);
+  for (std::uint64_t bytes = processor::kShortestCall; bytes <= processor::kLongestCall; ++bytes) {
+    const std::optional<Branch> call = processor::branch_at(code_at(address - bytes, bytes), address - bytes);
     if (!call || call->kind != Branch::Kind::call || call->next != address) continue;
     if (std::optional<Callee> callee = callee_of(*call)) return callee;
   }

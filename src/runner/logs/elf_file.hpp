@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runner/logs/machine_code.hpp"
+#include "runner/processor.hpp"
 
 namespace kerntime {
 

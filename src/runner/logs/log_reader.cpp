@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -47,6 +48,7 @@ wire::Tag LogReader::next() {
   if (at_ + wire::kWord > size_) return wire::Tag::end;
   const auto header = *reinterpret_cast<const wire::Header*>(data_ + at_);
   const std::size_t length = header.words * wire::kWord;
+  std::atomic_thread_fence(std::memory_order_acquire);  // the program may still be writing, each header last
   if (header.tag == wire::Tag::end || length == 0 || at_ + length > size_) return wire::Tag::end;
   length_ = length;
   return header.tag;

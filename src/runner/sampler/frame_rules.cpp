@@ -5,20 +5,19 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "runner/descriptor.hpp"
+#include "runner/processor.hpp"
 
 #include "measure/elf_image.hpp"
 
 namespace kerntime {
 
 using measure::record_at;
+using processor::kFramePointer, processor::kStackPointer;
 
 namespace {
-
-// DWARF's numbers for the registers.
-constexpr int kFramePointer = 6, kStackPointer = 7, kReturnAddress = 16;
-constexpr std::array kKeptForCaller = {3, kFramePointer, 12, 13, 14, 15};
 
 // The kernel's code for reading clocks has no file, but is the same in every process.
 Elf* open_elf(const std::string& path) {
@@ -44,14 +43,6 @@ std::optional<std::int64_t> saved_at(Dwarf_Frame* frame, int number) {
       steps[0].atom != DW_OP_call_frame_cfa || steps[1].atom != DW_OP_plus_uconst)
     return std::nullopt;
   return static_cast<std::int64_t>(steps[1].number);
-}
-
-// What the first `sub $N, %rsp` takes.
-std::int64_t room_for_locals(std::string_view prologue) {
-  const std::size_t small = prologue.find("\x48\x83\xEC");
-  const std::size_t large = prologue.find("\x48\x81\xEC");
-  if (large < small) return record_at<std::int32_t>(prologue, large + 3);
-  return small != prologue.npos ? record_at<std::uint8_t>(prologue, small + 3) : 0;
 }
 
 }  // namespace
@@ -107,15 +98,18 @@ std::optional<FrameRule> FrameRules::find(std::uint64_t address) const {
   Dwarf_Op* base = nullptr;
   std::size_t count = 0;
   if (dwarf_frame_cfa(frame, &base, &count) != 0 || count != 1 || base->atom != DW_OP_bregx ||
-      (base->number != kFramePointer && base->number != kStackPointer) || saved_at(frame, kReturnAddress) != -8)
+      (std::cmp_not_equal(base->number, kFramePointer) && std::cmp_not_equal(base->number, kStackPointer)))
     return std::nullopt;
-  FrameRule rule{base->number == kFramePointer, static_cast<std::int64_t>(base->number2),
-                 saved_at(frame, kFramePointer)};
+  FrameRule rule{std::cmp_equal(base->number, kFramePointer), static_cast<std::int64_t>(base->number2),
+                 saved_at(frame, kFramePointer), saved_at(frame, processor::kReturnAddress)};
+  if (!processor::is_place_of_return_address(rule.saved_return_address)) return std::nullopt;
   if (!rule.from_frame_pointer) return rule;
-  for (const int number : kKeptForCaller)
-    rule.from_stack_pointer = std::max(rule.from_stack_pointer, -saved_at(frame, number).value_or(0));
+  std::int64_t saved_bytes = 0;
+  for (const int number : processor::kKeptForCaller)
+    saved_bytes = std::max(saved_bytes, -saved_at(frame, number).value_or(0));
   const std::uint64_t start = start_of_function(address);
-  rule.from_stack_pointer += room_for_locals(bytes_at(start).substr(0, std::min(address - start, kLongestPrologue)));
+  rule.from_stack_pointer =
+      processor::size_of_frame(bytes_at(start).substr(0, std::min(address - start, kLongestPrologue)), saved_bytes);
   return rule;
 }
 

@@ -1,4 +1,4 @@
-// How to step from a frame to its caller's, by one module's tables for exceptions. It is for x86-64.
+// How to step from a frame to its caller's, by one module's tables for exceptions.
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -12,12 +12,13 @@
 
 namespace kerntime {
 
-// A frame's base is the address just above its return address.
+// A frame's base is its caller's stack pointer at the call.
 struct FrameRule {
   bool from_frame_pointer = false;  // else the base is counted from the stack pointer
   std::int64_t to_base = 0;
-  std::optional<std::int64_t> saved_frame_pointer;  // from the base; none if the caller's is still in the register
-  std::int64_t from_stack_pointer = 0;              // by the function's first instructions, which may mislead
+  std::optional<std::int64_t> saved_frame_pointer;   // from the base; none if the caller's is still in the register
+  std::optional<std::int64_t> saved_return_address;  // likewise
+  std::int64_t from_stack_pointer = 0;               // by the function's first instructions, which may mislead
 };
 
 class FrameRules {

@@ -56,11 +56,15 @@ std::vector<SeenFrame> NativeStacks::of(const ThreadSnapshot& snapshot) {
     const std::uint64_t base = !rule->from_frame_pointer ? stack_pointer + rule->to_base
                                : frame_pointer           ? *frame_pointer + rule->to_base
                                                          : stack_pointer + rule->from_stack_pointer;
-    if (base <= stack_pointer) break;
+    // Only the innermost function can have its return address in a register, and then it may have no frame at all.
+    const bool returns_by_link = !rule->saved_return_address;
+    if (returns_by_link ? stack.size() > 1 || !snapshot.link || base < stack_pointer : base <= stack_pointer) break;
     // Once it has been popped, its place is below the snapshot, and the register has it.
     if (rule->saved_frame_pointer && base + *rule->saved_frame_pointer >= stack_pointer)
       frame_pointer = word_at(base + *rule->saved_frame_pointer);
-    instruction = word_at(base - sizeof base) - 1;
+    instruction =
+        processor::without_signature(returns_by_link ? *snapshot.link : word_at(base + *rule->saved_return_address)) -
+        1;
     stack_pointer = base;
   }
   return stack;

@@ -2,7 +2,6 @@
 // thread pays nothing between samples.
 #include "runner/sampler/thread_snapshots.hpp"
 
-#include <asm/perf_regs.h>
 #include <fmt/format.h>
 #include <linux/perf_event.h>
 #include <poll.h>
@@ -10,7 +9,9 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <atomic>
+#include <bit>
 #include <fstream>
 #include <iterator>
 #include <sstream>
@@ -25,19 +26,21 @@ using measure::record_at;
 
 namespace {
 
-constexpr std::size_t kStackBytes = 24 << 10, kRingBytes = 32 << 10;
+constexpr std::size_t kStackBytes = 24 << 10;
 
-std::size_t mapped_bytes() { return static_cast<std::size_t>(getpagesize()) + kRingBytes; }
+std::size_t ring_bytes() { return static_cast<std::size_t>(std::max(32 << 10, getpagesize())); }
+std::size_t mapped_bytes() { return static_cast<std::size_t>(getpagesize()) + ring_bytes(); }
 
 // A record has the registers in the order of their numbers, and then the stack between two counts of its bytes.
 std::optional<ThreadSnapshot> snapshot_in(std::string_view record) {
-  constexpr std::size_t kWord = 8, kStackAt = 6 * kWord;
-  if (record_at<perf_event_header>(record, 0).type != PERF_RECORD_SAMPLE || record.size() < kStackAt ||
+  constexpr std::size_t kWord = 8, kRegistersAt = 2 * kWord;
+  const std::size_t stack_at = kRegistersAt + (std::popcount(processor::kSampledRegisters) + 1) * kWord;
+  if (record_at<perf_event_header>(record, 0).type != PERF_RECORD_SAMPLE || record.size() < stack_at ||
       record_at<std::uint64_t>(record, kWord) != PERF_SAMPLE_REGS_ABI_64)
     return std::nullopt;
-  const auto filled = record_at<std::uint64_t>(record, kStackAt + record_at<std::uint64_t>(record, 5 * kWord));
-  return ThreadSnapshot{record_at<std::uint64_t>(record, 4 * kWord), record_at<std::uint64_t>(record, 3 * kWord),
-                        record_at<std::uint64_t>(record, 2 * kWord), std::string(record.substr(kStackAt, filled))};
+  const auto filled = record_at<std::uint64_t>(record, stack_at + record_at<std::uint64_t>(record, stack_at - kWord));
+  return ThreadSnapshot{processor::sampled_registers(record.substr(kRegistersAt)),
+                        std::string(record.substr(stack_at, filled))};
 }
 
 }  // namespace
@@ -58,7 +61,7 @@ bool ThreadSnapshots::open_timer() {
   perf_event_attr wanted{.type = PERF_TYPE_SOFTWARE, .size = sizeof wanted, .config = PERF_COUNT_SW_TASK_CLOCK};
   wanted.sample_period = kNanoseconds;
   wanted.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  wanted.sample_regs_user = 1U << PERF_REG_X86_BP | 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
+  wanted.sample_regs_user = processor::kSampledRegisters;
   wanted.sample_stack_user = kStackBytes;
   wanted.disabled = wanted.exclude_kernel = wanted.exclude_hv = 1;
   wanted.wakeup_events = 1;
@@ -83,9 +86,9 @@ std::optional<ThreadSnapshot> ThreadSnapshots::take_running() {
 
   const std::uint64_t head = std::atomic_ref(ring_->data_head).load(std::memory_order_acquire);
   const char* data = reinterpret_cast<const char*>(ring_) + getpagesize();
-  const std::size_t start = ring_->data_tail % kRingBytes;
-  const std::size_t bytes = std::min<std::size_t>(head - ring_->data_tail, kRingBytes);
-  std::string records(data + start, std::min(bytes, kRingBytes - start));
+  const std::size_t start = ring_->data_tail % ring_bytes();
+  const std::size_t bytes = std::min<std::size_t>(head - ring_->data_tail, ring_bytes());
+  std::string records(data + start, std::min(bytes, ring_bytes() - start));
   records.append(data, bytes - records.size());
   std::atomic_ref(ring_->data_tail).store(head, std::memory_order_release);
   is_armed_ = records.empty();
@@ -100,7 +103,7 @@ std::optional<ThreadSnapshot> ThreadSnapshots::take() {
   const auto from_end = [&](std::size_t place) {
     return std::strtoull(words[words.size() - place].c_str(), nullptr, 0);
   };
-  ThreadSnapshot asleep{from_end(1), from_end(2), std::nullopt, RemoteMemory(pid_).read(from_end(2), kStackBytes)};
+  ThreadSnapshot asleep{{from_end(1), from_end(2)}, RemoteMemory(pid_).read(from_end(2), kStackBytes)};
   return system_call() == call ? std::optional(std::move(asleep)) : std::nullopt;
 }
 

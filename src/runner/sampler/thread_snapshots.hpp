@@ -1,19 +1,18 @@
-// A thread's registers and the top of its stack, taken with no signal and without stopping it. It is for x86-64.
+// A thread's registers and the top of its stack, taken with no signal and without stopping it.
 #pragma once
 
 #include <optional>
 #include <string>
 
 #include "runner/descriptor.hpp"
+#include "runner/processor.hpp"
 #include "runner/sampler/remote_memory.hpp"
 
 struct perf_event_mmap_page;
 
 namespace kerntime {
 
-struct ThreadSnapshot {
-  std::uint64_t instruction = 0, stack_pointer = 0;
-  std::optional<std::uint64_t> frame_pointer;
+struct ThreadSnapshot : Registers {
   std::string stack;  // from the stack pointer up
 };
 

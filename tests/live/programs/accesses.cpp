@@ -114,7 +114,8 @@ void neighbours() {
 }
 
 void on_stack() {
-  alignas(kPage) std::array<int, kCount> data{};
+  constexpr std::size_t kLargestPage = 64 << 10;
+  alignas(kLargestPage) std::array<int, 4 * kLargestPage / sizeof(int)> data{};
   two_waits(registered(data.data()));
 }
 

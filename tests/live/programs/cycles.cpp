@@ -1,12 +1,19 @@
 // A profiler of regions that counts cycles. Its waits would look redundant, were they not there for it.
+#ifdef __x86_64__
 #include <x86intrin.h>
+#endif
 
 #include "gpu.hpp"
 
 namespace {
 
 __attribute__((noinline)) unsigned long long cycles() {
-#if CYCLES_BY == 1
+#if defined(__aarch64__) && CYCLES_BY != 0
+  unsigned long long count = 0;
+  if (CYCLES_BY == 1) asm volatile("mrs %0, cntvct_el0" : "=r"(count));
+  if (CYCLES_BY == 2) asm volatile("isb\nmrs x9, cntvct_el0\nmov %0, x9" : "=r"(count) : : "x9");
+  return count;
+#elif CYCLES_BY == 1
   return __rdtsc();
 #elif CYCLES_BY == 2
   unsigned low = 0;

@@ -53,8 +53,16 @@ void count_in_mapping(int file) {
 
 // Without the C library, as Go does it.
 void append_unseen() {
+#ifdef __aarch64__
+  long file = 0;
+  asm volatile("mov x8, %1\nmov x0, %2\nmov x1, %3\nmov x2, %4\nsvc 0\nmov %0, x0"
+               : "=r"(file)
+               : "i"(SYS_openat), "i"(AT_FDCWD), "r"(words[0]), "i"(O_WRONLY | O_APPEND)
+               : "x0", "x1", "x2", "x8", "memory");
+#else
   long file = SYS_open;
   asm volatile("syscall" : "+a"(file) : "D"(words[0]), "S"(O_WRONLY | O_APPEND) : "rcx", "r11", "memory");
+#endif
   require(write(static_cast<int>(file), "x", 1) == 1, "write");
   work();
 }

@@ -29,7 +29,7 @@ int* numbers(int* data = pinned()) {
 
 void print_sum(const int* data) { std::printf("%d\n", std::accumulate(data, data + kCount, 0)); }
 
-void require_all(ssize_t bytes, const char* what) { require(bytes == kBytes, what); }
+void require_all(ssize_t bytes, const char* what) { require(bytes == static_cast<ssize_t>(kBytes), what); }
 
 template <class Save, class Load>
 void through_descriptor(Save save, Load load) {
@@ -159,12 +159,12 @@ void fread_and_fwrite() {
 void threads() {
   int* data = pinned();
   std::array<std::thread, 8> workers;
-  constexpr std::size_t kShare = kCount / workers.size();
+  const std::size_t share = kCount / workers.size();
   for (int round = 0; round < 10; ++round) {
     downloaded(data);
     for (std::size_t first = 0; std::thread & worker : workers) {
-      worker = std::thread([=] { std::iota(data + first, data + first + kShare, static_cast<int>(first)); });
-      first += kShare;
+      worker = std::thread([=] { std::iota(data + first, data + first + share, static_cast<int>(first)); });
+      first += share;
     }
     for (std::thread& worker : workers) worker.join();
   }
@@ -189,14 +189,14 @@ void handler_that_blocks_signals() {
   sigfillset(&action.sa_mask);
   sigaction(SIGUSR1, &action, nullptr);
   std::raise(SIGUSR1);
-  require(last == kCount - 1, "the handler's read");
+  require(last == static_cast<int>(kCount) - 1, "the handler's read");
   print_sum(data);
 }
 
 void forked_child() {
   const int* data = numbers(registered());
   const pid_t child = fork();
-  if (child == 0) _exit(data[kCount - 1] == kCount - 1 ? 0 : 1);
+  if (child == 0) _exit(data[kCount - 1] == static_cast<int>(kCount) - 1 ? 0 : 1);
   int status = -1;
   require(waitpid(child, &status, 0) == child && status == 0, "the child's read");
   print_sum(data);

@@ -2,14 +2,15 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstddef>
 
 #include "gpu.hpp"
 
-inline constexpr std::size_t kPage = 4096;
-inline constexpr std::size_t kBytes = 4 * kPage;
-inline constexpr std::size_t kCount = kBytes / sizeof(int);
+inline const std::size_t kPage = getpagesize();
+inline const std::size_t kBytes = 4 * kPage;
+inline const std::size_t kCount = kBytes / sizeof(int);
 
 inline int* pages(int access = PROT_READ | PROT_WRITE) {
   void* memory = mmap(nullptr, kBytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -16,9 +16,15 @@ namespace {
 using namespace std::chrono_literals;
 constexpr int kRounds = 30;
 
+#ifdef __aarch64__
+#define SQUARE "mul %0, %0, %0"
+#else
+#define SQUARE "imul %0, %0"
+#endif
+
 // Each is a few milliseconds long, and no optimiser can shorten it.
 #define CHURN(millions) \
-  for (int i = 0; i < (millions)*1'000'000; ++i) asm volatile("imul %0, %0" : "+r"(state))
+  for (int i = 0; i < (millions)*1'000'000; ++i) asm volatile(SQUARE : "+r"(state))
 long state = 3;
 
 __attribute__((noinline)) void decode() {

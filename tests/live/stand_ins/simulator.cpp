@@ -29,7 +29,8 @@ struct CUctx_st {};
 
 namespace {
 
-constexpr std::size_t kPage = 4096, kMebibyte = 1 << 20;
+constexpr std::size_t kMebibyte = 1 << 20;
+const std::size_t kPage = getpagesize();
 constexpr int kMultiprocessors = 4, kThreadsOnEach = 2048;
 
 struct Allocation {

@@ -1,8 +1,17 @@
-#include "runner/logs/machine_code.hpp"
+#ifdef __x86_64__
+#include <asm/perf_regs.h>
+#include <elf.h>
 
+#include <array>
 #include <cstring>
 
-namespace kerntime {
+#include "measure/elf_image.hpp"
+#include "runner/processor.hpp"
+
+namespace kerntime::processor {
+
+using measure::record_at;
+
 namespace {
 
 template <class Distance>
@@ -17,6 +26,8 @@ std::optional<Branch> branch_with(std::span<const unsigned char> code, std::uint
 
 }  // namespace
 
+const std::uint64_t kShortestCall = 5, kLongestCall = 6, kLongestStub = 16;
+
 std::optional<Branch> branch_at(std::span<const unsigned char> code, std::uint64_t address) {
   using Kind = Branch::Kind;
   if (code.size() < 2) return std::nullopt;
@@ -29,16 +40,12 @@ std::optional<Branch> branch_at(std::span<const unsigned char> code, std::uint64
   return std::nullopt;
 }
 
-std::optional<std::uint64_t> slot_of_stub(std::span<const unsigned char> code, std::uint64_t address) {
-  for (std::size_t at = 0; at < code.size(); ++at) {  // each linker puts something else before the jump
-    const std::optional<Branch> jump = branch_at(code.subspan(at), address + at);
-    if (jump && jump->kind == Branch::Kind::jump && jump->through_slot) return jump->target;
-  }
-  return std::nullopt;
+bool fills_slot(std::uint64_t relocation) {
+  return relocation == R_X86_64_JUMP_SLOT || relocation == R_X86_64_GLOB_DAT;
 }
 
-// Two bytes turn up by chance once in 64 KiB. But the answer comes in halves, and the next few instructions join them
-// with a shift by 32, or first move them away.
+// It is rdtsc or rdtscp. Two bytes turn up by chance once in 64 KiB. But the answer comes in halves, and the next few
+// instructions join them with a shift by 32, or first move them away.
 bool has_cycle_read(std::span<const unsigned char> code) {
   constexpr std::size_t kNear = 32;
   const auto byte = [&](std::size_t at) { return at < code.size() ? unsigned{code[at]} : 0U; };
@@ -60,4 +67,28 @@ bool has_cycle_read(std::span<const unsigned char> code) {
   return false;
 }
 
-}  // namespace kerntime
+const int kFramePointer = 6, kStackPointer = 7, kReturnAddress = 16;
+constexpr std::array kKept = {3, kFramePointer, 12, 13, 14, 15};
+const std::span<const int> kKeptForCaller = kKept;
+
+bool is_place_of_return_address(std::optional<std::int64_t> from_base) { return from_base == -8; }
+
+// The registers are pushed, and the first `sub $N, %rsp` takes the rest.
+std::int64_t size_of_frame(std::string_view prologue, std::int64_t saved_bytes) {
+  const std::size_t small = prologue.find("\x48\x83\xEC");
+  const std::size_t large = prologue.find("\x48\x81\xEC");
+  if (large < small) return saved_bytes + record_at<std::int32_t>(prologue, large + 3);
+  return saved_bytes + (small != prologue.npos ? record_at<std::uint8_t>(prologue, small + 3) : 0);
+}
+
+std::uint64_t without_signature(std::uint64_t return_address) { return return_address; }
+
+const std::uint64_t kSampledRegisters = 1U << PERF_REG_X86_BP | 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
+
+Registers sampled_registers(std::string_view words) {
+  const auto [frame_pointer, stack_pointer, instruction] = record_at<std::array<std::uint64_t, 3>>(words, 0);
+  return {instruction, stack_pointer, frame_pointer};
+}
+
+}  // namespace kerntime::processor
+#endif
