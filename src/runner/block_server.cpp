@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include <csignal>
@@ -21,7 +22,8 @@ Descriptor listen_in(const std::filesystem::path& logs) {
   fmt::format_to(address.sun_path, "/proc/self/fd/{}/{}", folder.number(), wire::kBlockSocket);
   Descriptor server(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const int number = server.number();
-  const bool listens = bind(number, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
+  const bool listens = fchmod(number, 0600) == 0 &&
+                       bind(number, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
                        listen(number, SOMAXCONN) == 0 && fcntl(number, F_SETFL, O_NONBLOCK) == 0;
   if (!listens) return Descriptor();
   fcntl(number, F_SETOWN, getpid());
