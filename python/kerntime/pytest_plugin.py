@@ -1,5 +1,8 @@
 """pytest --kerntime: each test is a block of kerntime.check(), and its findings are listed under its name."""
 
+# Every run of pytest imports this once kerntime is installed, so it must load with any version.
+from __future__ import annotations
+
 import os
 import re
 import sys
@@ -12,7 +15,6 @@ from ._blocks import Check, is_recorded
 from ._native import Error
 from ._report import Report, finding_in_words
 
-REPORT = pytest.StashKey[Report | Error]()
 RESTARTED = "KERNTIME_RESTARTED_PYTEST"
 
 
@@ -62,30 +64,30 @@ class Checker:
     def __init__(self, fail_on: str | None) -> None:
         self.fail_on = fail_on
         self.lines: list[tuple[str, list[str]]] = []  # by test
+        self.reports: dict[pytest.Item, Report | Error] = {}
         self.tests = self.gpu_tests = 0
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
         block = Check()
         try:
-            item.stash[REPORT] = block.__enter__()
+            self.reports[item] = block.__enter__()
         except Error as error:
-            item.stash[REPORT] = error
+            self.reports[item] = error
             yield
             return
         raised = (yield).excinfo
         try:
             block.__exit__(None, raised[1] if raised and issubclass(raised[0], KeyboardInterrupt) else None, None)
         except Error as error:
-            item.stash[REPORT] = error
+            self.reports[item] = error
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Generator[None, Any, None]:
         result = (yield).get_result()
-        report = item.stash.get(REPORT, None)
-        if call.when != "call" or report is None:
+        report = self.reports.pop(item, None) if call.when == "call" else None
+        if report is None:
             return
-        del item.stash[REPORT]
         if isinstance(report, Error):
             used_gpu, unchecked, findings, fails = False, str(report), [], True
         else:
