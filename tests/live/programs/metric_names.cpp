@@ -1,6 +1,7 @@
 // Asks the toolkit's own CUPTI, which needs no GPU for this, for the counters of each chip that is named.
 #include <cupti.h>
 
+#include <cstdint>
 #include <iostream>
 
 #include "sampling/counter_reader.hpp"
