@@ -206,7 +206,9 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return answer(context, &contexts.at(device)); }
 CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/) { return CUDA_SUCCESS; }
-CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* /*flags*/, int* active) { return answer(active, device == 0); }
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* /*flags*/, int* active) {
+  return answer(active, device == 0);
+}
 CUresult cuDeviceGetCount(int* count) { return answer(count, static_cast<int>(contexts.size())); }
 CUresult cuDevicePrimaryCtxReset(CUdevice /*device*/) { return answer(&sticky_error, CUDA_SUCCESS); }
 CUresult cuCtxSetCurrent(CUcontext context) { return answer(&current, context); }
