@@ -9,6 +9,9 @@
 
 #include <array>
 
+// A snapshot reads whole frames, which under ASan hold bytes that must not be read.
+#define PLAIN_FRAME __attribute__((no_sanitize("address")))
+
 namespace kerntime {
 namespace {
 
@@ -22,7 +25,7 @@ struct OwnSnapshot {
   }
 };
 
-void take_own_snapshot(OwnSnapshot& own) {
+PLAIN_FRAME void take_own_snapshot(OwnSnapshot& own) {
   own.note(__builtin_return_address(0));
   ucontext_t context{};
   getcontext(&context);
@@ -36,20 +39,20 @@ void take_own_snapshot(OwnSnapshot& own) {
   own.snapshot = {registers, std::string(reinterpret_cast<const char*>(registers.stack_pointer), own.stack_end)};
 }
 
-void through_a_large_frame(OwnSnapshot& own) {
+PLAIN_FRAME void through_a_large_frame(OwnSnapshot& own) {
   own.note(__builtin_return_address(0));
   std::array<volatile char, 5000> room{};
   take_own_snapshot(own);
   room[0] = 1;
 }
 
-void through_a_frame_of_any_size(OwnSnapshot& own) {
+PLAIN_FRAME void through_a_frame_of_any_size(OwnSnapshot& own) {
   own.note(__builtin_return_address(0));
   static_cast<volatile char*>(alloca(100 + own.returns.size()))[0] = 1;
   through_a_large_frame(own);
 }
 
-OwnSnapshot own_snapshot() {
+PLAIN_FRAME OwnSnapshot own_snapshot() {
   OwnSnapshot own{.stack_end = static_cast<const char*>(__builtin_dwarf_cfa())};
   through_a_frame_of_any_size(own);
   return own;
