@@ -6,12 +6,14 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <utility>
 
 #include "base/text.hpp"
 #include "probe/describe.hpp"
 #include "probe/driver.hpp"
+#include "probe/fault_handler.hpp"
 #include "probe/gpu_records.hpp"
 #include "probe/process.hpp"
 #include "probe/sources.hpp"
@@ -58,47 +60,37 @@ void log_own_time_since(std::int64_t start) {
   if (ThreadLog* log = own_log()) log->file().append(wire::ProbeCost{.start = start, .end = now()});
 }
 
-// Gives a connected socket, or -1. A socket's path is limited to 107 bytes, which TMPDIR alone may exceed.
-int call_runner() {
+// A socket's path is limited to 107 bytes, which TMPDIR alone may exceed.
+bool connect_to_runner(int socket) {
   const int folder = open((process_folder() << "/..").c_str(), O_PATH | O_CLOEXEC);
-  const int runner = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (folder < 0) return false;
   sockaddr_un address{.sun_family = AF_UNIX};
   Path path;
   (path << "/proc/self/fd/" << folder << "/" << wire::kBlockSocket).view().copy(address.sun_path, path.view().size());
-  const bool connects = TEMP_FAILURE_RETRY(connect(runner, reinterpret_cast<sockaddr*>(&address), sizeof address)) == 0;
+  const bool connects = connect(socket, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
   close(folder);
-  if (!connects) close(runner);
-  return connects ? runner : -1;
+  return connects;
 }
 
-// Gives text from malloc, or null.
-char* read_to_end(int file) {
-  constexpr std::size_t kPiece = 1 << 20;
-  char* text = nullptr;
-  for (std::size_t size = 0;;) {
-    auto* larger = static_cast<char*>(std::realloc(text, size + kPiece));
-    if (larger == nullptr) break;
-    text = larger;
-    const ssize_t got = TEMP_FAILURE_RETRY(recv(file, text + size, kPiece, MSG_WAITALL));
-    if (got < 0 || (got == 0 && size == 0)) break;
-    size += static_cast<std::size_t>(got);
-    if (got != 0) continue;
-    text[size] = '\0';
-    return text;
-  }
-  std::free(text);
-  return nullptr;
-}
-
-// Python could ask by itself, but a test may have mocked its sockets and files.
+// Gives text from malloc, or null. Python could ask by itself, but a test may have mocked its sockets and files.
 char* ask_runner(const wire::Block& block) {
-  const int runner = call_runner();
+  const BlockedSignals blocked;  // one would cut the answer short
+  const int runner = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (runner < 0) return nullptr;
   Path request;
   request << file_name(process_folder().view()) << " " << block.from << " " << block.until;
-  const bool is_sent = TEMP_FAILURE_RETRY(send(runner, request.c_str(), request.view().size(), MSG_NOSIGNAL)) > 0;
-  char* answer = is_sent && shutdown(runner, SHUT_WR) == 0 ? read_to_end(runner) : nullptr;
-  close(runner);
+  const bool is_sent = connect_to_runner(runner) &&
+                       send(runner, request.c_str(), request.view().size(), MSG_NOSIGNAL) > 0 &&
+                       shutdown(runner, SHUT_WR) == 0;
+  std::FILE* stream = is_sent ? fdopen(runner, "r") : nullptr;
+  if (stream == nullptr) {
+    close(runner);
+    return nullptr;
+  }
+  char* answer = nullptr;
+  std::size_t room = 0;
+  if (getdelim(&answer, &room, '\0', stream) <= 0) std::free(std::exchange(answer, nullptr));
+  std::fclose(stream);
   return answer;
 }
 
