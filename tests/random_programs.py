@@ -42,7 +42,7 @@ def kernel(stream, reads=None, writes=None, microseconds=0, disguised=False):
     else:
         name = "combine" if reads and writes else "read_all" if reads else "write_all"
         arguments = ", ".join(buffer for buffer in (reads, writes) if buffer)
-    text = f"{name}<<<1, 256, 0, {stream}>>>({arguments}, bytes / 4, {microseconds});"
+    text = f"{name}<<<1, 256, 0, {stream}>>>({arguments}, bytes / 4, {microseconds}, __LINE__);"
     return Operation("work", text, stream, reads=frozenset({reads} - {None}), writes=frozenset({writes} - {None}))
 
 
@@ -228,26 +228,26 @@ __device__ void linger(int microseconds) {
   }
 }
 
-__global__ void read_all(const int* from, int count, int microseconds) {
+__global__ void read_all(const int* from, int count, int microseconds, int tag) {
   linger(microseconds);
   int sum = 0;
   for (int i = threadIdx.x; i < count; i += blockDim.x) sum ^= from[i];
-  device_sink = sum;
+  device_sink = sum + tag;
 }
 
-__global__ void write_all(int* to, int count, int microseconds) {
+__global__ void write_all(int* to, int count, int microseconds, int tag) {
   linger(microseconds);
-  for (int i = threadIdx.x; i < count; i += blockDim.x) to[i] = i;
+  for (int i = threadIdx.x; i < count; i += blockDim.x) to[i] = i + tag;
 }
 
-__global__ void combine(const int* from, int* to, int count, int microseconds) {
+__global__ void combine(const int* from, int* to, int count, int microseconds, int tag) {
   linger(microseconds);
-  for (int i = threadIdx.x; i < count; i += blockDim.x) to[i] = from[i] ^ i;
+  for (int i = threadIdx.x; i < count; i += blockDim.x) to[i] = from[i] * 3 + tag;
 }
 
-__global__ void write_disguised(std::uintptr_t disguised, int count, int microseconds) {
+__global__ void write_disguised(std::uintptr_t disguised, int count, int microseconds, int tag) {
   linger(microseconds);
-  for (int i = threadIdx.x; i < count; i += blockDim.x) reinterpret_cast<int*>(~disguised)[i] = i;
+  for (int i = threadIdx.x; i < count; i += blockDim.x) reinterpret_cast<int*>(~disguised)[i] = i + tag;
 }
 
 std::uintptr_t disguise(int* pointer) { return ~reinterpret_cast<std::uintptr_t>(pointer); }

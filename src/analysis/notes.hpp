@@ -17,9 +17,11 @@ enum class NoteKind : std::uint8_t {
   untimed_graph_kernels,
   unjudged_waits,  // ; how many
   unwatched_memory,
-  sampling_refused,  // by what
-  unused_mine,       // the package or folder
-  trace_mended,      // the file; records mended
+  unwatched_for_waits,  // why
+  ordered_by_chance,    // where the later call is; how long after the other's end it came
+  sampling_refused,     // by what
+  unused_mine,          // the package or folder
+  trace_mended,         // the file; records mended
   repeated_ranks,
   file_passed_over,    // the reader's error
   recovered,           // the command, the new file
@@ -57,7 +59,9 @@ enum class NoteKind : std::uint8_t {
   unpaired_reads,                 // where the first is
   unpaired_reads_without_source,  // the same
   unguarded_memory,
-  shared_pointer,  // where the later launch is
+  shared_pointer,      // where the later launch is
+  unwatched_kernels,   // why; how many
+  signalling_kernels,  // where the later call is
   window,
   window_empty,
   window_never_opened,

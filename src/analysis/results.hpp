@@ -24,12 +24,20 @@ enum class NoteKind : std::uint8_t;  // notes.hpp
 
 enum class RecordedBy : std::uint8_t;
 
+// A fix that a trial can make from outside the program, other than a change of its waits.
+struct Remedy {
+  enum class Kind : std::uint8_t { none, graph, pin, keep_memory, prefetch, own_stream, tf32 };
+  Kind kind = Kind::none;
+  std::vector<CallId> calls;  // none for TF32, which holds for the whole process
+};
+
 // A fix, as changes to the calls of the finding's process.
 struct Edit {
   std::vector<CallId> skipped_waits;
   std::vector<CallId> unblocked;                   // made asynchronous, or moved out of the loop
   std::vector<std::pair<CallId, CallId>> graphed;  // the first and last launch of each run
   std::vector<CallId> waited_reads;                // clock reads that need a wait before them
+  Remedy remedy;
 
   [[nodiscard]] bool saves_time() const { return !skipped_waits.empty() || !unblocked.empty() || !graphed.empty(); }
 };
@@ -51,9 +59,9 @@ struct Stake {
   bool with_others = false;  // it gains this only once the other fixes are made
 };
 
-// How a rerun with fixes differed from the plain ones.
+// How a rerun with fixes differed from the plain ones, or that it was no faster.
 struct Difference {
-  enum class Kind : std::uint8_t { status, hang, data, line_count, line };
+  enum class Kind : std::uint8_t { status, hang, data, line_count, line, no_gain };
   Kind kind = Kind::status;
   int status = 0;
   std::string now, before;  // the line; or in `now`, the name of the data
@@ -89,6 +97,8 @@ struct Finding {
   std::optional<Time> predicted_gain;
   std::optional<Stake> stake;
   std::optional<Estimate> measured_gain;
+  std::optional<double> largest_change;  // that TF32 made to the output, as a share
+  bool is_untried = false;               // there was a trial, and it could not make this fix
   std::optional<Difference> withdrawn_because;
   std::optional<SourceFix> source_fix;
 };
@@ -107,6 +117,7 @@ struct Trial {
   std::size_t rounds = 0;
   std::uint64_t skipped = 0, inserted = 0;
   std::vector<TimingLine> lines;
+  std::size_t remedies = 0;    // the other fixes that were made
   std::size_t plain_runs = 0;  // one more than `rounds`, if the trial stopped after one
 };
 

@@ -9,6 +9,7 @@
 #include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"
+#include "report/case_words.hpp"
 #include "report/timings_json.hpp"
 #include "report/timings_text.hpp"
 
@@ -32,8 +33,14 @@ std::vector<KernelCase> choose(const Survey& found, const BenchOptions& options,
 TuneResults time_kernels(TimedProgram& program, const BenchOptions& options) {
   TuneResults results{{program.command(), options.warm}, options.tolerance};
   results.cases = choose(program.found(), options, results.notes);
+  for (KernelCase& each : results.cases) {
+    const auto is_on_its_line = [&](const KernelCase& other) { return place_of(other) == place_of(each); };
+    each.shares_its_line = std::ranges::count_if(program.found().kernels, is_on_its_line) > 1;
+  }
   require_one_size(results.cases, options.work);
   results.sustained = options.sustained;
+  results.lists_counters = options.inquiry.counters;
+  results.lists_causes = options.inquiry.why;
   results.kernel_time = program.found().gpu_time;
   results.selection.pattern = options.kernel;
   if (options.kernel.empty()) {
@@ -45,7 +52,7 @@ TuneResults time_kernels(TimedProgram& program, const BenchOptions& options) {
 
   ProgressBar bar(options.tunes ? "trying shapes in a rerun" : "replaying kernels in a rerun");
   using enum measure::Load;
-  const measure::Load load = options.sustained ? sustained : (options.tunes ? rested : both);
+  const measure::Load load = options.sustained ? sustained : (options.tunes || options.inquiry.why ? rested : both);
   const ReplaySettings settings{.tunes = options.tunes,
                                 .warm = options.warm,
                                 .tolerance = options.tolerance,
@@ -54,7 +61,7 @@ TuneResults time_kernels(TimedProgram& program, const BenchOptions& options) {
                                 .progress = [&](double share) { bar.show(share); }};
   results.tunings = program.replay(cases, settings).tunings;
   add_rates(results, options.work);
-  if (options.counters) program.read_counters(cases, settings);
+  program.explain(cases, settings, options.inquiry);
   results.notes.insert(results.notes.end(), program.notes().begin(), program.notes().end());
   return results;
 }
@@ -78,7 +85,11 @@ int bench_command(const BenchOptions& options) {
     if (program.no_gpu()) throw Error(*program.no_gpu());
     const TuneResults results = time_kernels(program, options);
     survive_failed_writes();
-    options.tunes ? writer.write("tune", results) : writer.write<BenchResults>("bench", results);
+    const auto patch = [&] {
+      std::error_code ignored;  // a working folder that has been removed holds no repository
+      return text_of(write_patch(results, {&program.sources(), 1}, Repository(std::filesystem::current_path(ignored))));
+    };
+    options.tunes ? writer.write("tune", results, patch) : writer.write<BenchResults>("bench", results);
     std::ranges::for_each(results.cases, require_memory_for);
     return program.was_interrupted() ? kInterrupted : 0;
   });

@@ -12,14 +12,16 @@
 namespace kerntime {
 namespace {
 
-// With one of these notes, the lack of a wait or a finding shows nothing.
+// With any gap but these, the lack of a wait or a finding shows nothing. They hold for every block, or leave nothing of
+// the user's unchecked.
 const RunNote* reason_to_doubt(const Results& results) {
-  constexpr std::array kBlind = {NoteKind::no_cuda,         NoteKind::window_empty,        NoteKind::kernel_crashed,
-                                 NoteKind::unwrapped_entry, NoteKind::gpu_records_absent,  NoteKind::missed_entry,
-                                 NoteKind::unknown_python,  NoteKind::gpu_records_yielded, NoteKind::launch_blocking,
-                                 NoteKind::no_script_lines};
+  constexpr std::array kHarmless = {NoteKind::no_kernels,      NoteKind::migrations_absent, NoteKind::installed_program,
+                                    NoteKind::window,          NoteKind::whole_graphs,      NoteKind::shared_pointer,
+                                    NoteKind::unguarded_memory};
   if (const RunNote* part = unchecked_part(results)) return part;
-  const auto found = std::ranges::find_first_of(results.notes, kBlind, {}, &RunNote::kind);
+  const auto found = std::ranges::find_if(results.notes, [&](const RunNote& note) {
+    return note.kind >= NoteKind::no_cuda && std::ranges::count(kHarmless, note.kind) == 0;
+  });
   return found != results.notes.end() ? &*found : nullptr;
 }
 

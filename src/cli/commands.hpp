@@ -33,7 +33,7 @@ struct TimingOptions {
   OutputNames outputs;
   bool warm = false;
   double budget = 60;  // seconds
-  bool counters = false;
+  Inquiry inquiry;
   measure::Workload work;
 };
 

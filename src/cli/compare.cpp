@@ -135,7 +135,7 @@ class Comparer {
                        {.warm = options_.warm,
                         .budget = options_.budget * measure::kSecond,
                         .progress = [&](double share) { bar.show(share); }},
-                       total, options_.counters, results);
+                       total, options_.inquiry, results);
       add_rates(results, options_.work, options_.warm);
     } else {
       judge_unpaired(results);
@@ -182,7 +182,7 @@ class Comparer {
     if (!is_paired()) {  // it is measured as the saved side was
       const BenchResults& saved = (sides_[0].saved ? sides_[0].saved : sides_[1].saved).value();
       const TimingOptions timing{
-          side.pattern.empty() ? "." : side.pattern, {}, saved.warm, options_.budget, options_.counters};
+          side.pattern.empty() ? "." : side.pattern, {}, saved.warm, options_.budget, options_.inquiry};
       return time_kernels(*side.program, {timing, false, saved.sustained}).cases;
     }
     std::vector<KernelCase> cases;

@@ -25,7 +25,8 @@ void refuse_options_of_kernels(const CompareOptions& options) {
   refuse(!options.range.empty(), "--range", "record only that range, with kerntime run --range");
   refuse(options.tolerance >= 0, "--tolerance", "they hold no outputs");
   refuse(options.warm, "--warm", kNotRun);
-  refuse(options.counters, "--counters", kNotRun);
+  refuse(options.inquiry.counters, "--counters", kNotRun);
+  refuse(options.inquiry.why, "--why", kNotRun);
   refuse(options.has_budget, "--budget", kNotRun);
   refuse(!options.outputs.html.empty(), "--html", "use --markdown, or kerntime report --html on each");
 }

@@ -94,8 +94,15 @@ void add_rate_options(CLI::App& command, measure::Workload& work) {
       ->needs("--flops");
 }
 
-void add_counters_flag(CLI::App& command, TimingOptions& options) {
-  command.add_flag("--counters", options.counters, "Also read the GPU's counters, and say what bounds each kernel");
+void add_inquiry_flags(CLI::App& command, TimingOptions& options) {
+  CLI::Option* why =
+      command.add_flag("--why", options.inquiry.why, "Say what makes each kernel slow, and on which line");
+  CLI::Option* counters = command.add_flag("--counters", options.inquiry.counters,
+                                           "Also list the GPU's counters, and say what bounds each kernel");
+  command
+      .add_flag("--no-counters", options.inquiry.no_counters, "Leave the counters alone, even where they are permitted")
+      ->needs(why)
+      ->excludes(counters);
 }
 
 CLI::Option* add_device_options(CLI::App& command, OccupancyOptions& options) {
@@ -120,7 +127,7 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
   command.add_flag("--graph-nodes", options.graph_nodes, "Time each kernel of a large graph, which slows the graph");
   command.add_flag("--no-samples", options.no_samples, "Take no samples of the host's stacks");
   command.add_flag("--watch-memory", options.watch_memory,
-                   "Catch host accesses to pinned and managed memory that come too early");
+                   "Also catch host accesses that come too early, and races between kernels. It may rerun the program");
   command.add_flag("--try-fixes", options.try_fixes, "Test the fixes by running the program several more times");
   add_window_options(command, options);
   add_output_options(command, options.outputs);
@@ -156,7 +163,7 @@ CLI::App& add_bench(CLI::App& app, BenchOptions& options) {
                           : *app.add_subcommand("bench", "Give the true time of a program's kernels");
   add_timing_options(command, options, "those with most of the GPU time");
   if (!options.tunes) {
-    add_counters_flag(command, options);
+    add_inquiry_flags(command, options);
     add_rate_options(command, options.work);
     command
         .add_option("--google-benchmark", options.outputs.google_benchmark,
@@ -167,6 +174,8 @@ CLI::App& add_bench(CLI::App& app, BenchOptions& options) {
   } else {
     add_number(command, "--tolerance", options.tolerance, "SHARE",
                "How far floating-point outputs may differ, such as 1e-5", 1);
+    command.add_option("--patch", options.outputs.patch, "Also write the faster shapes as a patch, for git apply")
+        ->type_name("FILE");
   }
   add_program(command, options.command);
   return *command.footer(
@@ -181,7 +190,7 @@ CLI::App& add_compare(CLI::App& app, CompareOptions& options) {
       ->option_text(" ");
   add_timing_options(command, options, "all");
   command.get_option("--budget")->each([&options](const std::string&) { options.has_budget = true; });
-  add_counters_flag(command, options);
+  add_inquiry_flags(command, options);
   add_rate_options(command, options.work);
   command.add_option("--against", options.against, "B's kernels, if they have other names; B may then be left out")
       ->type_name("REGEX")

@@ -107,6 +107,12 @@ Results Outputs::analyse(std::span<const Recording> recordings, std::span<const 
   return results;
 }
 
+std::string text_of(const Patch& patch) {
+  if (patch.changed_file.empty()) return patch.text;
+  throw Error(fmt::format("no patch was written, since {} has changed since the run. Run the program again",
+                          patch.changed_file));
+}
+
 std::string Outputs::in_format(Format format, const Results& results, const Repository& repository,
                                const Patch& patch) const {
   const ProgressLine::Step writing = step("writing the results");
@@ -114,10 +120,7 @@ std::string Outputs::in_format(Format format, const Results& results, const Repo
     case Format::html: return to_html(results, timelines_);
     case Format::sarif: return to_sarif(results, repository, KERNTIME_VERSION);
     case Format::perfetto: return to_perfetto(results, timelines_);
-    case Format::patch:
-      if (patch.changed_file.empty()) return patch.text;
-      throw Error(fmt::format("no patch was written, since {} has changed since the run. Run the program again",
-                              patch.changed_file));
+    case Format::patch: return text_of(patch);
     default: return to_json(results);
   }
 }

@@ -58,9 +58,10 @@ class ReportWriter {
 
   // For bench, tune, compare and study.
   template <class Results>
-  void write(std::string_view command, const Results& results) const {
+  void write(std::string_view command, const Results& results, const std::function<std::string()>& patch = {}) const {
     write([&](bool colour) { return to_text(results, colour); },
           [&](Format format) {
+            if (format == Format::patch) return patch();
             if constexpr (requires { to_markdown(results); }) {
               if (format == Format::markdown) return to_markdown(results);
             }
@@ -82,6 +83,9 @@ class ReportWriter {
   std::optional<Format> in_place_of_text_;
   std::vector<std::pair<Format, OutputFile>> files_;
 };
+
+// Throws an Error if a source has changed since the run.
+std::string text_of(const Patch& patch);
 
 struct OutputOptions : OutputNames {
   std::string fail_on, suppress;

@@ -12,6 +12,7 @@
 #include "cli/recovery.hpp"
 #include "cli/safekeeping.hpp"
 #include "experiments/try_fixes.hpp"
+#include "experiments/watch_kernels.hpp"
 #include "report/sentences/sentences.hpp"
 #include "report/terminal.hpp"
 #include "resolve/pairing/pairing.hpp"
@@ -103,8 +104,8 @@ class RunCommand {
         outputs_(options.outputs, stderr),
         kept_(options.recording, own, options.outputs.replace_text()) {
     if (own.rank > 0) outputs_.omit_text();
-    if (!options.try_fixes) return;
-    refuse_rerun_in_job("--try-fixes");
+    if (options.try_fixes) refuse_rerun_in_job("--try-fixes");
+    if (!options.try_fixes && (!options.watch_memory || own.rank)) return;
     rerunner_.emplace(options.command, input_.emplace(), [this](std::string_view line) { say(line); });
   }
 
@@ -156,14 +157,15 @@ class RunCommand {
 
   int report(RecordedRun& observed) {
     std::ranges::for_each(observed.recording.processes, keep_clock_flow);
-    if (!rerunner_) survive_failed_writes();
+    if (options_.watch_memory) watch_kernels(rerunner_ ? &*rerunner_ : nullptr, observed);
+    if (!options_.try_fixes) survive_failed_writes();
     const std::shared_future<void> saved = std::async(std::launch::async, [&] { kept_.save(observed); });
     const std::optional<RecordedRun> prepared = prepared_copy(observed);
     const RecordedRun& run = prepared ? *prepared : observed;
     Results results = outputs_.analyse({&run.recording, 1});
     note_unused_mine(options_.outputs.mine, {&run.recording, 1}, results);
     saved.wait();
-    if (rerunner_) {  // the reruns have the machine to themselves, and inherit no ignored signal
+    if (options_.try_fixes && rerunner_) {  // the reruns have the machine to themselves, and inherit no ignored signal
       try_fixes(*rerunner_, run, results);
       survive_failed_writes();
     }

@@ -90,7 +90,7 @@ class Rounds {
     settings_.goal = {.precision = 0.05, .fewest = 32, .patience = 50 * measure::kMillisecond};
   }
 
-  void run(bool with_counters) {
+  void run(const Inquiry& inquiry) {
     const double deadline = measure::now() + settings_.budget;
     settings_.budget = std::max(settings_.budget / (2 * Pairs::kFewest), 5 * measure::kSecond);  // for one run
     compare_outputs(a_, b_, settings_, results_);
@@ -109,9 +109,9 @@ class Rounds {
       if (progress_) progress_(1 - std::pow(0.8, round));
       play(round);
     }
-    if (with_counters) {
+    if (inquiry.is_made()) {
       in_turn(0, &Contest::replays, [&](TimedProgram& program, const std::vector<KernelCase*>& cases) {
-        program.read_counters(cases, settings_);
+        program.explain(cases, settings_, inquiry);
       });
     }
     results_.total = total_.result();
@@ -231,13 +231,13 @@ class Rounds {
 }  // namespace
 
 void compare_in_turns(TimedProgram& a, TimedProgram& b, const ReplaySettings& settings, const TotalRequest& total,
-                      bool with_counters, CompareResults& results) {
+                      const Inquiry& inquiry, CompareResults& results) {
   const double needed = Pairs::kFewest * (a.found().gpu_time + (&a != &b ? b.found().gpu_time : 0));
   std::string obstacle = budget_advice(needed);
   if (needed <= settings.budget) {
     const StopRequests noted;
     const std::vector<Compared> first_runs = results.results;
-    Rounds(a, b, settings, total, results).run(with_counters);
+    Rounds(a, b, settings, total, results).run(inquiry);
     const Rerunner& declined = (a.runner().obstacle() ? a : b).runner();
     if (!declined.obstacle()) return;
     obstacle = declined.why_not_rerun();

@@ -13,6 +13,6 @@ struct TotalRequest {
 // Times the pairs in `results` in fresh processes, A and B in turn, until each has a verdict or the budget is spent.
 // `a` and `b` may be one program. If either cannot be rerun, their first runs are compared.
 void compare_in_turns(TimedProgram& a, TimedProgram& b, const ReplaySettings& settings, const TotalRequest& total,
-                      bool with_counters, CompareResults& results);
+                      const Inquiry& inquiry, CompareResults& results);
 
 }  // namespace kerntime

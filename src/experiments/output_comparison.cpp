@@ -1,5 +1,7 @@
 #include "experiments/output_comparison.hpp"
 
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "base/names.hpp"
@@ -104,6 +106,7 @@ class Comparer {
   Comparison compare() {
     compare_status();
     compare_digests();
+    compare_samples();
     compare_output();
     if (result_.difference) result_.same = false;
     return std::move(result_);
@@ -144,6 +147,32 @@ class Comparer {
       if (std::ranges::any_of(fixed_, [&](const Outcome& run) { return digest(run) != expected; }))
         differ({.kind = Kind::data, .now = entry.first});
     }
+  }
+
+  void note_change(double by, double of) {
+    if (std::isfinite(of) && of > std::numeric_limits<float>::min())
+      result_.largest_change = std::max(result_.largest_change.value_or(0), std::isfinite(by) ? by / of : 1);
+  }
+
+  void compare_samples() {
+    for (const auto& [name, expected] : plain_.front().samples) {
+      const auto found = fixed_.front().samples.find(name);
+      if (found == fixed_.front().samples.end()) continue;
+      double largest = 0;
+      for (const float value : expected) largest = std::max<double>(largest, std::abs(value));
+      for (std::size_t i = 0; i < expected.size(); ++i) {
+        if (std::isfinite(expected[i])) note_change(std::abs(found->second[i] - expected[i]), largest);
+      }
+    }
+  }
+
+  void compare_numbers(std::string_view before, std::string_view after) {
+    const auto number_in = [](std::string_view word) {
+      return std::strtod(std::string(word.substr(std::min(word.find_first_of("-0123456789"), word.size()))).c_str(),
+                         nullptr);
+    };
+    note_change(std::abs(number_in(after) - number_in(before)),
+                std::max(std::abs(number_in(before)), std::abs(number_in(after))));
   }
 
   // If plain runs print different numbers of lines, only their common start and end can be lined up.
@@ -207,7 +236,7 @@ class Comparer {
       set_aside |= times || !agree(plain, same_word);
       if (times || unit || !agree(plain, same_word)) continue;
       stable_number |= has_digit(first[at]);
-      changed(same_word);
+      if (changed(same_word)) compare_numbers(first[at], fixed.front()[at]);
     }
     if (stable_number || !set_aside) result_.same = true;  // the label on a time proves nothing
     if (timing && result_.timing_lines.size() < kMostTimingLines)

@@ -19,12 +19,17 @@ struct Outcome {
   std::map<std::string, std::uint64_t> digests;  // by what they are of: "the file /tmp/out.bin"
   std::optional<Time> length;                    // from the first submission to the last wait
   std::uint64_t skipped = 0, inserted = 0;
+  std::map<std::size_t, std::uint64_t> remedied;      // calls, by the index of the fix
+  std::map<std::string, std::vector<float>> samples;  // of downloads, named as their digests are
 };
 
 struct Comparison {
   std::optional<bool> same;  // unknown if the plain runs agree on nothing but their status
   std::optional<Difference> difference;
   std::vector<TimingLine> timing_lines;  // the first thousand
+  // Of a printed number, as a share of it, or of sampled floats, as a share of their largest. Unknown if there are
+  // none.
+  std::optional<double> largest_change;
 };
 
 // Whatever differs among the plain runs is set aside, and so are numbers that are plainly times or rates.

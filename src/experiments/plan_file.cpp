@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "experiments/binary_file.hpp"
 #include "resolve/semantics.hpp"
 #include "runner/logs/call_decoder.hpp"
 
@@ -40,14 +41,14 @@ bool shapes_situation(CallKind kind) {
   return kinds.contains(kind);
 }
 
-template <class Row>
-void put(std::ofstream& file, const Row& row) {
-  file.write(reinterpret_cast<const char*>(&row), sizeof row);
-}
-
-template <class Row>
-bool get(std::ifstream& file, Row& row) {
-  return static_cast<bool>(file.read(reinterpret_cast<char*>(&row), sizeof row));
+wire::Action action_for(Remedy::Kind kind) {
+  switch (kind) {
+    case Remedy::Kind::graph: return wire::Action::launch_as_graph;
+    case Remedy::Kind::pin: return wire::Action::pin;
+    case Remedy::Kind::keep_memory: return wire::Action::keep_freed;
+    case Remedy::Kind::prefetch: return wire::Action::prefetch;
+    default: return wire::Action::own_stream;
+  }
 }
 
 }  // namespace
@@ -59,34 +60,37 @@ PlanFile::PlanFile(const Trace& trace, std::span<const Edit* const> edits) {
     std::vector<wire::Step> steps;
   };
   std::map<std::uint32_t, Building> by_stack;
-  std::vector<bool> skipped(trace.calls.size());
+  std::vector<bool> planned(trace.calls.size());
+  std::set<CallId> ends_row;
   for (std::size_t edit = 0; edit < edits.size(); ++edit) {
     const auto add = [&](CallId call, wire::Action action) {
+      if (!trace.calls[call].stack) return;
       const std::uint32_t stack = prints[trace.calls[call].stack];
-      by_stack.try_emplace(stack, Building{{{.stack = stack, .action = action}, edit}});
+      const Site& site =
+          by_stack.try_emplace(stack, Building{{{.stack = stack, .action = action}, edit}}).first->second.site;
+      if (site.wire.action == action) planned[call.index()] = true;
     };
     for (const CallId read : edits[edit]->waited_reads) add(read, wire::Action::wait_before_read);
-    for (const CallId wait : edits[edit]->skipped_waits) {
-      add(wait, wire::Action::skip_wait);
-      skipped[wait.index()] = true;
-    }
+    for (const CallId wait : edits[edit]->skipped_waits) add(wait, wire::Action::skip_wait);
+    for (const CallId call : edits[edit]->remedy.calls) add(call, action_for(edits[edit]->remedy.kind));
+    for (const auto& [first, last] : edits[edit]->graphed) ends_row.insert(last);
   }
 
   Table<Thread, wire::Fingerprint> situations(trace.threads.size());
   for (const CallId id : ids(trace.calls)) {
     const Call& call = trace.calls[id];
-    if (!call.stack || call.has(CallFlag::in_graph) || trace.is_attributed(id)) continue;
+    if (!call.stack || call.has(CallFlag::in_graph) || trace.is_attributed(id) || !call.is_from_cuda()) continue;
     if (shapes_situation(call.kind)) situations[call.thread].add(prints[call.stack]);
-    if (!is_explicit_wait(call)) continue;
-    const std::uint32_t situation = std::exchange(situations[call.thread], {}).value();
+    const std::uint32_t situation = is_explicit_wait(call) ? std::exchange(situations[call.thread], {}).value() : 0;
     const auto found = by_stack.find(prints[call.stack]);
     if (found == by_stack.end()) continue;
     const std::uint64_t run = found->second.site.wire.runs++;
     std::vector<wire::Step>& steps = found->second.steps;
-    if (!skipped[id.index()]) continue;
+    if (!planned[id.index()]) continue;
     if (steps.empty() || steps.back().last + 1 != run || steps.back().situation != situation)
       steps.push_back({run, run, situation});
     steps.back().last = run;
+    if (ends_row.contains(id)) steps.back().situation = wire::kEndsRow;
   }
 
   for (auto& [stack, building] : by_stack) {
@@ -125,14 +129,17 @@ void PlanFile::read(const fs::path& path, Outcome& outcome) const {
   if (!get(file, *plan)) return;
   wire::Site site{};
   for (std::size_t at = 0; at < sites_.size() && get(file, site); ++at) {
-    (site.action == wire::Action::skip_wait ? outcome.skipped : outcome.inserted) += site.applied;
+    std::uint64_t& of_waits = site.action == wire::Action::skip_wait ? outcome.skipped : outcome.inserted;
+    (is_remedy(site.action) ? outcome.remedied[sites_[at].edit] : of_waits) += site.applied;
   }
   if (plan->first_submission != 0 && plan->last_wait > plan->first_submission) {
     outcome.length = Time(plan->last_wait - plan->first_submission - plan->digesting);
   }
   for (const wire::Download& download : plan->downloads) {
-    if (download.stack != 0)
-      outcome.digests[fmt::format("the data that a copy (site {:08x}) brought back", download.stack)] = download.digest;
+    if (download.stack == 0) continue;
+    const std::string name = fmt::format("the data that a copy (site {:08x}) brought back", download.stack);
+    outcome.digests[name] = download.digest;
+    outcome.samples[name].assign(download.sample.begin(), download.sample.end());
   }
 }
 

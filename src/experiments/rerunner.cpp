@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "experiments/stop_requests.hpp"
 #include "experiments/supervisor.hpp"
+#include "wire/log.hpp"
 
 namespace kerntime {
 namespace {
@@ -98,12 +99,15 @@ std::optional<Ending> Rerunner::rerun(ChildOptions options, const Inspect& inspe
   return may_rerun() ? std::optional(ending) : std::nullopt;
 }
 
-std::optional<RecordedRun> Rerunner::record_again(Time time_limit) {
+std::optional<RecordedRun> Rerunner::record_again(Time time_limit, Variables variables, const TakeFiles& take) {
   if (!may_rerun()) return std::nullopt;
   RecordOptions options{.time_limit = time_limit};
   options.extended_probe = true;
-  options.launch = [&](const std::vector<std::string>& /*command*/, const ChildOptions& child) {
-    return rerun(child).value_or(Ending());
+  options.launch = [&](const std::vector<std::string>& /*command*/, ChildOptions child) {
+    child.variables.merge(variables);
+    const Ending ending = rerun(child).value_or(Ending());
+    if (take) take(child.variables.at(wire::kLogDirVariable));
+    return ending;
   };
   RecordedRun run = record(command_, options);
   return may_rerun() ? std::optional(std::move(run)) : std::nullopt;

@@ -24,6 +24,7 @@ inline constexpr std::string_view kSkippedItsWork =
 class Rerunner {
  public:
   using Announce = std::function<void(std::string_view line)>;
+  using TakeFiles = std::function<void(const std::filesystem::path& log_folder)>;  // before it is removed
   using Inspect = std::function<void(const Journal&)>;
 
   // `announce` is given a warning for the user just before the first rerun.
@@ -45,7 +46,7 @@ class Rerunner {
   // The options' variables must load the extended probe. Its output goes nowhere, unless they say where. `inspect` sees
   // its files before they are put back. Gives nothing if it may not be rerun, or no longer may when it ends.
   std::optional<Ending> rerun(ChildOptions options, const Inspect& inspect = {});
-  std::optional<RecordedRun> record_again(Time time_limit);
+  std::optional<RecordedRun> record_again(Time time_limit, Variables variables = {}, const TakeFiles& take = {});
 
  private:
   std::vector<std::string> command_;

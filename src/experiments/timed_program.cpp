@@ -7,10 +7,13 @@
 #include <deque>
 
 #include "base/words.hpp"
+#include "experiments/kernel_profiles.hpp"
 #include "experiments/replay_plan.hpp"
+#include "experiments/sanitizer_library.hpp"
 #include "resolve/python_run.hpp"
 #include "runner/record.hpp"
 #include "wire/log.hpp"
+#include "wire/watch.hpp"
 
 namespace kerntime {
 namespace {
@@ -21,7 +24,7 @@ using wire::TargetState;
 // One run shows what it changes and three are timed. Counters and outputs take about a dozen. A search is worth
 // starting with room for a few shapes.
 double fewest_runs(const ReplaySettings& settings) {
-  return settings.tunes ? 40 : (settings.counts || settings.captures ? 12 : 4);
+  return settings.tunes ? 40 : (settings.look != wire::Look::none || settings.captures ? 12 : 4);
 }
 
 void take_result(KernelCase& each, const wire::Target& target, const Rerunner& runner) {
@@ -61,6 +64,8 @@ TimedProgram::TimedProgram(std::vector<std::string> command, InputReplay& input,
   no_gpu_ = run.no_gpu;
   prepare_python_runs(run.recording);
   found_ = survey(run.recording);
+  for (Trace& trace : run.recording.processes)
+    sources_.processes.emplace_back().quoted_files = std::move(trace.quoted_files);
 
   if (!run.recording.stopped.empty()) note("stopped", "Recording stopped early: " + run.recording.stopped + ".");
   if (!run.recording.observed) {
@@ -94,7 +99,7 @@ Replayed TimedProgram::replay(std::span<KernelCase* const> cases, const ReplaySe
                       {.tunes = settings.tunes,
                        .warm = settings.warm,
                        .may_use_cupti = found_.why_no_gpu_times.empty(),
-                       .counts = settings.counts,
+                       .look = settings.look,
                        .captures = settings.captures,
                        .tolerance = settings.tolerance,
                        .goal = settings.goal,
@@ -107,6 +112,7 @@ Replayed TimedProgram::replay(std::span<KernelCase* const> cases, const ReplaySe
                          if (settings.progress) settings.progress(plan.share_done());
                        }};
   options.variables[wire::kReplayPlanVariable] = path;
+  if (settings.look == wire::Look::accesses) options.variables[wire::kSanitizerVariable] = find_sanitizer_library();
 
   for (bool again = plan.has_work() || (settings.always_describe && !cases.empty()); again && runner_.may_rerun();) {
     const double budget = plan->budget_left;
@@ -133,22 +139,65 @@ Replayed TimedProgram::replay(std::span<KernelCase* const> cases, const ReplaySe
   return {{plan->tunings().begin(), plan->tunings().end()}, {plan->outputs().begin(), plan->outputs().end()}, values};
 }
 
-void TimedProgram::read_counters(std::span<KernelCase* const> cases, ReplaySettings settings) {
-  if (!found_.why_no_gpu_times.empty()) return note("counters", "Counters were not read, since they need CUPTI.");
+// Returns why some case gave nothing, if one did not.
+std::string TimedProgram::look_inside(const std::vector<KernelCase*>& cases, const ReplaySettings& settings,
+                                      const Take& take) try {
   std::deque<KernelCase> copies;  // the rerun has no timings, and its obstacles are not theirs
-  std::vector<KernelCase*> counted;
-  std::vector<KernelCase*> originals;
-  for (KernelCase* each : cases) {
-    if (!each->obstacle.empty()) continue;
-    originals.push_back(each);
-    counted.push_back(&copies.emplace_back(*each));
+  std::vector<KernelCase*> looked_into(cases.size());
+  std::ranges::transform(cases, looked_into.begin(),
+                         [&](const KernelCase* each) { return &copies.emplace_back(*each); });
+  const LogFolder folder;
+  replay(looked_into, settings, folder);
+  std::string why;
+  for (std::size_t i = 0; i < copies.size(); ++i) {
+    if (!take(i, copies[i], folder.path() / fmt::format("plan.{}", i)) && why.empty())
+      why = copies[i].obstacle.empty() ? "nothing was seen of its code" : copies[i].obstacle;
   }
-  settings.counts = true;
-  settings.always_describe = false;
-  replay(counted, settings);
-  for (std::size_t i = 0; i < counted.size(); ++i) {
-    originals[i]->counters = counted[i]->counters;
-    if (!counted[i]->counters.known) note("counters", fmt::format("Counters were not read: {}.", counted[i]->obstacle));
+  return why;
+} catch (const Error& error) {
+  return error.what();
+}
+
+void TimedProgram::explain(std::span<KernelCase* const> cases, const ReplaySettings& settings, const Inquiry& inquiry) {
+  std::vector<KernelCase*> replayed;
+  std::ranges::copy_if(cases, std::back_inserter(replayed),
+                       [](const KernelCase* each) { return each->obstacle.empty(); });
+  if (!inquiry.is_made() || replayed.empty()) return;
+  std::vector<KernelProfile> profiles;
+  for (const KernelCase* each : replayed) {
+    const SourceFrame launch = each->place.innermost();
+    profiles.push_back({.timing = each->replayed,
+                        .shape = each->shape,
+                        .facts = each->facts,
+                        .launched_at = {launch.file, launch.is_exact() ? launch.line : 0},
+                        .warm = settings.warm});
+  }
+  const auto look_at = [&](wire::Look look, const Take& take) {
+    return look_inside(replayed,
+                       {.warm = settings.warm, .budget = settings.budget, .progress = settings.progress, .look = look},
+                       take);
+  };
+  std::string why = look_at(wire::Look::accesses, [&](std::size_t i, const KernelCase&, const auto& file) {
+    return read_accesses(file, profiles[i]);
+  });
+  if (!why.empty()) note("accesses", fmt::format("The accesses of some kernels were not seen: {}.", why));
+
+  if (!inquiry.no_counters) {
+    const auto take_counters = [&](std::size_t i, const KernelCase& copy, const auto& /*file*/) {
+      return (replayed[i]->counters = profiles[i].counters = copy.counters).known;
+    };
+    why = found_.why_no_gpu_times.empty() ? look_at(wire::Look::counters, take_counters) : "they need CUPTI";
+    if (!why.empty()) note("counters", fmt::format("Counters were not read: {}.", why));
+  }
+  if (std::ranges::any_of(profiles, [](const KernelProfile& each) { return each.counters.known; })) {
+    why = look_at(wire::Look::stalls,
+                  [&](std::size_t i, const KernelCase&, const auto& file) { return read_stalls(file, profiles[i]); });
+    if (!why.empty()) note("stalls", fmt::format("The stalls of some kernels were not sampled: {}.", why));
+  }
+  for (std::size_t i = 0; i < replayed.size(); ++i) {
+    add_source(replayed[i]->why = kerntime::explain(profiles[i]));
+    if (!profiles[i].code.empty() && profiles[i].lines.empty() && !replayed[i]->by_library)
+      note("no-kernel-lines", "Some kernels have no line table. To get their lines, compile with -lineinfo.");
   }
 }
 

@@ -20,7 +20,15 @@ struct ReplaySettings {
   measure::Goal goal;
   bool always_describe = false;  // rerun for the kernels' facts even if none can be replayed
   Progress progress;
-  bool counts = false, captures = false;
+  wire::Look look = wire::Look::none;
+  bool captures = false;
+};
+
+// What --why and --counters ask for.
+struct Inquiry {
+  bool why = false, counters = false, no_counters = false;
+
+  [[nodiscard]] bool is_made() const { return why || counters; }
 };
 
 // What a rerun gives for each case beyond its timing, if the settings ask for it.
@@ -44,19 +52,22 @@ class TimedProgram {
   [[nodiscard]] const std::optional<std::string>& no_gpu() const { return no_gpu_; }
   [[nodiscard]] const Survey& found() const { return found_; }
   [[nodiscard]] const std::vector<Note>& notes() const { return notes_; }
+  [[nodiscard]] const Recording& sources() const { return sources_; }  // only the digests of its source files
   [[nodiscard]] bool was_interrupted() const { return runner_.is_interrupted(); }
   [[nodiscard]] const Rerunner& runner() const { return runner_; }
 
   // Gives each case a replayed timing or an obstacle.
   Replayed replay(std::span<KernelCase* const> cases, const ReplaySettings& settings, const LogFolder& folder = {});
 
-  // Adds counters to the cases that were replayed, from a rerun of their own. If that fails, a note says why.
-  void read_counters(std::span<KernelCase* const> cases, ReplaySettings settings);
+  // Adds causes and counters to the cases that were replayed, from reruns of their own. If that fails, a note says why.
+  void explain(std::span<KernelCase* const> cases, const ReplaySettings& settings, const Inquiry& inquiry);
 
   // Another recorded run. Gives nothing if there may be no more, as when it does not do what the first did.
   std::optional<Survey> survey_again();
 
  private:
+  using Take = std::function<bool(std::size_t index, const KernelCase& copy, const std::filesystem::path& file)>;
+  std::string look_inside(const std::vector<KernelCase*>& cases, const ReplaySettings& settings, const Take& take);
   void rule_out(KernelCase& each, const ReplaySettings& settings) const;
   [[nodiscard]] Time time_limit() const;
   void note(std::string kind, std::string message);
@@ -67,6 +78,7 @@ class TimedProgram {
   Time wall_time_{};
   std::optional<std::string> no_gpu_;
   Survey found_;
+  Recording sources_;
   std::vector<Note> notes_;
 };
 

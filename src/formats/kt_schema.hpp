@@ -124,6 +124,11 @@ void columns(Is<Subtraction> auto& row, auto&& visit) {
   visit("callers", row.callers), visit("repeats", row.repeats), visit("is_exact", row.is_exact);
 }
 void columns(Is<ClockUse> auto& row, auto&& visit) { visit("read", row.read), visit("use", row.use); }
+void columns(Is<Conflict> auto& row, auto&& visit) {
+  visit("first", row.first), visit("second", row.second), visit("bytes", row.bytes);
+  visit("first_writes", row.first_writes), visit("second_writes", row.second_writes),
+      visit("may_signal", row.may_signal);
+}
 
 // Calls `visit(name, table)` for every table of a process.
 void tables(Is<Trace> auto& trace, auto&& visit) {
@@ -138,7 +143,7 @@ void tables(Is<Trace> auto& trace, auto&& visit) {
   visit("subtractions", trace.subtractions), visit("clock_uses", trace.clock_uses);
   visit("graph_kernels", trace.graph_kernels), visit("migrations", trace.migrations);
   visit("debug_kernels", trace.debug_kernels), visit("sampled_stacks", trace.sampled_stacks);
-  visit("samples", trace.samples), visit("quoted_files", trace.quoted_files);
+  visit("samples", trace.samples), visit("quoted_files", trace.quoted_files), visit("conflicts", trace.conflicts);
 }
 
 // The words for each enumeration's values, in order.
@@ -159,7 +164,7 @@ constexpr auto names(Aspect /*of*/) { return words("calls", "gpu_work", "clock_r
 constexpr auto names(NoticeKind /*of*/) {
   return words("gpu_records_absent", "gpu_records_yielded", "gpu_records_dropped", "unwrapped_entry", "missed_entry",
                "launch_blocking", "module_changed", "unknown_python", "launches_from_gpu", "migrations_absent",
-               "sampling_refused");
+               "sampling_refused", "kernels_unwatched");
 }
 constexpr auto names(CallKind /*of*/) {
   return words("other", "start_up", "load_code", "unload_code", "end_context", "launch", "launch_graph", "copy",
@@ -175,8 +180,8 @@ using kerntime::names;
 inline constexpr auto kFlagNames =
     words("async", "captured", "strided", "whole_context", "early_start", "after_library_clock", "after_skipped_reads",
           "printed", "unfinished", "in_graph", "writes", "whole_range", "unwatched", "for_good", "guessed",
-          "by_profiler", "host_pointer");
-static_assert(1U << (kFlagNames.size() - 1) == static_cast<std::uint32_t>(CallFlag::host_pointer));
+          "by_profiler", "host_pointer", "watched", "stays_on_gpu");
+static_assert(1U << (kFlagNames.size() - 1) == static_cast<std::uint32_t>(CallFlag::stays_on_gpu));
 
 template <class Row>
 std::vector<const char*> column_names() {

@@ -1,6 +1,7 @@
 // The edits that mend findings. Each throws Declined unless it is sure of the statement, and of what the edit does.
 #pragma once
 
+#include "measure/shapes.hpp"
 #include "patch/source_text.hpp"
 #include "resolve/packages.hpp"
 #include "resolve/place.hpp"
@@ -30,5 +31,18 @@ TextEdits wait_for_second_event(const SourceText& file, std::uint32_t line);
 // Starts CUDA and loads the kernels that are launched up to the line `stop`. It runs none, which could change the
 // output.
 TextEdits load_before_timer(const SourceText& file, const CallOnLine& start, std::uint32_t stop, bool starts_cuda);
+
+// transfers.cpp
+
+// Unless the launch faults `each_time`, the prefetch goes before its loop.
+TextEdits prefetch_before_launch(const SourceText& file, std::uint32_t line, bool each_time);
+TextEdits pin_round_loop(const SourceText& file, std::uint32_t line);
+
+Lineage only_call_on(const SourceText& file, std::uint32_t line, const std::function<bool(Syntax)>& wanted);
+std::vector<Syntax> configuration_of(Syntax launch);  // what is between <<< and >>>
+
+// shapes.cpp
+TextEdits reshape_launch(const SourceText& file, std::uint32_t line, const measure::LaunchShape& old,
+                         const measure::LaunchShape& best);
 
 }  // namespace kerntime::patch

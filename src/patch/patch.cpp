@@ -27,7 +27,7 @@ struct Mending {
 class Mender {
  public:
   Mender(const Results& results, const Finding& finding, Checkout& checkout)
-      : results_(results), place_(finding.place), checkout_(checkout), frames_(place_.helpers) {
+      : results_(results), count_(finding.count), place_(finding.place), checkout_(checkout), frames_(place_.helpers) {
     frames_.insert(frames_.end(), place_.stack.begin(), place_.stack.end());
   }
 
@@ -73,6 +73,18 @@ class Mender {
     return {&file, wait_before_access(file.source, frame.line, line_in(frame, of.other), of.framework)};
   }
 
+  Mending operator()(const rules::ManagedPageFaults& of) const {
+    const bool each_time = 2 * count_ > of.launches;
+    if (!each_time && count_ > 1) throw Declined{"most of its launches need no prefetch"};
+    const Checkout::File& file = checkout_.file_of(place_.stack.front());
+    return {&file, prefetch_before_launch(file.source, place_.stack.front().line, each_time)};
+  }
+
+  Mending operator()(const rules::PageableCopy& /*of*/) const {
+    const Checkout::File& file = checkout_.file_of(place_.stack.front());
+    return {&file, pin_round_loop(file.source, place_.stack.front().line)};
+  }
+
  private:
   static std::uint32_t line_in(const SourceFrame& frame, const CallName& call) {
     return call.file == frame.file ? call.line : 0;
@@ -102,6 +114,7 @@ class Mender {
   }
 
   const Results& results_;
+  std::size_t count_;
   const Place& place_;
   Checkout& checkout_;
   std::vector<SourceFrame> frames_;  // the place's helpers, and then its stack

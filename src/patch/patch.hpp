@@ -9,6 +9,8 @@
 
 namespace kerntime {
 
+struct TuneResults;
+
 struct Patch {
   std::string text;  // a list of the findings and what became of each, and then one diff for all
   std::size_t mended = 0;
@@ -19,5 +21,8 @@ struct Patch {
 // source.
 Patch write_patch(Results& results, std::span<const Recording> recordings, const Repository& repository,
                   bool with_diffs);
+
+// The faster shapes. The recordings need only say what the source was.
+Patch write_patch(const TuneResults& results, std::span<const Recording> recordings, const Repository& repository);
 
 }  // namespace kerntime

@@ -64,6 +64,7 @@ class SourceText {
   // The statement that holds an expression, and runs it once. It declines any other.
   [[nodiscard]] static Lineage statement_of(Lineage expression);
   [[nodiscard]] static bool is_block(Syntax node);
+  [[nodiscard]] bool starts_line(Syntax node) const;
 
   [[nodiscard]] TextEdit replace(Syntax node, std::string code) const {
     return {start_of(node), end_of(node), std::move(code)};
@@ -75,7 +76,6 @@ class SourceText {
  private:
   [[nodiscard]] std::size_t line_start(std::size_t at) const;
   [[nodiscard]] std::string line_end() const;
-  [[nodiscard]] bool starts_line(Syntax node) const;
   [[nodiscard]] std::string indent_of(Syntax node) const;
   [[nodiscard]] std::size_t past_line_of(Syntax node) const;  // 0 if more code follows on it
   static void check_is_free(const Lineage& statement);

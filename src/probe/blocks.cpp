@@ -64,9 +64,7 @@ void log_own_time_since(std::int64_t start) {
 bool connect_to_runner(int socket) {
   const int folder = open((process_folder() << "/..").c_str(), O_PATH | O_CLOEXEC);
   if (folder < 0) return false;
-  sockaddr_un address{.sun_family = AF_UNIX};
-  Path path;
-  (path << "/proc/self/fd/" << folder << "/" << wire::kBlockSocket).view().copy(address.sun_path, path.view().size());
+  sockaddr_un address = wire::block_socket_in(folder);
   const bool connects = connect(socket, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
   close(folder);
   return connects;

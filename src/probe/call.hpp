@@ -51,6 +51,7 @@ struct Call {
   std::size_t spare_bytes;  // for a size that the program did not ask for
 
   CUresult result;
+  std::uint32_t fill_value;  // of a memset
 };
 
 // After a success, makes the driver's answers the call's operands.

@@ -120,7 +120,8 @@ void copy_batch(Call& call, Ignored... /*arguments*/) {
 void fill(Call& call, Pointer to, Size bytes);
 
 template <class Element>
-void memset(Call& call, Pointer to, Element /*value*/, Size count) {
+void memset(Call& call, Pointer to, Element value, Size count) {
+  call.fill_value = value;
   fill(call, to, count * sizeof(Element));
 }
 

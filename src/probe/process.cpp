@@ -17,12 +17,14 @@
 #include "wire/environment.hpp"
 #include "wire/job.hpp"
 #include "wire/plan.hpp"
+#include "wire/watch.hpp"
 #include "wire/window.hpp"
 
 namespace kerntime::probe {
 
 constinit std::atomic<bool> detail::recording{false}, detail::polled_in_era{false};
-constinit bool detail::watching_memory = false, detail::in_trial = false, detail::in_replay = false;
+constinit bool detail::watching_memory = false, detail::in_trial = false, detail::in_replay = false,
+               detail::watching_kernels = false;
 
 namespace {
 
@@ -71,9 +73,10 @@ void start_process() {
   if (const char* plan = std::getenv(wire::kPlanVariable)) {
     if (!trial::start(plan)) return;
     detail::in_trial = true;
-  } else if (std::getenv(wire::kReplayerVariable) != nullptr) {
-    detail::in_replay = true;
-  } else {
+  }
+  detail::in_replay = std::getenv(wire::kReplayerVariable) != nullptr;
+  detail::watching_kernels = std::getenv(wire::kWatchPlanVariable) != nullptr;
+  if (!in_rerun()) {
     detail::watching_memory = std::getenv(wire::kWatchVariable) != nullptr;
     window::configure();
     LogFile::limit_all(static_cast<std::size_t>(wire::number_in(wire::kLogLimitVariable)));

@@ -14,15 +14,16 @@ namespace kerntime::probe {
 namespace detail {
 extern constinit std::atomic<bool> recording;
 extern constinit std::atomic<bool> polled_in_era;  // ThreadLog's. Every call reads both, so they share a cache line
-extern constinit bool watching_memory, in_trial, in_replay;
+extern constinit bool watching_memory, in_trial, in_replay, watching_kernels;
 }  // namespace detail
 
 inline bool watching_memory() { return detail::watching_memory; }
 
-// These two kinds of rerun observe calls as a recording does, but log nothing.
+// These two kinds of rerun observe calls as a recording does, but log nothing. The library that replays also watches
+// kernels, and that run is recorded.
 inline bool in_trial() { return detail::in_trial; }
 inline bool in_replay() { return detail::in_replay; }
-inline bool in_rerun() { return in_trial() || in_replay(); }
+inline bool in_rerun() { return in_trial() || (in_replay() && !detail::watching_kernels); }
 
 // A thread that sees it begin also sees the settings that start_process() has read.
 inline bool recording() { return detail::recording.load(std::memory_order_acquire); }

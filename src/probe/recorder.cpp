@@ -45,7 +45,8 @@ __attribute__((cold, noinline)) void follow_managed_memory(ThreadLog& log) {
 void log_device_once(CUdevice device) {
   static constinit std::atomic<std::uint64_t> logged{0};
   const std::uint64_t bit = 1ULL << (static_cast<unsigned>(device) % 64);
-  if ((logged.fetch_or(bit) & bit) != 0) return;
+  const std::uint64_t earlier = logged.fetch_or(bit);
+  if ((earlier & bit) != 0) return;
 
   const auto attribute = [&](CUdevice_attribute which) {
     int value = 0;
@@ -65,7 +66,7 @@ void log_device_once(CUdevice device) {
   ask(driver().version, &record.driver_version);
   ProcessLog()->append_text(record, name.data());
   log_new_modules();
-  log_ancestors();
+  if (earlier == 0) log_ancestors();
 }
 
 // Asking for the context adds 60 ns to a launch. While the process has had only one, the answer is known.

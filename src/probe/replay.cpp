@@ -29,7 +29,7 @@ __attribute__((cold, noinline)) void before(const Call& call) {
 }
 
 __attribute__((cold, noinline)) void after(Call& call) {
-  if (call.result == CUDA_SUCCESS) take_answers(call);
+  if (call.result == CUDA_SUCCESS && in_rerun()) take_answers(call);  // or the recorder has
   if (library_after != nullptr) library_after(call);
 }
 

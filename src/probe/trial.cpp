@@ -1,6 +1,7 @@
 #include "probe/trial.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -15,7 +16,10 @@
 #include "probe/driver.hpp"
 #include "probe/modules.hpp"
 #include "probe/python.hpp"
+#include "probe/remedies.hpp"
 #include "probe/system.hpp"
+#include "wire/environment.hpp"
+#include "wire/open_quietly.hpp"
 #include "wire/plan.hpp"
 
 namespace kerntime::probe::trial {
@@ -27,6 +31,11 @@ constinit wire::Plan* plan = nullptr;
 constinit std::span<wire::Site> sites;
 constinit std::span<const wire::Step> steps;
 
+constinit Path remedies_path;
+constinit remedies::Before* remedies_before = nullptr;
+constinit remedies::After* remedies_after = nullptr;
+constinit std::atomic<remedies::Release*> remedies_release{nullptr};
+
 struct Stacks {
   StackCache native;
   FixedMap<std::uint32_t, 1 << 16> with_python;
@@ -36,7 +45,9 @@ struct Thread {
   Stacks* stacks;
   std::uint32_t generation, stack;
   wire::Fingerprint situation;
-  bool planned;  // the call is one that a trial may skip, so no run may rely on it
+  bool planned;          // the call is one that a trial may skip, so no run may rely on it
+  wire::Site* remedied;  // the site whose remedy is for this call
+  bool ends_step;
 };
 constinit thread_local Thread thread{};
 
@@ -82,11 +93,44 @@ wire::Site* site_of(std::uint32_t stack, wire::Action action) {
 
 bool is_explicit_wait(Op op) { return op == Op::wait_device || op == Op::wait_stream || op == Op::wait_event; }
 
-bool is_planned(wire::Site& site, std::uint32_t situation) {
-  const std::uint64_t run = std::atomic_ref(site.runs).fetch_add(1, std::memory_order_relaxed);
+// Counts the run, and gives the step that it is in, if any.
+const wire::Step* next_run(wire::Site& site, std::uint64_t& run) {
+  run = std::atomic_ref(site.runs).fetch_add(1, std::memory_order_relaxed);
   const auto own = steps.subspan(site.first_step, site.steps);
   const auto step = std::ranges::lower_bound(own, run, {}, &wire::Step::last);
-  return step != own.end() && step->first <= run && step->situation == situation;
+  return step != own.end() && step->first <= run ? &*step : nullptr;
+}
+
+bool is_planned(wire::Site& site, std::uint32_t situation) {
+  std::uint64_t run = 0;
+  const wire::Step* step = next_run(site, run);
+  return step != nullptr && step->situation == situation;
+}
+
+void load_remedies() {
+  void* library = open_library(remedies_path.c_str());
+  if (library == nullptr) return;
+  remedies_before = reinterpret_cast<remedies::Before*>(real_dlsym()(library, "kerntime_replay_remedy_before"));
+  remedies_after = reinterpret_cast<remedies::After*>(real_dlsym()(library, "kerntime_replay_remedy_after"));
+  remedies_release = reinterpret_cast<remedies::Release*>(real_dlsym()(library, "kerntime_replay_remedy_release"));
+}
+
+// Returns whether a remedy has made the call in its own way.
+bool apply_remedies(Call& call, bool has_stack) {
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (remedies_path.empty()) return false;
+  pthread_once(&once, load_remedies);
+  const auto site = has_stack ? std::ranges::lower_bound(sites, thread.stack, {}, &wire::Site::stack) : sites.end();
+  std::uint64_t run = 0;
+  const bool is_its_site = site != sites.end() && site->stack == thread.stack && is_remedy(site->action);
+  const wire::Step* step = is_its_site ? next_run(*site, run) : nullptr;
+  thread.remedied = step != nullptr && site->enabled ? &*site : nullptr;
+  thread.ends_step = thread.remedied != nullptr && run == step->last && step->situation == wire::kEndsRow;
+  return remedies_before != nullptr && remedies_before(call, thread.remedied);
+}
+
+void release_remedies() {
+  if (remedies::Release* release = remedies_release) release();
 }
 
 // Call with the lock held.
@@ -97,7 +141,12 @@ void digest(const PendingDownload& download) {
   for (std::size_t step = 0; step < plan->downloads.size(); ++step) {
     wire::Download& slot = plan->downloads[(download.stack + step) % plan->downloads.size()];
     if (slot.stack != 0 && slot.stack != download.stack) continue;
-    slot = {download.stack, slot.digest * 31 + bytes};
+    slot.stack = download.stack;
+    slot.digest = slot.digest * 31 + bytes;
+    const std::size_t words = download.bytes / sizeof(float);
+    for (std::size_t i = 0; i < slot.sample.size() && words != 0; ++i)
+      std::memcpy(&slot.sample[i], reinterpret_cast<const float*>(download.address) + i * words / slot.sample.size(),
+                  sizeof(float));
     break;
   }
   plan->digesting += monotonic_now() - start;
@@ -137,20 +186,22 @@ bool start(const char* path) {
   close(file);
   if (mapped == MAP_FAILED) return false;
   plan = static_cast<wire::Plan*>(mapped);
+  remedies_path << wire::variable(wire::kRemediesVariable);
   sites = {reinterpret_cast<wire::Site*>(plan + 1), plan->sites};
   steps = {reinterpret_cast<const wire::Step*>(sites.data() + sites.size()), plan->steps};
   return true;
 }
 
-__attribute__((noinline)) bool before(const Call& call) {
+__attribute__((noinline)) bool before(Call& call) {
   thread.planned = false;
-  if (!wire::shapes_situation(call.op) && !is_explicit_wait(call.op)) return false;
-  thread.stack = fingerprint(call.caller);
-  if (!is_explicit_wait(call.op)) {
+  const bool has_stack = wire::shapes_situation(call.op) || is_explicit_wait(call.op) || call.op == Op::allocate;
+  if (has_stack) thread.stack = fingerprint(call.caller);
+  if (wire::shapes_situation(call.op)) {
     if (plan->first_submission == 0 && call.op != Op::free) plan->first_submission = monotonic_now();
     thread.situation.add(thread.stack);
-    return false;
   }
+  const bool is_replaced = apply_remedies(call, has_stack);
+  if (!is_explicit_wait(call.op)) return is_replaced;
   const std::uint32_t situation = std::exchange(thread.situation, {}).value();
   wire::Site* site = site_of(thread.stack, wire::Action::skip_wait);
   thread.planned = site != nullptr && is_planned(*site, situation);
@@ -160,12 +211,15 @@ __attribute__((noinline)) bool before(const Call& call) {
 }
 
 __attribute__((noinline)) void after(const Call& call) {
+  if (remedies_after != nullptr) remedies_after(call, thread.remedied);
+  if (thread.ends_step) release_remedies();
   if (call.result != CUDA_SUCCESS) return;
   follow_downloads(call);
   if (!thread.planned && (is_explicit_wait(call.op) || call.op == Op::copy)) plan->last_wait = monotonic_now();
 }
 
 void before_clock_read(ReturnSlot caller) {
+  release_remedies();
   wire::Site* site = site_of(fingerprint(caller), wire::Action::wait_before_read);
   // A device-wide wait would invalidate a capture.
   if (site == nullptr || !site->enabled || plan->first_submission == 0 || describe::is_any_capture_open()) return;

@@ -1,4 +1,4 @@
-// A rerun that obeys a plan: it skips waits, inserts others, and notes what the program produces.
+// A rerun that obeys a plan: it skips waits, inserts others, applies remedies, and notes what the program produces.
 #pragma once
 
 #include "probe/call.hpp"
@@ -9,7 +9,7 @@ namespace kerntime::probe::trial {
 bool start(const char* path);
 
 // Returns whether the call is to be skipped.
-bool before(const Call& call);
+bool before(Call& call);
 void after(const Call& call);
 
 void before_clock_read(ReturnSlot caller);

@@ -5,15 +5,12 @@
 #include "base/names.hpp"
 
 namespace kerntime::replay {
-namespace {
 
 CUfunction function_behind(CUfunction handle) {
   const char* name = nullptr;
   if (!CU_SUCCEEDS(cuFuncGetName, &name, handle)) CU(cuKernelGetFunction, &handle, reinterpret_cast<CUkernel>(handle));
   return handle;
 }
-
-}  // namespace
 
 std::string mangled_name_of(CUfunction handle) {
   const char* name = nullptr;

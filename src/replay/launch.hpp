@@ -26,6 +26,8 @@ struct ArgumentWord {
 // The kernel behind either kind of handle that a launch takes. Empty if the driver does not know it.
 std::string mangled_name_of(CUfunction handle);
 
+CUfunction function_behind(CUfunction handle);  // in the current context
+
 measure::LaunchShape shape_of(const probe::KernelLaunch& launch);
 
 class Launch {
@@ -34,6 +36,7 @@ class Launch {
   Launch(const probe::Call& call, const std::string& signature);
 
   [[nodiscard]] CUstream stream() const { return stream_; }
+  [[nodiscard]] CUfunction function() const { return function_; }
   [[nodiscard]] CUmodule module() const;
   [[nodiscard]] const measure::LaunchShape& shape() const { return shape_; }
   [[nodiscard]] const std::vector<ArgumentWord>& words() const { return words_; }

@@ -2,10 +2,20 @@
 
 namespace kerntime::replay {
 
-void Modules::add(std::string_view image) {
+void Modules::add(std::string_view image, bool keeps_image) {
   measure::Cubin cubin = measure::read_cubin(image);
   const std::lock_guard guard(lock_);
   cubins_.push_back(std::move(cubin));
+  images_.emplace_back(keeps_image ? image : "");
+}
+
+std::vector<std::string> Modules::images_with(const std::string& mangled_name) const {
+  const std::lock_guard guard(lock_);
+  std::vector<std::string> found;
+  for (std::size_t index = 0; index < cubins_.size(); ++index) {
+    if (cubins_[index].kernels.contains(mangled_name)) found.push_back(images_[index]);
+  }
+  return found;
 }
 
 void Modules::note_launch(const std::string& mangled_name) {

@@ -9,6 +9,7 @@
 namespace kerntime::replay {
 namespace {
 
+constexpr std::size_t kLargestFlag = 64;
 constexpr std::size_t kMarginBytes = 512;
 
 // What the driver knows of an address. All zeros if it is none of its own.
@@ -31,6 +32,7 @@ struct Pointer {
 
   [[nodiscard]] bool is_writable() const { return type != 0 && access == CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE; }
   [[nodiscard]] bool host_sees() const { return type == CU_MEMORYTYPE_HOST || managed != 0; }
+  [[nodiscard]] bool is_mapped() const { return type == CU_MEMORYTYPE_HOST && managed == 0; }
 };
 
 CUdeviceptr page_of(CUdeviceptr address) { return address - address % getpagesize(); }
@@ -104,6 +106,9 @@ class Collector {
   void cut_at(const ArgumentWord& word) {
     Region* region = region_at(regions_, word.value);
     if (region == nullptr) return;
+    // A flag that another thread may set is taken to be only read. The replay is given up if it changes.
+    if (region->foreign && region->bytes <= kLargestFlag && !reach_.with_margins && is_mapped_memory(word.value))
+      return;
     if (region->foreign) throw Declined("it is given memory that another thread or another GPU may be using");
     if (const std::size_t before = word.value - region->address; before != 0) {
       const std::size_t rest = std::exchange(region->bytes, before) - before;
@@ -149,11 +154,15 @@ std::vector<Region> ProgramMemory::regions_for(const Launch& launch, const Reach
   return collector.finish(launch);
 }
 
+bool is_device_memory(CUdeviceptr address) {
+  const Pointer pointer(address);
+  return pointer.type == CU_MEMORYTYPE_DEVICE && pointer.managed == 0;
+}
+
+bool is_mapped_memory(CUdeviceptr address) { return Pointer(address).is_mapped(); }
+
 bool uses_mapped_memory(const Launch& launch) {
-  return std::ranges::any_of(launch.words(), [](const ArgumentWord& word) {
-    const Pointer pointer(word.value);
-    return pointer.type == CU_MEMORYTYPE_HOST && pointer.managed == 0;
-  });
+  return std::ranges::any_of(launch.words(), is_mapped_memory, &ArgumentWord::value);
 }
 
 }  // namespace kerntime::replay

@@ -33,7 +33,10 @@ class ProgramMemory {
   int surfaces_ = 0;
 };
 
-// Whether an argument points into pinned host memory, which a kernel reaches across the bus.
+bool is_device_memory(CUdeviceptr address);
+
+// Pinned host memory, which a kernel reaches across the bus. A launch uses it if an argument points there.
+bool is_mapped_memory(CUdeviceptr address);
 bool uses_mapped_memory(const Launch& launch);
 
 }  // namespace kerntime::replay

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <atomic>
 
-#include "sampling/counter_reader.hpp"
-
 namespace kerntime::replay {
 
 using measure::kMillisecond;
@@ -78,23 +76,29 @@ measure::Timing Replay::time_original(const measure::Goal& goal) {
   target_.reason.set("it did not finish while the program was held, so it waits for the host or for other work");
   const Digests after = run_once(launch_.shape()).value();
   target_.reason.set("its replay ended the program");
-  if (snapshot_.foreign_memory_changed()) {
-    throw Error("memory that another thread or another GPU may be using changed while it ran");
-  }
-  return time(launch_.shape(), differences(snapshot_.saved(), after), goal);
+  require_foreign_memory_unchanged();
+  const measure::Timing timing = time(launch_.shape(), differences(snapshot_.saved(), after), goal);
+  require_foreign_memory_unchanged();
+  return timing;
 }
 
-measure::Counters Replay::read_counters() {
-  target_.reason.set("reading them ended the program, or took too long");
-  allow(target_, 30 * kSecond + 64 * limit_for(launch_.shape()));
+void Replay::require_foreign_memory_unchanged() const {
+  if (snapshot_.foreign_memory_changed())
+    throw Error("memory that another thread or another GPU may be using changed while it ran");
+}
+
+void Replay::inspect(const std::function<void(const Run&)>& with) {
+  constexpr double kMostSlowdown = 500;  // a kernel that does nothing but load takes 200 times as long patched
+  target_.reason.set("that ended the program, or took too long");
+  allow(target_, 30 * kSecond + kMostSlowdown * target_.longest);
   const auto prepare = [&] {
     snapshot_.restore();
     bench_.stopwatch.rig().open(launch_.stream(), plan_.warm);
+    CU(cuCtxSynchronize);
   };
   try {
-    const measure::Counters counters = sampling::read_counters(prepare, [&] { launch_.run(launch_.shape()); });
+    with({prepare, [&] { launch_.run(launch_.shape()); }});
     snapshot_.restore();
-    return counters;
   } catch (const Error& error) {
     snapshot_.restore();  // if this throws too, the process is abandoned
     throw Declined(error.what());

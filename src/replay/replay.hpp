@@ -41,10 +41,14 @@ class Replay {
   // The same for the program's own shape, which it first checks to be safe to repeat.
   measure::Timing time_original(const measure::Goal& goal);
 
-  // Of the program's own shape. Throws Declined if they cannot be read.
-  measure::Counters read_counters();
+  // Lets a tool run the program's own shape as often as it needs, and restores the memory. Its Errors become Declined.
+  struct Run {
+    std::function<void()> prepare, launch;
+  };
+  void inspect(const std::function<void(const Run&)>& with);
 
  private:
+  void require_foreign_memory_unchanged() const;
   [[nodiscard]] double limit_for(const measure::LaunchShape& shape) const;
 
   const wire::ReplayPlan& plan_;

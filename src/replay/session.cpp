@@ -7,11 +7,15 @@
 
 #include "base/names.hpp"
 #include "replay/output_capture.hpp"
+#include "replay/patching/access_counter.hpp"
+#include "replay/stall_sampler.hpp"
 #include "replay/tuner.hpp"
+#include "sampling/counter_reader.hpp"
 
 namespace kerntime::replay {
 namespace {
 
+using wire::Look;
 using wire::Op;
 using wire::TargetState;
 
@@ -56,11 +60,19 @@ Session::Session(wire::ReplayPlan& plan) : plan_(plan) {
       watched_[{std::string(name_of(plan, target)), target.shape}].targets.push_back(&target);
     }
   }
-  if ((watched_.empty() && in_graphs_.empty()) || !plan.may_use_cupti) return;
+  if (watched_.empty() && in_graphs_.empty()) return;
+  const auto add_module = [this](std::string_view image) { modules_.add(image, plan_.look == Look::stalls); };
   try {
-    records_.emplace([this](std::string_view image) { modules_.add(image); });
+    if (plan.look == Look::accesses) {
+      patcher_.emplace(add_module);
+    } else if (plan.may_use_cupti) {
+      records_.emplace(add_module);
+    }
   } catch (const Error& error) {
-    plan.why_no_cupti.set(error.what());
+    if (plan.look == Look::none) plan.why_no_cupti.set(error.what());
+    for (wire::Target& target : plan.all_targets()) {
+      if (plan.look != Look::none) decline(target, error);
+    }
   }
 }
 
@@ -269,9 +281,13 @@ void Session::measure(wire::Target& target, Replay& replay, double start, double
     plan_.outputs()[index] = capture_outputs(replay, plan_, target);
     return;
   }
-  if (plan_.counts) {
-    target.counters = replay.read_counters();
-    return;
+  if (plan_.look != Look::none) {
+    return replay.inspect([&](const Replay::Run& run) {
+      if (patcher_) return count_accesses(*patcher_, replay.launch(), target.longest).write(index);
+      if (plan_.look == Look::counters) return void(target.counters = sampling::read_counters(run.prepare, run.launch));
+      run.prepare();
+      sample_stalls(replay.launch(), target.longest, modules_).write(index);
+    });
   }
   measure::Goal goal = plan_.goal;
   goal.deadline = plan_.tunes ? start + (deadline - start) / 8 : deadline;

@@ -6,6 +6,7 @@
 
 #include "replay/graphs.hpp"
 #include "replay/modules.hpp"
+#include "replay/patching/patcher.hpp"
 #include "replay/program_memory.hpp"
 #include "replay/replay.hpp"
 
@@ -47,6 +48,7 @@ class Session {
   wire::ReplayPlan& plan_;
   Modules modules_;
   std::optional<sampling::GpuRecords> records_;
+  std::optional<Patcher> patcher_;  // in place of those
 
   std::shared_mutex gate_;  // every call that may touch GPU memory shares it, and a replay has it alone
   std::map<unsigned long long, Bench> benches_;  // by context; guarded by the gate

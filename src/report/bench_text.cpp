@@ -7,6 +7,7 @@
 #include "base/names.hpp"
 #include "base/words.hpp"
 #include "report/case_words.hpp"
+#include "report/sentences/causes.hpp"
 #include "report/timing_words.hpp"
 #include "report/timings_text.hpp"
 
@@ -61,7 +62,25 @@ void write_counters(Page& page, const std::vector<KernelCase>& cases) {
   page.table(rows, 1);
   page.end_line();
   for (const KernelCase& each : cases) {
-    if (each.counters.known) page.paragraph(fmt::format("{} is {}.", label_of(each), each.bound()), 0, 2);
+    if (each.counters.known && !each.why.causes.empty())
+      page.paragraph(fmt::format("{} is {}.", label_of(each), bound_of(each)), 0, 2);
+  }
+}
+
+void write_causes(Page& page, const KernelCase& kernel) {
+  if (kernel.why.causes.empty()) return;
+  page.end_line();
+  page.add(fmt::format("{}: {}", label_of(kernel), precisely(kernel.timing().median)), Style::bold).end_line();
+  for (const Cause& cause : kernel.why.causes) {
+    const CauseWording words = wording_of(cause);
+    page.add(fmt::format("  {:3.0f}%  ", cause.share * 100))
+        .add(name_of(cause.kind), cause.is_limit() ? Style::good : Style::warning);
+    page.add(cause.place.line != 0 ? " at " + words_of(cause.place) : "").end_line();
+    const auto line = std::ranges::find(kernel.why.lines, cause.place, &KernelLineShare::place);
+    if (const std::string text = line != kernel.why.lines.end() ? line->text.value_or("") : ""; !text.empty())
+      page.add("        | " + clipped(text.substr(text.find_first_not_of(" \t")), 100)).end_line();
+    page.paragraph(words.message, 8);
+    if (!words.fix.empty()) page.paragraph("Fix: " + words.fix, 8);
   }
 }
 
@@ -116,7 +135,10 @@ std::string to_text(const BenchResults& results, bool colour) {
                                results.sustained ? ", plus what running without a pause adds" : "", precisely(floor)),
                    0);
   }
-  write_counters(page, cases);
+  if (results.lists_counters) write_counters(page, cases);
+  for (const KernelCase& each : cases) {
+    if (results.lists_causes) write_causes(page, each);
+  }
   return finish(page, remarks, results.notes);
 }
 

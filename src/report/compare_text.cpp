@@ -4,6 +4,7 @@
 
 #include "base/words.hpp"
 #include "report/case_words.hpp"
+#include "report/sentences/causes.hpp"
 #include "report/timing_words.hpp"
 #include "report/timings_text.hpp"
 
@@ -36,7 +37,7 @@ Rows rows_of(const CompareResults& results) {
 
 // What differs, and whatever the table's one word leaves unsaid of the output.
 std::string reasons_of(const Compared& each) {
-  std::vector<std::string> parts = each.reasons;
+  std::vector<std::string> parts = reasons_and_bounds(each);
   const bool is_plain = each.output.basis == OutputBasis::not_rerun ||
                         each.output.basis == OutputBasis::writes_nothing ||
                         (each.output.basis == OutputBasis::not_replayed && each.output.obstacle == each.a.obstacle) ||
@@ -96,6 +97,8 @@ std::string to_text(const CompareResults& results, bool colour) {
   page.end_line();
   if (const Rows rows = rows_of(results); rows.size() > 1) page.table(rows, 3), page.end_line();
   for (const Compared& each : results.results) {
+    if (const std::string why = why_one_is_faster(each); !why.empty())
+      page.paragraph(fmt::format("{}: {}", label_of(each.a), why), 0, 2);
     if (const std::string reasons = reasons_of(each); !reasons.empty())
       page.paragraph(fmt::format("{}: {}.", label_of(each.a), reasons), 0, 2);
   }
@@ -121,6 +124,10 @@ std::string to_markdown(const CompareResults& results) {
   }
   if (results.total) add_row(*row++, results.total->verdict, "");
   for (const Compared& each : results.results) add_row(*row++, each.verdict, reasons_of(each));
+  for (const Compared& each : results.results) {
+    if (const std::string why = why_one_is_faster(each); !why.empty())
+      text += "\n" + as_markdown(label_of(each.a) + ": " + why) + "\n";
+  }
   for (const std::string& remark : remarks_on(results)) text += "\n" + as_markdown(remark) + "\n";
   for (const Note& note : results.notes) text += "\n" + as_markdown(note.message) + "\n";
   return text;

@@ -40,6 +40,8 @@ Json json_of(const Finding& finding, const Results& results) {
                {"share_of", finding.stake ? Json(finding.stake->of_timer ? "timer" : "run") : Json()},
                {"measured_gain_ns", value_of(finding.measured_gain)},
                {"measured_gain_ci_ns", interval_of(finding.measured_gain)},
+               {"largest_change", if_given(finding.largest_change)},
+               {"trial_remark", known(trial_remark_on(finding).erase(0, 1))},
                {"would_read_ns", known(finding.would_read)},
                {"message", words.message},
                {"detail", words.detail},
@@ -48,7 +50,9 @@ Json json_of(const Finding& finding, const Results& results) {
                {"process", finding.process},
                {"processes", finding.processes},
                {"ranks", ranks_of(results, finding.processes)}});
-  if (finding.withdrawn_because) json["withdrawn_because"] = clause_of(*finding.withdrawn_because);
+  if (finding.withdrawn_because)
+    json.update(
+        {{"withdrawn_because", clause_of(*finding.withdrawn_because)}, {"trial_remark", why_withdrawn(finding)}});
   return json;
 }
 
@@ -168,6 +172,7 @@ Json json_of(const Trial& trial, const Results& results) {
           {"plain_runs", trial.plain_runs},
           {"waits_skipped", trial.skipped},
           {"waits_inserted", trial.inserted},
+          {"other_fixes", trial.remedies},
           {"lines", list(trial.lines)},
           {"withdrawn", list(results.withdrawn, results)}};
 }

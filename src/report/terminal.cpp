@@ -31,10 +31,18 @@ Time probes_part(const TimerSummary& timer) {
   return std::min(timer.probe_time, *timer.reading - *timer.gpu_time);
 }
 
+std::string changes_in_words(const Trial& trial) {
+  std::string waits =
+      fmt::format("{} skipped and {} inserted", counted(trial.skipped, "wait"), with_commas(trial.inserted));
+  if (trial.remedies == 0) return waits;
+  const std::string fixes = fmt::format("{} {}", trial.remedies, trial.remedies == 1 ? "fix" : "fixes");
+  return trial.skipped + trial.inserted == 0 ? fixes : fmt::format("{}, {}", fixes, waits);
+}
+
 std::string outputs_in_words(const Trial& trial) {
   if (trial.same_output == true) return "The output was the same. On one input, that is evidence and not proof.";
   if (trial.same_output) return fmt::format("The output changed: {}.", clause_of(*trial.difference));
-  if (trial.skipped + trial.inserted == 0)
+  if (trial.skipped + trial.inserted + trial.remedies == 0)
     return "The reruns took another course than the recorded one, so nothing was tested.";
   return "Plain runs agree on nothing that could be compared, so this says nothing about safety.";
 }
@@ -214,15 +222,12 @@ class Terminal {
     const Trial& trial = *results_.trial;
     page_.add("Trial", Style::bold).end_line();
     for (const Finding& finding : std::span(results_.withdrawn).first(std::min(kMostRows, results_.withdrawn.size()))) {
-      paragraph(fmt::format("Keep {}. It looked redundant, but without it {}.", name_of_call(finding.place),
-                            clause_of(*finding.withdrawn_because)),
-                2, 2);
+      paragraph(fmt::format("Keep {}. {}", name_of_call(finding.place), why_withdrawn(finding)), 2, 2);
     }
     if (results_.withdrawn.size() > kMostRows) write_rest(results_.withdrawn.size(), kMostRows, Length::full, page_);
-    paragraph(
-        fmt::format("{} with {} skipped and {} inserted, in turn with plain ones. {}", counted(trial.rounds, "run"),
-                    counted(trial.skipped, "wait"), with_commas(trial.inserted), outputs_in_words(trial)),
-        2, 2);
+    paragraph(fmt::format("{} with {}, in turn with plain ones. {}", counted(trial.rounds, "run"),
+                          changes_in_words(trial), outputs_in_words(trial)),
+              2, 2);
     if (trial.before && trial.after && trial.gain) {
       paragraph(fmt::format("From the first GPU work to the last wait: {} before, {} after. Gain: {}.",
                             in_words(*trial.before), in_words(*trial.after), with_interval(*trial.gain)),

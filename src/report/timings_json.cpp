@@ -7,6 +7,7 @@
 #include "report/case_words.hpp"
 #include "report/google_benchmark.hpp"
 #include "report/json_parts.hpp"
+#include "report/sentences/causes.hpp"
 #include "report/sentences/places.hpp"
 #include "report/timings_text.hpp"
 
@@ -54,6 +55,25 @@ Json json_of(const measure::Counters& of) {
                    {"of_peak", {{"dram", of.dram_busy}, {"l2", of.l2_busy}, {"l1", of.l1_busy}, {"sm", of.sm_busy}}}});
 }
 
+void add_explanation(Json& json, const Explanation& of) {
+  const auto place = [](const KernelLine& at) {
+    return Json{{"file", known(at.file)}, {"line", if_known(at.line != 0, at.line)}};
+  };
+  json["why"] = json["lines"] = if_known(!of.causes.empty(), Json::array());
+  for (const Cause& cause : of.causes) {
+    const CauseWording words = wording_of(cause);
+    Json row = {{"cause", name_of(cause.kind)}};
+    row.update(place(cause.place));
+    row.update({{"share", cause.share}, {"message", words.message}, {"fix", known(words.fix)}});
+    json["why"].push_back(row);
+  }
+  for (const KernelLineShare& line : of.lines) {
+    Json row = place(line.place);
+    row.update({{"share", line.share}, {"source", if_given(line.text)}});
+    json["lines"].push_back(row);
+  }
+}
+
 Json json_of(const KernelCase& of) {
   Json json = identity_of(of);
   add_shape(json, of.shape);
@@ -77,8 +97,9 @@ Json json_of(const KernelCase& of) {
                {"waves", if_known(facts.known, facts.waves)},
                {"mapped_host_memory", if_known(facts.known, facts.uses_host_memory)},
                {"counters", json_of(of.counters)},
-               {"bound", known(of.bound())},
+               {"bound", known(bound_of(of))},
                {"code", if_known(facts.code != 0, fmt::format("{:016x}", facts.code))}});
+  add_explanation(json, of.why);
   return json;
 }
 
@@ -127,6 +148,7 @@ Json json_of(const Compared& of) {
     json["time_ns"] = if_known(timed, std::llround(time));
     json["runs_ns"] = runs;
     add_rates(json, each.rates);
+    add_explanation(json, each.why);
     json["quantiles_ns"] = quantiles_json((of.replayed ? each.replayed : each.in_place).quantiles);
     return json;
   };
@@ -136,10 +158,11 @@ Json json_of(const Compared& of) {
           {"ratio", if_known(timed, of.ratio.value)},
           {"ci", if_known(timed && of.ratio.low > 0, {of.ratio.low, of.ratio.high})},
           {"verdict", name_of(of.verdict)},
+          {"because", known(why_one_is_faster(of))},
           {"same_output", if_given(of.output.same())},
           {"largest_error", if_known(of.output.same() && std::isfinite(error), error)},
           {"output", output_in_words(of.output)},
-          {"reasons", of.reasons},
+          {"reasons", reasons_and_bounds(of)},
           {"pairs", of.pairs},
           {"replayed", of.replayed},
           {"a", side(of.a, of.a_time, of.a_runs)},

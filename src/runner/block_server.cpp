@@ -16,10 +16,8 @@ namespace kerntime {
 namespace {
 
 Descriptor listen_in(const std::filesystem::path& logs) {
-  // A socket's path is limited to 107 bytes, which TMPDIR alone may exceed.
   const Descriptor folder(logs, O_PATH);
-  sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format_to(address.sun_path, "/proc/self/fd/{}/{}", folder.number(), wire::kBlockSocket);
+  const sockaddr_un address = wire::block_socket_in(folder.number());
   Descriptor server(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const int number = server.number();
   const bool listens = fchmod(number, 0600) == 0 &&

@@ -25,7 +25,14 @@ function(export_only target folder)
 endfunction()
 
 # Like the probe that opens it, it needs only the C library.
-file(GLOB sources CONFIGURE_DEPENDS ../replay/*.cpp)
+set(patches ${CMAKE_CURRENT_BINARY_DIR}/patches.fatbin)
+set(patching ${PROJECT_SOURCE_DIR}/src/replay/patching)
+add_custom_command(OUTPUT ${patches}
+  COMMAND ${KERNTIME_NVCC} ${KERNTIME_NVCC_FLAGS} -std=c++17 --fatbin --compile-as-tools-patch ${patching}/patches.cu -o ${patches}
+  DEPENDS ${patching}/patches.cu ${patching}/tables.hpp ../wire/profile.hpp VERBATIM)
+set_source_files_properties(${patching}/patcher.cpp PROPERTIES
+  OBJECT_DEPENDS ${patches} COMPILE_DEFINITIONS KERNTIME_PATCHES="${patches}")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ../replay/*.cpp)
 add_library(kerntime_replay MODULE ${sources})
 kerntime_compile_by_folder(kerntime_replay)
 target_link_libraries(kerntime_replay PRIVATE kerntime_sampling -static-libstdc++ -static-libgcc)

@@ -7,13 +7,13 @@
 #include <cupti_profiler_target.h>
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
-#include <dlfcn.h>
 
 #include <array>
+#include <map>
 #include <memory>
 #include <vector>
 
-#include "cupti/library.hpp"
+#include "sampling/profiler_call.hpp"
 
 namespace kerntime::sampling {
 namespace {
@@ -36,6 +36,9 @@ constexpr std::array kMetrics = std::to_array<Metric>({
     {"l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum", &Counters::requests},
     {"l1tex__t_requests_pipe_lsu_mem_global_op_st.sum", &Counters::requests},
     {"smsp__inst_executed.sum", &Counters::instructions},
+    {"smsp__thread_inst_executed.sum", &Counters::thread_instructions},
+    {"l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum", &Counters::bank_conflicts},
+    {"sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed", &Counters::tensor_busy, 0.01},
     {"sm__warps_active.avg.pct_of_peak_sustained_active", &Counters::occupancy, 0.01},
     {"dram__throughput.avg.pct_of_peak_sustained_elapsed", &Counters::dram_busy, 0.01},
     {"lts__throughput.avg.pct_of_peak_sustained_elapsed", &Counters::l2_busy, 0.01},
@@ -43,36 +46,8 @@ constexpr std::array kMetrics = std::to_array<Metric>({
     {"sm__throughput.avg.pct_of_peak_sustained_elapsed", &Counters::sm_busy, 0.01},
 });
 
-// Each of these calls takes a struct that begins with its own size, and leaves its answers in it.
-template <class Parameters>
-Parameters call(const char* name, Parameters parameters) {
-  void* library = loaded_cupti();
-  auto* function = reinterpret_cast<CUptiResult (*)(Parameters*)>(library != nullptr ? dlsym(library, name) : nullptr);
-  if (function == nullptr) throw Error("they need the CUPTI of CUDA 12.6 or later");
-  const CUptiResult result = function(&parameters);
-  if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) {
-    throw Error(
-        "the driver keeps them for administrators. Run as root (in a container, with --cap-add SYS_ADMIN), or put "
-        "\"options nvidia NVreg_RestrictProfilingToAdminUsers=0\" in a file in /etc/modprobe.d and reboot");
-  }
-  if (result == CUPTI_SUCCESS) return parameters;
-  const char* text = "an unknown error";
-  reinterpret_cast<decltype(&cuptiGetResultString)>(dlsym(library, "cuptiGetResultString"))(result, &text);
-  throw Error(std::string(name) + " gave " + text +
-              ". Another profiler or a monitor such as DCGM may hold them, or this machine may hide them");
-}
-
-#define PROFILER(function, Parameters, ...) call(#function, Parameters{Parameters##_STRUCT_SIZE, nullptr, __VA_ARGS__})
-
-// Undoes a step. A failure here would only hide the one that is on its way out.
-std::shared_ptr<void> at_the_end(std::function<void()> undo) {
-  return {nullptr, [undo = std::move(undo)](void* /*nothing*/) {
-            try {
-              undo();
-            } catch (const Error&) {
-            }
-          }};
-}
+#define PROFILER(function, Parameters, ...) \
+  call_profiler(#function, Parameters{Parameters##_STRUCT_SIZE, nullptr, __VA_ARGS__})
 
 // CUPTI's knowledge of one chip's metrics. It needs no GPU.
 class Chip {
@@ -114,6 +89,25 @@ class Chip {
   std::shared_ptr<void> release_;
 };
 
+struct Configuration {
+  Chip chip;
+  std::vector<const char*> names = chip.add_metrics();
+  std::vector<std::uint8_t> image;
+};
+
+// Making one takes longer than reading the counters, so it is kept for good.
+Configuration& configuration_for(const char* chip) {
+  static auto& all = *new std::map<std::string, Configuration>;
+  if (const auto known = all.find(chip); known != all.end()) return known->second;
+  Configuration made{Chip(chip)};
+  auto* host = made.chip.host();
+  made.image.resize(PROFILER(cuptiProfilerHostGetConfigImageSize, CUpti_Profiler_Host_GetConfigImageSize_Params, host)
+                        .configImageSize);
+  PROFILER(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params, host, made.image.size(),
+           made.image.data());
+  return all.emplace(chip, std::move(made)).first->second;
+}
+
 }  // namespace
 
 std::vector<const char*> metrics_of(const char* chip) { return Chip(chip).add_metrics(); }
@@ -128,15 +122,11 @@ Counters read_counters(const std::function<void()>& prepare, const std::function
   auto* profiler = PROFILER(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params, context).pRangeProfilerObject;
   const auto disable =
       at_the_end([&] { PROFILER(cuptiRangeProfilerDisable, CUpti_RangeProfiler_Disable_Params, profiler); });
-  const Chip chip(
+  Configuration& configuration = configuration_for(
       PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, static_cast<std::size_t>(device)).pChipName);
-  auto* host = chip.host();
-  std::vector<const char*> names = chip.add_metrics();
-  std::vector<std::uint8_t> config(
-      PROFILER(cuptiProfilerHostGetConfigImageSize, CUpti_Profiler_Host_GetConfigImageSize_Params, host)
-          .configImageSize);
-  PROFILER(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params, host, config.size(),
-           config.data());
+  auto* host = configuration.chip.host();
+  std::vector<const char*>& names = configuration.names;
+  std::vector<std::uint8_t>& config = configuration.image;
   std::vector<std::uint8_t> data(PROFILER(cuptiRangeProfilerGetCounterDataSize,
                                           CUpti_RangeProfiler_GetCounterDataSize_Params, profiler, names.data(),
                                           names.size(), 1, 1)
@@ -151,7 +141,6 @@ Counters read_counters(const std::function<void()>& prepare, const std::function
   for (int pass = 0; !done; ++pass) {
     if (pass == kMostPasses) throw Error("CUPTI did not finish its passes");
     prepare();
-    CU(cuCtxSynchronize);
     PROFILER(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params, profiler);
     run();
     done = PROFILER(cuptiRangeProfilerStop, CUpti_RangeProfiler_Stop_Params, profiler).isAllPassSubmitted != 0;

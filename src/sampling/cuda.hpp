@@ -11,6 +11,7 @@
 extern "C" {
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* bytes);
 CUresult cuFuncGetName(const char** name, CUfunction function);
+CUresult cuFuncLoad(CUfunction function);
 CUresult cuKernelGetName(const char** name, CUkernel kernel);
 }
 #endif

@@ -266,6 +266,9 @@ enum class CallFlag : std::uint32_t {
   by_profiler = 1U << 15U,  // the wait with which the profiler ends
   // Of a launch or an upload.
   host_pointer = 1U << 16U,  // it may hand the GPU the address of ordinary host memory
+  // Of a launch that a rerun watched.
+  watched = 1U << 17U,       // all that it touches was seen
+  stays_on_gpu = 1U << 18U,  // and the host can touch none of that
 };
 
 // CUDA's result codes, where one has a meaning of its own here.
@@ -298,6 +301,14 @@ struct Call {
   }
 };
 using CallId = Id<Call>;
+
+// Two submissions that touched the same bytes in a watched rerun, in which nothing ordered them.
+struct Conflict {
+  CallId first, second;
+  std::uint64_t bytes = 0;
+  bool first_writes = false, second_writes = false;
+  bool may_signal = false;  // they have the means to order themselves, through a flag in memory
+};
 
 // Two clock reads whose values the source subtracts.
 struct Subtraction {
@@ -387,6 +398,7 @@ enum class NoticeKind : std::uint8_t {
   launches_from_gpu,  // some kernels can launch work of their own, which leaves no record
   migrations_absent,
   sampling_refused,
+  kernels_unwatched,  // how many whose order is in doubt, and why
 };
 
 // Something that limits what the trace can show.
@@ -465,6 +477,7 @@ struct Trace {
   Table<QuotedFile> quoted_files;
   Table<Subtraction> subtractions;
   Table<ClockUse> clock_uses;
+  Table<Conflict> conflicts;
   std::vector<WholeSource> whole_sources;
   std::optional<Imported> imported;
   Inferred inferred;

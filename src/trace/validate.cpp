@@ -122,6 +122,9 @@ void validate(const Trace& trace) {
   for (const Subtraction& each : trace.subtractions)
     require(is_read(each.start) && is_read(each.stop), "a subtraction is not of two clock reads");
   for (const ClockUse& each : trace.clock_uses) require(is_read(each.read), "a use is not of a clock read");
+  const auto is_in_stream = [&](CallId id) { return id && trace.calls[id].stream; };
+  for (const Conflict& each : trace.conflicts)
+    require(is_in_stream(each.first) && is_in_stream(each.second), "a conflict is not of two submissions");
   validate_times(trace);
 }
 

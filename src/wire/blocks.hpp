@@ -2,10 +2,14 @@
 // python/kerntime/_blocks.py mirrors the part on blocks.
 #pragma once
 
+#include <sys/socket.h>
+#include <sys/un.h>
+
 #include <array>
 #include <cstdint>
 
 #include "wire/log.hpp"
+#include "wire/path.hpp"
 
 namespace kerntime::wire {
 
@@ -13,6 +17,16 @@ inline constexpr const char* kBlocksOnlyVariable = "KERNTIME_BLOCKS_ONLY";  // 1
 
 // A socket in the log folder. It takes "FOLDER FROM UNTIL", and answers with JSON. Each side then ends its stream.
 inline constexpr const char* kBlockSocket = "blocks";
+
+// A socket's path is limited to 107 bytes, which TMPDIR alone may exceed, so it goes through the open folder.
+inline sockaddr_un block_socket_in(int folder) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  Path path;
+  (path << "/proc/self/fd/" << folder << "/" << kBlockSocket)
+      .view()
+      .copy(address.sun_path, sizeof address.sun_path - 1);
+  return address;
+}
 
 enum class BlockState : std::int32_t { open, in_rerun, in_window, stopped };
 

@@ -7,26 +7,29 @@
 #include <array>
 #include <cstdint>
 
+#include "wire/fingerprint.hpp"
+
 namespace kerntime::wire {
 
 inline constexpr const char* kPlanVariable = "KERNTIME_PLAN";
 
-// A stack is known across runs by its return addresses, each counted from the start of its module, innermost first,
-// and then by the marks of its Python frames.
-// A situation is the stacks of the calls that a thread has submitted since its last explicit wait.
-class Fingerprint {
- public:
-  void add(std::uint64_t value) {
-    state_ = (state_ ^ value) * 0x9E3779B97F4A7C15ULL + 1;
-    state_ ^= state_ >> 29U;
-  }
-  [[nodiscard]] std::uint32_t value() const { return static_cast<std::uint32_t>(state_ >> 32U) | 1U; }
+// A stack is known across runs by the Fingerprint of its return addresses, each counted from the start of its module,
+// innermost first, and then by the marks of its Python frames. A situation is the stacks of the calls that a thread has
+// submitted since its last explicit wait.
 
- private:
-  std::uint64_t state_ = 0;
+enum class Action : std::uint8_t {
+  skip_wait,
+  wait_before_read,
+  launch_as_graph,
+  pin,
+  keep_freed,
+  prefetch,
+  own_stream
 };
 
-enum class Action : std::uint8_t { skip_wait, wait_before_read };
+// The rest are in the library that this names.
+inline bool is_remedy(Action action) { return action >= Action::launch_as_graph; }
+inline constexpr const char* kRemediesVariable = "KERNTIME_REMEDIES";
 
 // In the order of their stacks.
 struct Site {
@@ -37,16 +40,20 @@ struct Site {
   std::uint64_t runs, applied;  // counted by the probe
 };
 
-// These runs of a wait, counted from 0, may be skipped if they are met in this situation. In order.
+// The runs of a site, counted from 0, that it applies to. A wait must also be met in this situation. In order.
 struct Step {
   std::uint64_t first, last;
   std::uint32_t situation;
 };
 
+// The situation of a step whose last launch ends a row. The host may go on to wait for it in ways that are not seen.
+inline constexpr std::uint32_t kEndsRow = 2;
+
 // All the bytes that one stack copied back to the host.
 struct Download {
   std::uint32_t stack;
   std::uint64_t digest;
+  std::array<float, 128> sample;  // of the last copy's words, evenly spread
 };
 
 struct Plan {

@@ -95,11 +95,14 @@ struct Tuning {
   }
 };
 
+// Each needs a process of its own: the tools exclude each other, and any of them would disturb a timing.
+enum class Look : std::uint8_t { none, accesses, counters, stalls };
+
 struct ReplayPlan {
   std::uint32_t targets = 0, name_bytes = 0;
   bool tunes = false, warm = false, may_use_cupti = true;
-  bool counts = false;    // it reads counters and times nothing: the profiler would disturb a timing
-  bool captures = false;  // it keeps outputs, and times nothing
+  Look look = Look::none;  // in place of a timing
+  bool captures = false;   // it keeps outputs, and times nothing
   double tolerance = 0;
   measure::Goal goal;
 

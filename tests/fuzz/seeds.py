@@ -89,6 +89,7 @@ def database():
 def binary():
     yield b".version 8.0\n.target sm_90\n"
     yield (TESTS / "live/programs/concat.fatbin").read_bytes()
+    yield from (path.read_bytes() for path in sorted(TESTS.glob("recordings/profiles/*.cubin")))
     if not shutil.which("nvcc"):
         return
     with tempfile.TemporaryDirectory() as folder:

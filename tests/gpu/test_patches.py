@@ -10,10 +10,10 @@ from programs import Program
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
-WITH_EDITS = ("redundant-sync", "timer-", "events-miss", "missing-sync")
+WITH_EDITS = ("redundant-sync", "timer-", "events-miss", "missing-sync", "pageable-copy", "managed-page-faults")
 LABELLED = [
     each
-    for each in programs.CASES + programs.TIMERS + programs.SCRIPTS
+    for each in programs.CASES + programs.TIMERS + programs.SCRIPTS + programs.COMPRESSED["losses"]
     if any(rule.startswith(WITH_EDITS) for rule, _ in each.labels)
 ]
 

@@ -64,6 +64,9 @@ def judge(outcome, program, redundant, missing):
         outcome.harmful_advice.append(listing(program, redundant, f"removing these unorders {sorted(created)}"))
     if missing - in_a_hazard:
         outcome.false_alarms.append(listing(program, missing - in_a_hazard, "these are in no hazard"))
+    between_kernels = {
+        second for first, second in existing if all("<<<" in operations[n].text for n in (first, second))
+    }
     outcome.counts.update(
         {
             "programs": 1,
@@ -74,6 +77,8 @@ def judge(outcome, program, redundant, missing):
             "hazard lines": len(in_a_hazard),
             "found": len(missing & in_a_hazard),
             "host lines found": sum(operations[index].kind == "host" for index in missing & in_a_hazard),
+            "launches that race with an earlier one": len(between_kernels),
+            "of those found": len(between_kernels & missing),
             "false alarms": len(missing - in_a_hazard),
         }
     )
@@ -122,3 +127,6 @@ def test_many_waits_are_needed_and_many_faults_are_reported(outcome, capsys):
     assert counts["reported redundant"] >= 300
     assert counts["found"] >= 50
     assert counts["host lines found"] >= 50 or not outcome.watched
+    assert (
+        counts["of those found"] >= 0.95 * counts["launches that race with an earlier one"] > 0 or not outcome.watched
+    )

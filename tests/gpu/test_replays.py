@@ -53,7 +53,7 @@ def test_unsafe_launches_are_timed_in_place_with_the_reason(measure, built):
     results = measure("bench", "--kernel", ".", "--", built / "replayed", "unsafe")
     assert results.pop("in_device")["replayed"] and results.pop("in_graph")["replayed"]
     reasons = {
-        "polls_volatile": "volatile pointer",
+        "polls_volatile": "waits for the host",
         "polls_unannounced": "waits for the host",
         "in_thread": "another thread",
         "uses_heap": "uses malloc",

@@ -42,6 +42,12 @@ def test_the_losses_are_the_same_and_there_is_no_finding(run, mode):
     assert done.report["summary"]["processes"] == (2 if mode == "two_ranks" else 1)
 
 
+@pytest.mark.parametrize("mode", ["eager", "compiled"])
+def test_watching_memory_finds_no_race(run, mode):
+    done = run(*MODES[mode], options=("--watch-memory",))
+    assert done.stdout == untraced_losses(mode) and found(done, "error") == [], done.stderr
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_a_wrong_timer_and_an_item_at_every_step_are_found_on_their_lines(run, mode):
     done = run(*MODES[mode], "wrong_timer", "item")

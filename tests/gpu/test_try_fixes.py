@@ -2,10 +2,15 @@
 
 import re
 
+import pytest
 from programs import ROOT, Program
 
 TRIALS = Program("trials", ROOT / "tests/gpu/programs/trials.cu", ("-g", "-arch=native"))
-PROGRAMS = [TRIALS]
+PROGRAMS = [
+    TRIALS,
+    Program("remedies", ROOT / "bench/remedies.cu", ("-g", "-O2", "-arch=native")),
+    Program("fp32_products", ROOT / "tests/gpu/programs/fp32_products.cu", ("-g",)),
+]
 TRY = ("--try-fixes",)
 
 
@@ -60,3 +65,26 @@ def test_only_the_wait_whose_removal_changes_the_output_is_withdrawn(run, built)
     withdrawn = with_rule(done.report["trial"]["withdrawn"], "redundant-sync")
     assert list(withdrawn) == [line_of("the observed wait")], done.stderr
     assert list(with_rule(done.report["findings"], "redundant-sync")) == [line_of("the harmless wait")], done.stderr
+
+
+@pytest.mark.parametrize(
+    ("scenario", "rule"),
+    [
+        ("a_launch_for_each_row", "launch-bound"),
+        ("uploads", "pageable-copy"),
+        ("pinned_buffer_in_each_round", "setup-in-loop"),
+        ("managed_inputs", "managed-page-faults"),
+        ("memset_in_the_default_stream", "default-stream-serialises"),
+    ],
+)
+def test_a_remedy_gains_time_with_the_same_output(run, built, scenario, rule):
+    done = run(built / "remedies", scenario, options=TRY)
+    (finding,) = with_rule(done.report["findings"], rule).values()
+    assert done.report["trial"]["same_output"] is True and finding["measured_gain_ns"] > 0, done.stderr
+
+
+def test_tf32_comes_with_its_error_and_stays_out_of_the_total(run, built):
+    done = run(built / "fp32_products", options=TRY)
+    (finding,) = with_rule(done.report["findings"], "tensor-cores-unused").values()
+    assert finding["measured_gain_ns"] > 0 and 0 < finding["largest_change"] < 1e-2
+    assert done.report["trial"]["gain_ns"] is None

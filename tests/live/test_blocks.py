@@ -216,6 +216,21 @@ def test_assertions_name_the_line_and_pass_only_what_was_checked(lab):
     assert all(text.startswith("AssertionError: the block could not be checked") for text in empty)
 
 
+def test_no_assertion_passes_a_timer_whose_reads_could_not_be_paired(lab):
+    (text,) = said(
+        lab,
+        """
+        times = {}
+        with kerntime.check() as report:
+            times.setdefault(len(times), time.perf_counter())
+            a @ a
+            times.setdefault(len(times), time.perf_counter())
+            json.dumps(times)
+        say([failure(report.assert_no_finding), [note["kind"] for note in report.json["notes"]]])""",
+    )
+    assert "unpaired-reads" in text[1] and text[0].startswith("AssertionError: the block could not be checked")
+
+
 def test_no_assertion_passes_without_gpu_times(lab):
     lab.environment["KERNTIME_CUPTI"] = "none"
     (text,) = said(lab, "with kerntime.check() as report: a @ a\nsay(failure(report.assert_no_finding))")

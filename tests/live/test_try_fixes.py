@@ -180,7 +180,7 @@ def test_a_program_with_nothing_to_fix_runs_once(lab):
     run, trial = try_fixes(lab, "nothing_to_fix")
     assert journal(lab, "waits") == [1]
     assert (trial["same_output"], trial["before_ns"], trial["after_ns"]) == (None, None, None)
-    assert "no redundant wait" in run.notes["no-trial"]
+    assert "no finding has one" in run.notes["no-trial"]
 
 
 def test_a_suppressed_wait_is_not_tried(lab):

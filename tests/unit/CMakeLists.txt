@@ -15,11 +15,26 @@ set_source_files_properties(rule_table_test.cpp PROPERTIES
 
 set_source_files_properties(renaming_test.cpp PROPERTIES COMPILE_DEFINITIONS KERNTIME_CHECKOUT="${PROJECT_SOURCE_DIR}")
 
+set_source_files_properties(why_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS KERNTIME_PROFILES="${PROJECT_SOURCE_DIR}/tests/recordings/profiles")
+
 set(cubin ${CMAKE_CURRENT_BINARY_DIR}/sample.cubin)
 set(children ${CMAKE_CURRENT_BINARY_DIR}/children.cubin)
 set_source_files_properties(measure/cubin_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "KERNTIME_SAMPLE_CUBIN=\"${cubin}\";KERNTIME_CHILDREN_CUBIN=\"${children}\"")
+set(instructions ${CMAKE_CURRENT_BINARY_DIR}/instructions_)
+set_source_files_properties(measure/sass_test.cpp PROPERTIES COMPILE_DEFINITIONS KERNTIME_INSTRUCTIONS="${instructions}")
 if(KERNTIME_HAS_PROBE)
+  set(architectures 75 86 90)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 120)
+  endif()
+  foreach(each IN LISTS architectures)
+    add_custom_command(OUTPUT ${instructions}${each}.cubin DEPENDS measure/instructions.cu VERBATIM
+      COMMAND ${KERNTIME_NVCC} --cubin -lineinfo -arch=sm_${each} ${CMAKE_CURRENT_SOURCE_DIR}/measure/instructions.cu
+        -o ${instructions}${each}.cubin)
+    target_sources(kerntime_unit_tests PRIVATE ${instructions}${each}.cubin)
+  endforeach()
   add_custom_command(OUTPUT ${cubin} DEPENDS measure/sample.cu VERBATIM
     COMMAND ${KERNTIME_NVCC} --cubin -arch=sm_90 ${CMAKE_CURRENT_SOURCE_DIR}/measure/sample.cu -o ${cubin})
   add_custom_command(OUTPUT ${children} DEPENDS measure/children.cu VERBATIM

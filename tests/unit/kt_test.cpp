@@ -40,7 +40,7 @@ void each_field(T& row, Visit& visit) {
   } else if constexpr (kIsAny<T, Graph>) {
     auto& [a, b, c, d, e] = row;
     all(a, b, c, d, e);
-  } else if constexpr (kIsAny<T, Activity, Reading>) {
+  } else if constexpr (kIsAny<T, Activity, Reading, Conflict>) {
     auto& [a, b, c, d, e, f] = row;
     all(a, b, c, d, e, f);
   } else if constexpr (kIsAny<T, Subtraction>) {
@@ -60,9 +60,9 @@ void each_field(T& row, Visit& visit) {
     all(a, b, c, d, e, f, g, h, i, j, k);
   } else if constexpr (kIsAny<T, Trace>) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae, af, ag, ah,
-           ai, aj, ak, al, whole_sources, imported, inferred] = row;
+           ai, aj, ak, al, am, whole_sources, imported, inferred] = row;
     all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad, ae, af, ag, ah,
-        ai, aj, ak, al);
+        ai, aj, ak, al, am);
   } else if constexpr (requires { row.emplace_back(); }) {
     for (auto& element : row) each_field(element, visit);
   } else {
@@ -135,6 +135,9 @@ Trace busy_trace(int launches = 70) {
   trace.source_files.add({"program.cu", 7});
   trace.subtractions.add({read, read, 1, 2, 3, true, false});
   trace.clock_uses.add({read, ReadUse::lost});
+  const CallId launch(
+      static_cast<std::size_t>(std::ranges::find(trace.calls, CallKind::launch, &Call::kind) - trace.calls.begin()));
+  trace.conflicts.add({launch, launch, 64, true, false, true});
   trace.coverage.add({Aspect::host_accesses, 1ms, 2ms});
   trace.notices.add({NoticeKind::missed_entry, 3ms, 4, TextId(0)});
   return trace;

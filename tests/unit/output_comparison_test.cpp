@@ -32,6 +32,16 @@ std::optional<bool> same(const Runs& plain, const Runs& fixed) { return compare_
 
 TEST(CompareOutcomes, EqualOutputIsTheSame) { EXPECT_EQ(same(always("sum 42\n"), always("sum 42\n")), true); }
 
+TEST(CompareOutcomes, TheLargestChangeIsOfAPrintedNumberOrOfASampleButNeverOfATime) {
+  Runs plain = always("took 10 ms, sum=200.0\n");
+  Runs fixed = always("took 5 ms, sum=199.0\n");
+  EXPECT_EQ(compare_outcomes(plain, fixed).largest_change, 0.005);
+  plain.front().samples["copy"] = {0, -4};
+  fixed.front().samples["copy"] = {1, -4};
+  EXPECT_EQ(compare_outcomes(plain, fixed).largest_change, 0.25);
+  EXPECT_EQ(compare_outcomes(always("ok\n"), always("ok\n")).largest_change, std::nullopt);
+}
+
 TEST(CompareOutcomes, OneChangedWordInOneRunIsADifferenceAndIsQuoted) {
   const Comparison result = compare_outcomes(always("sum 42\n"), printing({"sum 42\n", "sum 41\n", "sum 42\n"}));
   EXPECT_EQ(result.same, false);

@@ -57,6 +57,57 @@ TextEdits remove_before_copy(const SourceText& file, std::uint32_t line) {
   return remove_wait(file, line, &cover);
 }
 
+TEST(Patch, PinsABufferRoundALoopThatKeepsIt) {
+  const std::string copy = "  @cudaMemcpy(d, h.data(), n * sizeof(int), cudaMemcpyHostToDevice);\n";
+  const auto loop = [&](const char* more) { return "for (int i = 0; i < 9; ++i) {\n" + copy + more + "}"; };
+  expect_edits(
+      Grammar::cpp,
+      {{loop("  h[0] = i;\n"),
+        "cudaHostRegister((void*)h.data(), n * sizeof(int), cudaHostRegisterDefault);\nfor (int i = 0; i < 9; ++i) {\n"
+        "  cudaMemcpy(d, h.data(), n * sizeof(int), cudaMemcpyHostToDevice);\n  h[0] = "
+        "i;\n}\ncudaHostUnregister((void*)h.data());"},
+       {loop("  h.resize(i);\n"), kDeclined},
+       {loop("  n *= 2;\n"), kDeclined},
+       {loop("  std::swap(h, g);\n"), kDeclined},
+       {loop("  if (i) return 1;\n"), kDeclined},
+       {loop("  cudaMemcpyAsync(e, h.data(), 4, cudaMemcpyHostToDevice);\n"), kDeclined},
+       {"for (int i = 0; i < 9; ++i) {\n  std::vector<int> h(n);\n" + copy + "}", kDeclined},
+       {"for (int i = 0; i < 9; ++i) {\n  @cudaMemcpy(d, h + i, 4, cudaMemcpyHostToDevice);\n}", kDeclined},
+       {copy, kDeclined}},
+      pin_round_loop);
+}
+
+TEST(Patch, PrefetchesTheArgumentsWhoseSizeTheFunctionShows) {
+  const std::string made = "cudaMallocManaged(&a, n * 4);\n";
+  expect_edits(Grammar::cpp,
+               {{made + "@k<<<1, 1, 0, s>>>(a, n);",
+                 "cudaMallocManaged(&a, n * 4);\n#if CUDART_VERSION >= 13000\ncudaMemPrefetchAsync(a, n * 4, "
+                 "{cudaMemLocationTypeDevice, 0}, 0, s);\n"
+                 "#else\ncudaMemPrefetchAsync(a, n * 4, 0, s);\n#endif\nk<<<1, 1, 0, s>>>(a, n);"},
+                {made + "n *= 2;\n@k<<<1, 1>>>(a);", kDeclined},
+                {made + "a = b;\n@k<<<1, 1>>>(a);", kDeclined},
+                {made + "cudaSetDevice(1);\n@k<<<1, 1>>>(a);", kDeclined},
+                {made + "@if (n) k<<<1, 1>>>(a);", kDeclined},
+                {"{ int n = 1; " + made + "}\n@k<<<1, 1>>>(a);", kDeclined},
+                {"@k<<<1, 1>>>(a);", kDeclined}},
+               [](const SourceText& file, std::uint32_t line) { return prefetch_before_launch(file, line, true); });
+}
+
+TEST(Patch, ANewShapeCoversAnyInputThatTheOldOneDid) {
+  const auto to = [](measure::LaunchShape best) {
+    return [=](const SourceText& file, std::uint32_t line) {
+      return reshape_launch(file, line, {{1000, 1, 1}, {32, 1, 1}}, best);
+    };
+  };
+  expect_edits(Grammar::cpp,
+               {{"@k<<<1000, 32>>>();", "k<<<125, 256>>>();"},
+                {"@k<<<(n + 31) / 32, 32, 0, s>>>();",
+                 "k<<<(unsigned)((dim3((n + 31) / 32).x * 1ull * dim3(32).x + 255) / 256), 256, 0, s>>>();"}},
+               to({{125, 1, 1}, {256, 1, 1}}));
+  expect_edits(Grammar::cpp, {{"@k<<<grid, block>>>();", "k<<<16, 256>>>();"}}, to({{16, 1, 1}, {256, 1, 1}}));
+  expect_edits(Grammar::cpp, {{"@k<<<grid, block>>>();", kDeclined}}, to({{100, 1, 1}, {256, 1, 1}}));
+}
+
 TEST(Patch, RemovesAWaitAndNothingElse) {
   expect_edits(Grammar::cpp,
                {{"a();\n@  cudaDeviceSynchronize();  // wait\nb();", "a();\nb();"},

@@ -131,8 +131,6 @@ std::vector<std::string> differences_between(const KernelCase& a, const KernelCa
   note_counter("DRAM megabytes", dram(a), dram(b), 1);
   note_counter("sectors per request", a.counters.sectors_per_request(), b.counters.sectors_per_request(), 0);
   note_counter("instructions", a.counters.instructions, b.counters.instructions, 0);
-  found.push_back("A is " + a.bound());
-  found.push_back("B is " + b.bound());
   return found;
 }
 

@@ -147,19 +147,7 @@ class Surveyor {
     found.target.stands_for_others = found.launches > 1;
     found.by_library = !chosen.graph_launch && sites_.is_placed(chosen.call) && !sites_.origin(chosen.call).direct &&
                        !sites_.origin(chosen.call).api.empty();
-    found.obstacle = obstacle_to(chosen.call);
-  }
-
-  [[nodiscard]] std::string obstacle_to(CallId launch) const {
-    if (first_share_ < launch) return "the program shares memory or events with another process";
-    if (trace_.calls[launch].kind == CallKind::launch_graph) return "";
-    for (const Argument& argument : trace_.arguments_of(trace_.calls[launch])) {
-      if (argument.access == Access::polled && argument.allocation &&
-          is_host_visible(trace_.allocations[argument.allocation].memory)) {
-        return "it has a volatile pointer to host memory, so it may wait for the host";
-      }
-    }
-    return "";
+    if (first_share_ < chosen.call) found.obstacle = "the program shares memory or events with another process";
   }
 
   const Trace& trace_;
@@ -193,10 +181,6 @@ Time first_cuda_call(const Trace* trace) {
 }  // namespace
 
 std::string KernelCase::name() const { return is_range() ? range : short_name(signature); }
-
-std::string KernelCase::bound() const {
-  return counters.known ? what_bounds(counters, replayed.median, replayed.floor, facts.waves) : "";
-}
 
 bool KernelCase::is_same_as(const KernelCase& other) const {
   const auto identity = [](const KernelCase& of) {

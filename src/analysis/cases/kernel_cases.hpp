@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/results.hpp"
+#include "analysis/why/explanation.hpp"
 #include "wire/replay.hpp"
 
 namespace kerntime {
@@ -26,7 +27,8 @@ struct KernelCase {
   measure::Timing in_place;  // no samples, if there were no GPU times
 
   bool by_library = false;
-  bool varies = false;  // its launches differ so much in length that no one of them stands for all
+  bool shares_its_line = false;  // with another case
+  bool varies = false;           // its launches differ so much in length that no one of them stands for all
 
   // The launch to replay: the first, whose input no repeat has changed, unless that is far shorter than is usual.
   std::size_t chosen = 0;
@@ -37,6 +39,7 @@ struct KernelCase {
   measure::Timing replayed;
   wire::KernelFacts facts;
   measure::Counters counters;
+  Explanation why;
   measure::Rates rates;  // of the work that the user stated
   std::uint64_t spilled_bytes = 0;
   bool out_of_memory = false;
@@ -49,7 +52,6 @@ struct KernelCase {
     return is_known ? static_cast<double>(launches) * std::max(replayed.median - in_place.median, 0.0) : 0;
   }
   [[nodiscard]] std::string name() const;
-  [[nodiscard]] std::string bound() const;                       // "bound by ...", or empty without counters
   [[nodiscard]] bool is_same_as(const KernelCase& other) const;  // in another run of the same program
 };
 

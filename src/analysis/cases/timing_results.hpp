@@ -21,6 +21,7 @@ struct BenchResults {
   Selection selection;
   double kernel_time = 0;  // of all the program's launches, in place
   bool sustained = false;
+  bool lists_counters = false, lists_causes = false;
 };
 
 struct TuneResults : BenchResults {

@@ -19,6 +19,7 @@ struct ManagedPageFaults {
   CallName kernel;
   Time stalled{}, time{};  // of the line's launches that fault
   std::uint64_t bytes = 0;
+  std::size_t launches = 0;  // all of the line's
 };
 
 struct ManySmallCopies {

@@ -13,6 +13,7 @@ struct LineLosses {
   CallId example;
   std::size_t count = 0;
   std::vector<Loss> losses;
+  std::vector<CallId> calls;  // that a remedy would apply to
 
   void add(CallId call, Span span, Time lost) {
     example = std::min(example, call);
@@ -23,13 +24,14 @@ struct LineLosses {
     return total(losses, [](const Loss& loss) { return loss.lost; }).value_or(Time(0));
   }
 
-  [[nodiscard]] Finding finding(const Facts& facts, AnyEvidence evidence) const {
+  [[nodiscard]] Finding finding(const Facts& facts, AnyEvidence evidence, Remedy remedy = {}) const {
     return {.evidence = evidence_of(std::move(evidence)),
             .certain = !facts.trace.is_attributed(example),
             .place = facts.sites.place(example),
             .count = count,
             .cost = sum(),
             .losses = losses,
+            .edit = {.remedy = std::move(remedy)},
             .predicted_gain = sum()};
   }
 };

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "analysis/fixes/remedies.hpp"
 #include "analysis/rules/cost_shared.hpp"
 
 namespace kerntime::rules {
@@ -77,9 +78,10 @@ Findings default_stream_serialises(const Facts& facts) {
   Findings findings;
   for (const auto& [site, line] : lines) {
     if (line.count < kFewestPartings) continue;
-    findings.push_back(
-        line.finding(facts, DefaultStreamSerialises{facts.sites.name(line.before, line.example),
-                                                    facts.sites.name(line.after, line.example), line.count}));
+    findings.push_back(line.finding(facts,
+                                    DefaultStreamSerialises{facts.sites.name(line.before, line.example),
+                                                            facts.sites.name(line.after, line.example), line.count},
+                                    in_own_stream(facts, line.example)));
     findings.back().certain = false;  // the kernels may share what no argument points to
   }
   return findings;

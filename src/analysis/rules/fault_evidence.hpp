@@ -14,6 +14,7 @@ struct MissingSync {
   bool writes = false;
   CallName other;
   bool other_is_kernel = false, other_writes = false, other_is_first = false, other_is_staged = false;
+  std::uint64_t bytes = 0;       // that both were seen to touch, if they were watched
   std::optional<Time> too_soon;  // by how much they overlapped in this run
   Framework framework;
 

@@ -1,3 +1,4 @@
+#include "analysis/fixes/remedies.hpp"
 #include "analysis/rules/shared.hpp"
 #include "resolve/semantics.hpp"
 
@@ -35,6 +36,7 @@ Edit unblock(const Facts& facts, CallId example) {
       edit.unblocked.push_back(allocated_by[call.about<Allocation>()]);
     }
   }
+  if (trace.calls[example].kind == CallKind::free) edit.remedy = with_memory_kept(trace, edit.unblocked);
   return edit;
 }
 

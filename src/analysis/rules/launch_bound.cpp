@@ -1,5 +1,6 @@
 #include <map>
 
+#include "analysis/fixes/remedies.hpp"
 #include "analysis/fixes/stakes.hpp"
 #include "analysis/rules/shared.hpp"
 
@@ -29,6 +30,7 @@ Findings launch_bound(const Facts& facts) {
   for (const auto& [site, all] : by_site) {
     // A framework sets a model up with bursts of small kernels, which matter only if they are much of all its work.
     if (facts.sites.origin(all.usual).through_framework && all.lost * 10 < working) continue;
+    edits[site].remedy = all.round_trips == 0 ? as_graphs(facts, edits[site].graphed) : Remedy();
     findings.push_back({
         .evidence =
             evidence_of(LaunchBound{all.kernels, all.gpu_busy, all.launching, all.span.length(), all.round_trips,

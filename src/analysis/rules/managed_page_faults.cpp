@@ -55,17 +55,24 @@ Findings managed_page_faults(const Facts& facts) {
     FaultingLine& line = lines[facts.sites.site(work.call)];
     line.add(work.call, own, faults.within(own));
     ++line.count;
+    line.calls.push_back(work.call);
     line.time += work.end - work.start;
     line.runs.push_back(own);
     line.ran_alone &= counted_until <= work.start && (at + 1 == stalled.size() || work.end <= stalled[at + 1]->start);
     counted_until = own.end;
   }
+  std::map<SiteId, std::size_t> launches;
+  for (const CallId id : ids(trace.calls)) {
+    if (trace.calls[id].kind == CallKind::launch) ++launches[facts.sites.site(id)];
+  }
   Findings findings;
   for (const auto& [site, line] : lines) {
     if (line.sum() < std::max(kLeastStall, line.time / 2) || !facts.sites.is_placed(line.example)) continue;
     Finding& finding = findings.emplace_back(
-        line.finding(facts, ManagedPageFaults{facts.sites.what(line.example), line.sum(), line.time,
-                                              bytes_brought_in(trace, united(line.runs))}));
+        line.finding(facts,
+                     ManagedPageFaults{facts.sites.what(line.example), line.sum(), line.time,
+                                       bytes_brought_in(trace, united(line.runs)), launches[site]},
+                     {Remedy::Kind::prefetch, line.calls}));
     finding.certain &= line.ran_alone;
     finding.predicted_gain.reset();  // a prefetch moves the same pages, at a rate that the run does not show
   }

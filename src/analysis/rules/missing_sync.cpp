@@ -35,10 +35,11 @@ Finding race_finding(const Facts& facts, const Race& race) {
                           .other_writes = race.other.writes,
                           .other_is_first = other < access,
                           .other_is_staged = is_staged_upload(facts.trace, facts.trace.calls[other]),
+                          .bytes = race.bytes,
                           .too_soon = overlap_of(facts, access, other, by),
                           .framework = facts.sites.framework(access, other)};
   return {.evidence = evidence_of(found),
-          .certain = !found.other_is_kernel && by != By::kernel,
+          .certain = race.bytes != 0 || (!found.other_is_kernel && by != By::kernel),
           .place = facts.sites.place(access)};
 }
 
@@ -63,7 +64,8 @@ const Rule MissingSync::kRule{
     .severity = Severity::error,
     .title = "Memory is used while GPU work may use it",
     .meaning =
-        "A copy, a memset, or under --watch-memory the host, uses memory that unordered GPU work also uses, and one of "
+        "A copy, a memset, or under --watch-memory a kernel or the host, uses memory that unordered GPU work also "
+        "uses, and one of "
         "them writes.",
     .help = "Wait for that work first, or order the two with an event.",
     .line = "the access",

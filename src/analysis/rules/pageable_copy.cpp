@@ -1,6 +1,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/fixes/remedies.hpp"
 #include "analysis/rules/cost_shared.hpp"
 
 namespace kerntime::rules {
@@ -94,6 +95,7 @@ Findings pageable_copy(const Facts& facts) {
     line.rounds += is_new_round || line.count == 0 ? 1 : 0;
     line.ends_a_timer |= !copy.is_upload && with_kernels.within(in_call) > Time(0);
     ++line.count;
+    line.calls.push_back(copy.call);
     line.bytes += copy.bytes;
     line.time += copy.gpu.length();
     const Time once_pinned(std::llround(static_cast<double>(copy.bytes) / rate * 1e9));
@@ -104,8 +106,10 @@ Findings pageable_copy(const Facts& facts) {
     const bool is_repeated = line.rounds >= kFewestRepeats;
     // hidden-sync's fix pins the memory too, so the copy's rate is worth a finding only where it is the larger loss.
     if (line.sum() <= hidden[site] || !(is_repeated || line.ends_a_timer)) continue;
-    findings.push_back(line.finding(facts, PageableCopy{line.count, line.bytes, line.time, rate, is_measured,
-                                                        facts.sites.framework(line.example, line.example)}));
+    findings.push_back(line.finding(facts,
+                                    PageableCopy{line.count, line.bytes, line.time, rate, is_measured,
+                                                 facts.sites.framework(line.example, line.example)},
+                                    pinned(facts.trace, line.calls)));
   }
   return findings;
 }

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "analysis/fixes/remedies.hpp"
 #include "analysis/rules/cost_shared.hpp"
 #include "base/names.hpp"
 
@@ -63,6 +64,7 @@ Findings setup_in_loop(const Facts& facts) {
     } else if (is_frameworks(facts, id, CallKind::allocate)) {
       line = emptied_cache;
     }
+    if (line != nullptr && line->thing <= Thing::cache) line->calls.push_back(id);
     // The first round's stays.
     if (line != nullptr && line->count > 1) line->add(line->example, span_of(call), facts.timeline.idle(span_of(call)));
   }
@@ -70,7 +72,8 @@ Findings setup_in_loop(const Facts& facts) {
   for (const auto& [site, line] : lines) {
     if (line.count < kFewestSetUps || line.frees_wait || line.freed * 2 < line.made) continue;
     findings.push_back(
-        line.finding(facts, SetupInLoop{line.thing, facts.sites.origin(line.example).api, line.count, line.sum()}));
+        line.finding(facts, SetupInLoop{line.thing, facts.sites.origin(line.example).api, line.count, line.sum()},
+                     with_memory_kept(trace, line.calls)));
   }
   return findings;
 }

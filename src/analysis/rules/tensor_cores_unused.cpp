@@ -32,7 +32,8 @@ Findings tensor_cores_unused(const Facts& facts) {
       std::ranges::max_element(lines, {}, [](const auto& line) { return line.second.first; })->second.second;
   return {{.evidence = evidence_of(TensorCoresUnused{std::min(all, busy), busy, facts.sites.framework(call, call)}),
            .place = facts.sites.place(call),
-           .count = count}};
+           .count = count,
+           .edit = {.remedy = {Remedy::Kind::tf32}}}};
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include "analysis/notes.hpp"
 #include "analysis/order/self_check.hpp"
 #include "analysis/summaries/summaries.hpp"
+#include "analysis/waits/doubts.hpp"
+#include "analysis/waits/races.hpp"
 #include "analysis/waits/shared_pointers.hpp"
 #include "base/cuda_errors.hpp"
 #include "base/names.hpp"
@@ -60,6 +62,10 @@ RunNote note_on(const Trace& trace, const Notice& notice) {
     case NoticeKind::launches_from_gpu: return {NoteKind::launches_from_gpu};
     case NoticeKind::migrations_absent: return {NoteKind::migrations_absent, {text}};
     case NoticeKind::sampling_refused: return {NoteKind::sampling_refused, {text}};
+    case NoticeKind::kernels_unwatched:
+      return {notice.count != 0 ? NoteKind::unwatched_kernels : NoteKind::unwatched_for_waits,
+              {text},
+              {static_cast<std::int64_t>(notice.count)}};
     case NoticeKind::unknown_python: break;
   }
   return {NoteKind::unknown_python, {text}};
@@ -178,6 +184,22 @@ void note_host_memory(const Facts& facts, Results& results) {
     add_note(results, {NoteKind::unwatched_memory});
 }
 
+void note_possible_races(const Facts& facts, Results& results) {
+  if (facts.trace.notice(NoticeKind::kernels_unwatched) == nullptr) {
+    const CallId launch = std::min(first_with_shared_pointer(facts), first_unordered_in_a_framework(facts));
+    if (launch) add_note(results, {.kind = NoteKind::shared_pointer, .call = facts.sites.where(launch, {})});
+  }
+  std::set<Weight> noted = {Weight::race, Weight::ordered};
+  for (const Conflict& conflict : facts.trace.conflicts) {
+    const Weight weight = weigh(facts, conflict);
+    if (!facts.sites.is_placed(conflict.second) || !noted.insert(weight).second) continue;
+    add_note(results,
+             {.kind = weight == Weight::may_signal ? NoteKind::signalling_kernels : NoteKind::ordered_by_chance,
+              .numbers = {pause_between(facts, conflict).count()},
+              .call = facts.sites.where(conflict.second, {})});
+  }
+}
+
 }  // namespace
 
 void add_counts_and_notes(const Facts& facts, Results& results) {
@@ -202,8 +224,7 @@ void add_counts_and_notes(const Facts& facts, Results& results) {
   note_script(facts, results);
   note_calls(facts, results);
   note_host_memory(facts, results);
-  if (const CallId launch = first_with_shared_pointer(facts))
-    add_note(results, {.kind = NoteKind::shared_pointer, .call = facts.sites.where(launch, {})});
+  note_possible_races(facts, results);
 }
 
 }  // namespace kerntime

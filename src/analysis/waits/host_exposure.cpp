@@ -6,8 +6,9 @@
 
 namespace kerntime {
 
-HostExposure::HostExposure(const Program& program)
+HostExposure::HostExposure(const Program& program, Kernels kernels)
     : program_(program),
+      kernels_(kernels),
       watched_(trace_.allocations.size(), program.sees(Sight::host_accesses)),
       watched_work_(trace_.streams.size()),
       exposed_(trace_.streams.size()),
@@ -39,6 +40,14 @@ HostExposure::HostExposure(const Program& program)
   }
 }
 
+bool HostExposure::stays_on_gpu(const Call& launch) const {
+  const auto is_on_gpu = [&](const Argument& argument) {
+    return argument.allocation && !is_host_visible(trace_.allocations[argument.allocation].memory);
+  };
+  return launch.has(CallFlag::stays_on_gpu) ||
+         (kernels_ == Kernels::as_given && std::ranges::all_of(trace_.possible_pointers_of(launch), is_on_gpu));
+}
+
 bool HostExposure::hands_over_host_pointer(CallId id) const {
   return trace_.calls[id].has(CallFlag::host_pointer) && !program_.sites.origin(id).stray_addresses;
 }
@@ -62,7 +71,7 @@ void HostExposure::follow(CallId id) {
   if (!is_submission(trace_, call)) return;
   if (const std::optional<Reason> reason = exposure_of(call, id)) exposed_[call.stream] = {id, *reason};
   if (!program_.sees(Sight::host_accesses)) return;
-  if (is_launch(call)) watched_work_[call.stream].last_launch = id;
+  if (is_launch(call) && !stays_on_gpu(call)) watched_work_[call.stream].last_launch = id;
   if (call.kind == CallKind::copy || call.kind == CallKind::memset) watched_work_[call.stream].transfers.push_back(id);
 }
 
@@ -132,7 +141,8 @@ std::optional<Reason> HostExposure::exposure_of(const Call& call, CallId id) con
   if (!is_launch(call)) return std::nullopt;
   if (call.kind == CallKind::launch_graph && trace_.graphs[call.about<Graph>()].touches_host)
     return Reason{Purpose::host_copy, id};
-  // A kernel's accesses are not visible, so it may touch any host-visible memory; on some systems, even malloc's.
+  if (stays_on_gpu(call)) return std::nullopt;
+  // Any other kernel may touch any host-visible memory; on some systems, even malloc's.
   if (!visible_.empty()) return Reason{Purpose::host_memory, visible_.begin()->second};
   const bool strays =
       std::ranges::any_of(trace_.arguments_of(call), [](const Argument& argument) { return !argument.allocation; });

@@ -12,7 +12,7 @@ namespace kerntime {
 
 class HostExposure {
  public:
-  explicit HostExposure(const Program& program);
+  HostExposure(const Program& program, Kernels kernels);
 
   // Call it on every call, in order.
   void follow(CallId id);
@@ -37,6 +37,7 @@ class HostExposure {
   };
 
   void add_alive(ThreadId thread);
+  [[nodiscard]] bool stays_on_gpu(const Call& launch) const;
   [[nodiscard]] bool hands_over_host_pointer(CallId id) const;
   [[nodiscard]] std::optional<Reason> exposure_of(const Call& call, CallId id) const;
 
@@ -46,6 +47,7 @@ class HostExposure {
 
   const Program& program_;
   const Trace& trace_ = program_.trace;
+  Kernels kernels_;
   Table<Allocation, bool> watched_;
   Table<Stream, Watched> watched_work_;
   std::map<AllocationId, CallId> visible_;  // live, host-visible and not watched

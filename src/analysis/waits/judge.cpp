@@ -18,12 +18,13 @@ constexpr Time kLongestIdleWait = std::chrono::microseconds(200);
 
 class Judge {
  public:
-  Judge(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers, std::size_t widest)
+  Judge(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers, std::size_t widest,
+        Kernels kernels)
       : program_(program),
         timeline_(timeline),
         streams_(trace_, Ordering::certain, widest),
         possible_(trace_, Ordering::possible, widest),
-        exposure_(program),
+        exposure_(program, kernels),
         unseen_(trace_),
         timer_edge_(trace_.calls.size()) {
     for (const Timer& timer : timers) {
@@ -232,8 +233,8 @@ class Judge {
 }  // namespace
 
 std::vector<JudgedWait> judge_waits(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers,
-                                    std::size_t widest) {
-  return Judge(program, timeline, timers, widest).judge();
+                                    std::size_t widest, Kernels kernels) {
+  return Judge(program, timeline, timers, widest, kernels).judge();
 }
 
 }  // namespace kerntime

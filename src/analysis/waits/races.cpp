@@ -206,11 +206,54 @@ class RaceFinder {
   CallId possible_wait_, flag_read_;  // the latest of each
 };
 
+// A race that the pointers have shown stays on its line, and gains the bytes.
+void add_watched_races(const Facts& facts, std::vector<Race>& races) {
+  const auto sites_of = [&](CallId a, CallId b) -> std::pair<SiteId, SiteId> {
+    return std::minmax(facts.sites.site(a), facts.sites.site(b));
+  };
+  std::map<std::pair<SiteId, SiteId>, std::size_t> known;
+  for (std::size_t i = 0; i < races.size(); ++i)
+    known.try_emplace(sites_of(races[i].access.call, races[i].other.call), i);
+  for (const Conflict& each : facts.trace.conflicts) {
+    if (weigh(facts, each) != Weight::race) continue;
+    const auto same = known.find(sites_of(each.first, each.second));
+    if (same == known.end()) {
+      races.push_back({{.call = each.second, .writes = each.second_writes},
+                       {.call = each.first, .writes = each.first_writes},
+                       each.bytes});
+    } else if (Race& race = races[same->second]; race.bytes == 0) {
+      const bool is_on_first = race.access.call < race.other.call;
+      race.bytes = each.bytes;
+      race.access.writes = is_on_first ? each.first_writes : each.second_writes;
+      race.other.writes = is_on_first ? each.second_writes : each.first_writes;
+    }
+  }
+}
+
 }  // namespace
+
+Time pause_between(const Facts& facts, const Conflict& conflict) {
+  const std::optional<Span> first = facts.timeline.on_gpu(conflict.first);
+  return first ? std::max(facts.trace.calls[conflict.second].enter - first->end, Time(0)) : Time(0);
+}
+
+Weight weigh(const Facts& facts, const Conflict& conflict) {
+  // Programs fill memory in the default stream, set other things up, and then use it in another stream. They work.
+  constexpr Time kSettingUp = std::chrono::milliseconds(1);
+  const Trace& trace = facts.trace;
+  if (facts.order.before(conflict.first, conflict.second) || trace.notice(NoticeKind::launch_blocking) != nullptr)
+    return Weight::ordered;
+  if (conflict.may_signal) return Weight::may_signal;
+  const bool by_default = trace.streams[trace.calls[conflict.first].stream].kind <= StreamKind::per_thread;
+  return by_default && pause_between(facts, conflict) > kSettingUp ? Weight::long_finished : Weight::race;
+}
 
 std::vector<Race> find_races(const Facts& facts) {
   const bool possible = facts.trace.streams.size() > 1 || facts.trace.covers(Aspect::host_accesses);
-  return possible && facts.sees(Sight::whole_order) ? RaceFinder(facts).find() : std::vector<Race>();
+  if (!possible || !facts.sees(Sight::whole_order)) return {};
+  std::vector<Race> races = RaceFinder(facts).find();
+  add_watched_races(facts, races);
+  return races;
 }
 
 }  // namespace kerntime

@@ -1,4 +1,5 @@
-// Kernels that could race with each other. What they do with their pointers is not seen, so this is no finding.
+// Kernels that could race with each other. Unless they were watched, what they do with their pointers is not seen, so
+// this is no finding.
 #pragma once
 
 #include "analysis/facts.hpp"

@@ -68,9 +68,12 @@ struct JudgedWait {
   CallId because;  // the call that relies on it, that covers it, or that makes it unjudgeable
 };
 
+// A kernel that was not watched may touch any memory, or is supposed to touch only what it is given.
+enum class Kernels : std::uint8_t { unknown, as_given };
+
 // In the order of the waits.
 std::vector<JudgedWait> judge_waits(const Program& program, const Timeline& timeline, const std::vector<Timer>& timers,
-                                    std::size_t widest = kWidestFrontier);
+                                    std::size_t widest = kWidestFrontier, Kernels kernels = Kernels::unknown);
 
 // Names the later wait that makes a redundant one so. Empty if that is the next run of the same line.
 CallName name_of_cover(const JudgedWait& run, const Sites& sites);

@@ -28,7 +28,7 @@ function figuresOf(finding) {
     ["Times", finding.count > 1 && withCommas(finding.count)],
     [finding.rule === "timer-includes-startup" ? "Would read at most" : "Would read", inWords(finding.would_read_ns)],
     ["Predicted gain", finding.gain_matters && inWords(finding.predicted_gain_ns)],
-    ["Measured gain", measured],
+    ["Measured gain", measured], ["Trial", finding.trial_remark],
   ]);
 }
 
@@ -80,8 +80,7 @@ function trialSection(trial) {
     : trial.same_output ? "the same, on this input" : `changed: ${trial.difference}`;
   const figures = facts([["Before", inWords(trial.before_ns)], ["After", inWords(trial.after_ns)],
     ["Gain", inWords(trial.gain_ns)], ["95% interval", interval(trial.gain_ci_ns, inWords)], ["Output", output]]);
-  const kept = trial.withdrawn.map(({where, withdrawn_because: because}) =>
-    el("p", "Keep ", el("code", where), `. It looked redundant, but without it ${because}.`));
+  const kept = trial.withdrawn.map(({where, trial_remark: why}) => el("p", "Keep ", el("code", where), `. ${why}`));
   const lines = trial.lines.map((line) =>
     el("div.source", ["before", "after"].map((when) => el("pre", el("span.line", when), line[when]))));
   return section("trial", "Trial", `${counted(trial.rounds, "run")} with the fixes, in turn with plain ones`,

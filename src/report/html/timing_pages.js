@@ -14,6 +14,20 @@ function kernelCard(of, ...content) {
     content);
 }
 
+// A kernel's causes, and its source with each line's share.
+function explanationOf({why, lines}) {
+  if (!why) return null;
+  const named = new Set(why.map(lineOf));
+  const causes = why.map((cause) => el("li", el("strong", `${percent(cause.share)} ${cause.cause}`),
+    cause.line !== null && [" at ", el("code", lineOf(cause))], `. ${cause.message}`, cause.fix && ` Fix: ${cause.fix}`));
+  const rows = lines.map((line, i) => [
+    line.file !== lines[i - 1]?.file && el("tr", el("th", {colspan: 3, scope: "rowgroup"}, fileName(line.file))),
+    el("tr", el("td.number", line.share >= 0.005 && [percent(line.share), shareBar(line.share)]),
+      el("td.number", named.has(lineOf(line)) ? el("strong", line.line) : line.line), el("td.code", el("code", line.source ?? ""))),
+  ]);
+  return [el("ul.causes", causes), rows.length > 0 && el("div.scrolls", el("table.rows.listing", el("tbody", rows)))];
+}
+
 function benchCard(of) {
   const peak = of.counters?.of_peak;
   return kernelCard(of,
@@ -24,7 +38,7 @@ function benchCard(of) {
       ["Occupancy", percent(of.occupancy)],
       ["Waves", of.waves?.toFixed(2)], ["DRAM", peak && percent(peak.dram)], ["SM", peak && percent(peak.sm)]]),
     distributions([samplesOf(of.replayed ? "replayed" : "in place", of)]),
-    of.in_place_because && el("p.muted", `Timed in place: ${of.in_place_because}.`), of.bound && el("p", of.bound));
+    of.in_place_because && el("p.muted", `Timed in place: ${of.in_place_because}.`), explanationOf(of));
 }
 
 function benchPage({report}) {
@@ -71,7 +85,8 @@ function compareCard(of) {
     facts([["Verdict", badge(of.verdict)], ["Output", of.output], ["B against A", of.ratio && change(of.ratio)],
       ["99% interval", interval(of.ci, (ratio) => change(ratio))], ["Pairs of runs", of.pairs > 0 && of.pairs]]),
     distributions([side("A", of.a), side("B", of.b, "second")]),
-    of.reasons.length > 0 && el("ul", of.reasons.map((reason) => el("li", reason))));
+    of.because && el("p", of.because), of.reasons.length > 0 && el("ul", of.reasons.map((reason) => el("li", reason))),
+    [["A", of.a], ["B", of.b]].map(([name, it]) => it.why && el("details", el("summary", `Inside ${name}`), explanationOf(it))));
 }
 
 function comparePage({report}) {

@@ -33,25 +33,31 @@ std::string remedy(const Shape& shape, std::int32_t result) {
 Wording wording(const MissingSync& of, const Finding& finding) {
   using By = MissingSync::By;
   const Spelling& words = spelling_in(of.framework);
-  const std::string other =
-      fmt::format("{} {}{}{} the same memory", capitalized(of.other), of.other_is_kernel ? "may " : "",
-                  of.other_writes ? "write" : "read", of.other_is_kernel ? "" : "s");
+  const bool is_presumed = of.other_is_kernel && of.bytes == 0;
+  const std::string other = fmt::format("{} {}{}{} the same {}", capitalized(of.other), is_presumed ? "may " : "",
+                                        of.other_writes ? "write" : "read", is_presumed ? "" : "s",
+                                        of.bytes != 0 ? counted(of.bytes, "byte") : "memory");
   const std::string overlap =
       of.too_soon ? fmt::format(" In this run, the {} {} too soon.",
                                 of.by != By::host ? "later one started" : "access came", in_words(*of.too_soon))
                   : "";
   if (of.by != By::host) {
     const char* work = of.by == By::kernel ? "launch" : (of.by == By::copy ? "copy" : "memset");
-    const char* verb = of.by == By::kernel ? "gets" : (of.writes ? "overwrites" : "reads");
+    const bool is_only_given = of.by == By::kernel && of.bytes == 0;
+    const char* verb = is_only_given ? "gets" : (of.writes ? "overwrites" : "reads");
+    const bool may_be_reused = of.framework == Framework::torch && of.writes && of.other_is_first;
     const bool is_on_its_way = of.other_is_staged && of.other_is_first;
     return {fmt::format("this {} {} memory that unordered GPU work {}", work, verb,
-                        of.other_writes && (!of.writes || of.by == By::kernel) ? "writes" : "uses"),
+                        of.other_writes && (!of.writes || is_only_given) ? "writes" : "uses"),
             other + " on another stream, and nothing orders the two." +
                 (is_on_its_way ? " A copy from pageable memory returns while its data is still on its way." : "") +
                 overlap,
             fmt::format("use one stream for both, or make {} wait with {} and {}.",
                         of.other_is_first ? fmt::format("this {}'s stream", work) : "that stream", words.record_event,
-                        words.join_streams)};
+                        words.join_streams) +
+                (may_be_reused ? " If this is a new tensor in a freed one's memory, call record_stream() on that one, "
+                                 "with the stream that uses it, before it is freed."
+                               : "")};
   }
   return {of.writes ? "the host overwrites memory that the GPU may still be using"
                     : "the host reads memory that the GPU may still be writing",

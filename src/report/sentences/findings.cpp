@@ -52,6 +52,27 @@ std::string with_interval(const Estimate& estimate) {
 
 std::string floor_in_words() { return fmt::format("under {}% or {}", kLeastPercent, in_words(kLeastGain)); }
 
+std::string trial_remark_on(const Finding& finding) {
+  if (finding.is_untried) {
+    return fmt::format(" This fix could not be tried from outside the program, so {}.",
+                       finding.predicted_gain ? "its gain is only predicted" : "its gain is not known");
+  }
+  if (finding.edit.remedy.kind != Remedy::Kind::tf32 || !finding.measured_gain) return "";
+  if (!finding.largest_change) return " The output has no numbers that would show what TF32 changes.";
+  return fmt::format(" The output then changed by up to {:.2g}%. Whether that will do is your choice.",
+                     *finding.largest_change * 100);
+}
+
+std::string why_withdrawn(const Finding& finding) {
+  const Difference& because = *finding.withdrawn_because;
+  if (finding.edit.remedy.kind == Remedy::Kind::none)
+    return fmt::format("It looked redundant, but without it {}.", clause_of(because));
+  return fmt::format("The fix for {} was tried, and {}{}.", finding.rule->name, clause_of(because),
+                     because.kind == Difference::Kind::no_gain && finding.measured_gain
+                         ? ": it gained " + with_interval(*finding.measured_gain)
+                         : "");
+}
+
 Wording wording_of(const Finding& finding) {
   Wording text =
       std::visit([&](const auto& evidence) { return rules::wording(evidence, finding); }, finding.evidence->of);
@@ -70,6 +91,7 @@ Wording wording_of(const Finding& finding) {
   }
   text.effect += prediction_for(finding);
   if (finding.measured_gain) text.effect += fmt::format(" Measured gain: {}.", with_interval(*finding.measured_gain));
+  text.effect += trial_remark_on(finding);
   return text;
 }
 

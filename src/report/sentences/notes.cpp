@@ -37,6 +37,10 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
     {NoteKind::unwatched_memory, "unwatched-memory",
      "The program has pinned or managed memory. Run with --watch-memory to catch host accesses that come too early, "
      "and to judge the waits that may protect it."},
+    {NoteKind::unwatched_for_waits, "unwatched-kernels", "Watching kernels might have settled some waits, but {0}."},
+    {NoteKind::ordered_by_chance, "ordered-by-chance",
+     "The work {0} uses memory that the default stream used, and nothing orders the two. It came {1} after that had "
+     "ended, so it is safe only while the GPU keeps that far ahead."},
     {NoteKind::sampling_refused, "no-samples",
      "The system does not permit samples of the host's stacks ({0}), so host work counts on the line of the next CUDA "
      "call. They need kernel.perf_event_paranoid at 2 or less, kernel.yama.ptrace_scope at 1 or less, and in Docker "
@@ -55,7 +59,7 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "No fix was tested: several processes use CUDA, and their reruns could not be matched."},
     {NoteKind::no_trial_of_part, "no-trial", "No fix was tested: the first run was not recorded to its end."},
     {NoteKind::no_fix_to_try, "no-trial",
-     "No fix was tested: there is no redundant wait to skip, and no clock read to put a wait before."},
+     "No fix was tested: no finding has one that can be made from outside the program."},
     {NoteKind::no_rerun, "no-trial", "No fix was tested: {0}."},
     {NoteKind::no_cuda, "no-cuda", "The program made no CUDA call, so there was nothing to check."},
     {NoteKind::no_cuda_in_file, "no-cuda", "{0} holds no CUDA call or GPU work, so there was nothing to check."},
@@ -132,8 +136,14 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "Some pinned memory could not be watched in full, so no wait is judged while it exists. Registered memory must be "
      "whole pages, writable, and not on the stack."},
     {NoteKind::shared_pointer, "shared-pointer",
-     "The launch {0} gets the same pointer as one on another stream, and nothing orders the two. kerntime cannot see "
-     "which bytes they touch, so whether they race was not checked."},
+     "The launch {0} may share memory with work on another stream, and nothing orders the two. Whether they race "
+     "was not checked. Run with --watch-memory, which sees the bytes that they touch."},
+    {NoteKind::unwatched_kernels, "unwatched-kernels",
+     "{1} that nothing orders against other streams could not be watched, and may race unseen: {0}."},
+    {NoteKind::signalling_kernels, "signalling-kernels",
+     "The work {0} shares bytes with unordered work on another stream. They have fences, atomics or volatile accesses, "
+     "by "
+     "which they may order themselves, so whether they race was not checked."},
     {NoteKind::window, "window",
      "This is only a part of the run. Findings hold for that part and are at most likely, and races were not checked."},
     {NoteKind::window_empty, "window", "The program gave the GPU no work in this part of the run."},
@@ -234,6 +244,7 @@ std::string worked_out_part(const RunNote& note, const Results& results) {
   switch (note.kind) {
     case NoteKind::unjudged_waits: return counted(number, "wait");
     case NoteKind::kernels_without_time: return counted(number, "kernel");
+    case NoteKind::unwatched_kernels:
     case NoteKind::launches_without_kernel: return counted(number, "launch");
     case NoteKind::trace_mended:
     case NoteKind::trace_damaged: return fmt::format("{} mended, {} skipped", with_commas(number), with_commas(second));
@@ -243,6 +254,7 @@ std::string worked_out_part(const RunNote& note, const Results& results) {
     case NoteKind::recovered_in_part: return note.names.back();
     case NoteKind::failed: return std::to_string(number);
     case NoteKind::signalled: return signal_in_words(number);
+    case NoteKind::ordered_by_chance:
     case NoteKind::gpu_records_yielded: return in_words(Time(number));
     case NoteKind::kernel_crashed:
       return fmt::format("{} reported that {}", capitalized(note.call),

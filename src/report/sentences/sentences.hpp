@@ -23,6 +23,8 @@ struct Wording {
 };
 
 Wording wording_of(const Finding& finding);
+std::string trial_remark_on(const Finding& finding);  // empty, or sentences after a space
+std::string why_withdrawn(const Finding& finding);
 
 std::string with_interval(const Estimate& estimate);
 std::string floor_in_words();  // "under 2% or 100 µs"

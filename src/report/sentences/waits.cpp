@@ -118,6 +118,7 @@ std::string clause_of(const Difference& difference) {
     case Difference::Kind::hang: return "the program did not finish in time";
     case Difference::Kind::data: return difference.now + " changed";
     case Difference::Kind::line_count: return "it printed a different number of lines";
+    case Difference::Kind::no_gain: return "the program was no faster";
     case Difference::Kind::line: break;
   }
   return fmt::format(R"(it printed "{}" in place of "{}")", difference.now, difference.before);

@@ -1,6 +1,7 @@
 // Graphs of kernels, which run in the order in which they were added. Each node depends on the one before.
 #include <cstring>
 #include <list>
+#include <utility>
 
 #include "simulator.hpp"
 
@@ -13,12 +14,26 @@ struct CUgraph_st {
   std::vector<CUgraphNode> nodes;
 };
 
+namespace {
+CUgraph captured = nullptr;
+}  // namespace
+
+bool simulator::capture(const CUDA_KERNEL_NODE_PARAMS& kernel) {
+  CUgraphNode node = nullptr;
+  return captured != nullptr && cuGraphAddKernelNode(&node, captured, nullptr, 0, &kernel) == CUDA_SUCCESS;
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): cuda.h names them in another style
 
 CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
   static auto& all = *new std::list<CUgraph_st>;
   *graph = &all.emplace_back();
   return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream /*stream*/, CUstreamCaptureMode /*mode*/) { return cuGraphCreate(&captured, 0); }
+CUresult cuStreamEndCapture(CUstream /*stream*/, CUgraph* graph) {
+  return *graph = std::exchange(captured, nullptr), CUDA_SUCCESS;
 }
 
 CUresult cuGraphClone(CUgraph* copy, CUgraph graph) {

@@ -46,7 +46,7 @@ std::uint64_t gpu_time = 0;
 CUresult sticky_error = CUDA_SUCCESS;
 bool hung = false;
 kerntime::sampling::Hold* held = nullptr;
-int running_device = 0;
+int running_device = 0, registered_ranges = 0;
 std::vector<std::function<void()>> deferred;
 
 template <class Out, class Value>
@@ -87,12 +87,14 @@ CUresult simulator::call(const char* entry, void* parameters, const std::functio
   return observer != nullptr ? static_cast<CUresult>(observer->call(entry, parameters, body)) : body(0);
 }
 
+int simulator::registered() { return registered_ranges; }
 bool simulator::has_cupti() { return observer != nullptr; }
 void simulator::work_unrecorded(std::uint64_t nanoseconds) { gpu_time += nanoseconds; }
 void simulator::hold_gpu(kerntime::sampling::Hold* hold) { held = hold; }
 
 CUresult simulator::run(CUfunction function, const Launch& launch, std::uint32_t correlation) {
   if (sticky_error != CUDA_SUCCESS) return sticky_error;
+  begin_launch(function);
   const std::uint64_t time = simulator::kEmptyKernel + function->body(launch);
   gpu_time += time;
   if (observer != nullptr) {
@@ -135,6 +137,8 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice /*device*/) {
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* out, CUdevice /*device*/) { return answer(out, &context); }
 CUresult cuCtxSetCurrent(CUcontext chosen) { return answer(&current, chosen); }
+CUresult cuCtxPushCurrent(CUcontext /*context*/) { return CUDA_SUCCESS; }
+CUresult cuCtxPopCurrent(CUcontext* out) { return answer(out, current); }
 CUresult cuCtxGetCurrent(CUcontext* out) { return answer(out, current); }
 CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, 0); }
 CUresult cuCtxGetId(CUcontext /*context*/, unsigned long long* id) { return answer(id, 1); }
@@ -164,6 +168,11 @@ CUresult cuMemFree(CUdeviceptr address) { return release(address); }
 CUresult cuMemFreeHost(void* address) { return release(reinterpret_cast<CUdeviceptr>(address)); }
 CUresult cuMemGetInfo(std::size_t* free, std::size_t* all) { return answer(all, *free = free_bytes()); }
 
+CUresult cuMemHostRegister(void* /*start*/, std::size_t /*bytes*/, unsigned /*flags*/) {
+  return ++registered_ranges, CUDA_SUCCESS;
+}
+CUresult cuMemHostUnregister(void* /*start*/) { return --registered_ranges, CUDA_SUCCESS; }
+
 CUresult cuMemHostAlloc(void** address, std::size_t bytes, unsigned /*flags*/) {
   return allocate(reinterpret_cast<CUdeviceptr*>(address), bytes, true);
 }
@@ -175,6 +184,19 @@ CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t bytes) {
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t bytes) {
   std::memcpy(reinterpret_cast<void*>(to), from, bytes);
+  return sticky_error;
+}
+
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream /*stream*/) {
+  return cuMemcpyDtoH(to, from, bytes);
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream /*stream*/) {
+  return cuMemcpyHtoD(to, from, bytes);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream /*stream*/) {
+  std::memset(reinterpret_cast<void*>(to), value, bytes);
   return sticky_error;
 }
 
@@ -235,7 +257,12 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction /*f
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
-                        unsigned bz, unsigned /*shared*/, CUstream /*stream*/, void** parameters, void** /*extra*/) {
+                        unsigned bz, unsigned /*shared*/, CUstream /*stream*/, void** parameters, void** extra) {
+  std::vector<void*> unpacked;
+  for (std::size_t i = 0, offset = 0; extra != nullptr && i < function->sizes.size(); offset += function->sizes[i++])
+    unpacked.push_back(static_cast<char*>(extra[1]) + offset);
+  if (extra != nullptr) parameters = unpacked.data();
+  if (simulator::capture({function, gx, gy, gz, bx, by, bz, 0, parameters})) return CUDA_SUCCESS;
   return run(function, {{gx, gy, gz}, {bx, by, bz}, parameters});
 }
 
@@ -245,7 +272,13 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
                         parameters});
 }
 
-CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return answer(stream, CU_STREAM_PER_THREAD); }
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+  return answer(stream, flags == CU_STREAM_DEFAULT ? reinterpret_cast<CUstream>(new char) : CU_STREAM_PER_THREAD);
+}
+
+CUresult cuStreamDestroy(CUstream /*stream*/) { return CUDA_SUCCESS; }
+CUresult cuStreamQuery(CUstream /*stream*/) { return sticky_error; }
+CUresult cuStreamSynchronize(CUstream /*stream*/) { return sticky_error; }
 CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent /*event*/, unsigned /*flags*/) { return CUDA_SUCCESS; }
 CUresult cuCtxWaitEvent(CUcontext /*context*/, CUevent /*event*/) { return CUDA_SUCCESS; }
 

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "wire/watch.hpp"
+
 namespace kerntime::sampling {
 struct Hold;
 }
@@ -45,6 +47,11 @@ void on_device(int device, const std::function<void()>& work);
 CUresult call(const char* entry, void* parameters, const std::function<CUresult(std::uint32_t correlation)>& body);
 CUresult run(CUfunction function, const Launch& launch, std::uint32_t correlation);
 
+void begin_launch(CUfunction function);  // and how the Sanitizer API does
+
+bool capture(const CUDA_KERNEL_NODE_PARAMS& kernel);  // whether a capture is open, and took it
+int registered();                                     // ranges of host memory
+
 // GPU work that leaves no record, such as a prefetch.
 void work_unrecorded(std::uint64_t nanoseconds);
 
@@ -53,6 +60,7 @@ void hold_gpu(kerntime::sampling::Hold* hold);
 
 // For a kernel's body to call.
 bool has_cupti();
+void touch(const void* start, std::size_t bytes, kerntime::wire::Touch kind);
 void fault();
 void hang();  // until the host calls let_go
 void let_go();
