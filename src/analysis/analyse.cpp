@@ -145,7 +145,7 @@ Results analyse(std::span<const Recording> recordings, std::span<const Suppressi
 void heed_trial(Results& results) {
   for (Finding& finding : results.findings) {
     if (!finding.measured_gain || !finding.stake || finding.stake->with_others) continue;
-    if (finding.measured_gain->value <= Time(0) || !matters(finding.measured_gain->high, finding.stake->whole))
+    if (finding.measured_gain->value < Time(0) || !matters(finding.measured_gain->high, finding.stake->whole))
       finding.severity = Severity::note;
     if (results.trial->before && matters(finding.measured_gain->low, *results.trial->before))
       finding.severity = finding.rule->severity;

@@ -220,12 +220,11 @@ def test_no_assertion_passes_a_timer_whose_reads_could_not_be_paired(lab):
     (text,) = said(
         lab,
         """
-        times = {}
+        import math
         with kerntime.check() as report:
-            times.setdefault(len(times), time.perf_counter())
+            start = time.perf_counter()
             a @ a
-            times.setdefault(len(times), time.perf_counter())
-            json.dumps(times)
+            math.dist([time.perf_counter()], [start])
         say([failure(report.assert_no_finding), [note["kind"] for note in report.json["notes"]]])""",
     )
     assert "unpaired-reads" in text[1] and text[0].startswith("AssertionError: the block could not be checked")

@@ -256,6 +256,7 @@ TEST(Floor, AClearMeasurementOverrulesThePrediction) {
   EXPECT_EQ(after_trial(0us, {10ms, 1ms, 19ms}), kWaitIsNote);
   EXPECT_EQ(after_trial(100us, {0ms, -1ms, 1ms}), kWaitIsNote);
   EXPECT_EQ(after_trial(100us, {0ms, -9ms, 9ms}), kWaitWarns);
+  EXPECT_EQ(after_trial(100us, {-1ms, -10ms, 8ms}), kWaitIsNote);  // a slow-down is never advised
 }
 
 TEST(Floor, TheTextFoldsAllSmallFindingsIntoOneNote) {
