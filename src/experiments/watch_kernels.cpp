@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 
 #include "analysis/waits/conflicts.hpp"
 #include "analysis/waits/doubts.hpp"
@@ -131,18 +132,28 @@ Table<Call, CallId> counterparts(const Trace& rerun, const Trace& first) {
 std::string carry_over(const Trace& rerun, const std::filesystem::path& plan, bool is_alike, Trace& first) {
   const Answers answers = read_answers(rerun, plan);
   const Table<Call, CallId> counterpart = counterparts(rerun, first);
-  std::string why;
-  for (const auto& [id, touched] : answers.launches) {
-    if (!counterpart[id]) why = "the rerun made them from other lines";
-    if (!touched.about.is_whole) why = "some use textures, the copy engine or more memory than can be followed";
-    if (!is_alike || !counterpart[id] || !touched.about.is_whole) continue;
-    first.calls[counterpart[id]].set(CallFlag::watched);
-    if (!touched.about.reaches_host) first.calls[counterpart[id]].set(CallFlag::stays_on_gpu);
-  }
+  std::set<CallId> with_unknown_partner;
   for (Conflict conflict : find_conflicts(rerun, answers.launches)) {
+    if (!counterpart[conflict.first] || !counterpart[conflict.second]) {
+      with_unknown_partner.insert({conflict.first, conflict.second});
+      continue;
+    }
     conflict.first = counterpart[conflict.first];
     conflict.second = counterpart[conflict.second];
-    if (conflict.first && conflict.second && conflict.first < conflict.second) first.conflicts.add(conflict);
+    if (conflict.second < conflict.first) {  // threads may take their turns in another order
+      std::swap(conflict.first, conflict.second);
+      std::swap(conflict.first_writes, conflict.second_writes);
+    }
+    first.conflicts.add(conflict);
+  }
+  std::string why;
+  for (const auto& [id, touched] : answers.launches) {
+    const bool is_matched = counterpart[id] && !with_unknown_partner.contains(id);
+    if (!is_matched) why = "the rerun made them, or work beside them, from other lines";
+    if (!touched.about.is_whole) why = "some use textures, the copy engine or more memory than can be followed";
+    if (!is_alike || !is_matched || !touched.about.is_whole) continue;
+    first.calls[counterpart[id]].set(CallFlag::watched);
+    if (!touched.about.reaches_host) first.calls[counterpart[id]].set(CallFlag::stays_on_gpu);
   }
   return answers.problem.empty() ? why : answers.problem;
 }

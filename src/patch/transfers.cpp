@@ -157,8 +157,15 @@ TextEdits pin_round_loop(const SourceText& file, std::uint32_t line) {
     return its[2].text() == given[2].text() &&
            (without_casts(its[0]).text() == buffer.text() || without_casts(its[1]).text() == buffer.text());
   };
+  // A function that gets the container itself may move its contents.
+  const bool is_in_container = std::ranges::any_of(all_within(buffer), is_call) || buffer.text().starts_with('&');
+  const auto hands_on_container = [&](Syntax node) {
+    return is_in_container && is_call(node) &&
+           std::ranges::any_of(arguments_of(node), [&](Syntax each) { return is_one_of(each, buffers); });
+  };
   for (const Syntax& node : all_within(loop.back())) {
-    if (may_change(node, names)) throw Declined{"the loop may change the buffer or its size"};
+    if (may_change(node, names) || hands_on_container(node))
+      throw Declined{"the loop may change the buffer or its size"};
     if (is_any_of(node.type(), {"return_statement", "goto_statement", "throw_statement"}))
       throw Declined{"the loop has another way out"};
     if (!is_runtime_call(node) || (is_copy(node) && is_like_it(node))) continue;

@@ -37,6 +37,13 @@ def test_a_race_between_kernels_has_both_lines_and_the_bytes(gpu):
     assert "writes the same 512 bytes" in " ".join(gpu.kerntime("report", "run.kt").stdout.split())
 
 
+def test_a_race_is_found_though_the_rerun_launches_in_another_order(gpu):
+    run = gpu.run("two_streams", "in_another_order_each_time", flags=WATCH)
+    assert run.places("missing-sync") == [marked("two_streams", "either")]
+    (finding,) = (each for each in run.findings if each["rule"] == "missing-sync")
+    assert "writes the same 1,024 bytes" in finding["detail"]
+
+
 def test_without_the_option_a_note_names_it(gpu):
     run = gpu.run("two_streams", "read_after_write")
     assert "--watch-memory" in run.notes["shared-pointer"] and not run.places("missing-sync")

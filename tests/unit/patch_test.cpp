@@ -68,6 +68,7 @@ TEST(Patch, PinsABufferRoundALoopThatKeepsIt) {
         "i;\n}\ncudaHostUnregister((void*)h.data());"},
        {loop("  h.resize(i);\n"), kDeclined},
        {loop("  n *= 2;\n"), kDeclined},
+       {loop("  read_next(h);\n"), kDeclined},
        {loop("  std::swap(h, g);\n"), kDeclined},
        {loop("  if (i) return 1;\n"), kDeclined},
        {loop("  cudaMemcpyAsync(e, h.data(), 4, cudaMemcpyHostToDevice);\n"), kDeclined},

@@ -5,22 +5,7 @@
 #include <chrono>
 #include <cstdio>
 
-const char* const kSpin = R"(
-.version 7.0
-.target sm_75
-.address_size 64
-.visible .entry spin(.param .u64 cycles) {
-  .reg .u64 %end, %now;
-  .reg .pred %more;
-  ld.param.u64 %end, [cycles];
-  mov.u64 %now, %clock64;
-  add.u64 %end, %end, %now;
-again:
-  mov.u64 %now, %clock64;
-  setp.lt.u64 %more, %now, %end;
-  @%more bra again;
-  ret;
-})";
+#include "spin_ptx.hpp"
 
 void* entry_point(const char* name) {
   void* found = nullptr;

@@ -1,4 +1,5 @@
 // Kernels on two streams that find their memory through a table, on the simulator. Every run adds a line to "runs".
+#include <filesystem>
 #include <fstream>
 
 #include "run_log.hpp"
@@ -56,12 +57,23 @@ void same_values() { both(kernel(kPlain, kChanged), kernel(kOther, kRewritten));
 void with_fences() { both(kernel(kFenced, kChanged), kernel(kFenced, kRead)); }
 void with_a_texture() { both(kernel(kPlain, kChanged), kernel("_Z8texturedPPi", kRead, {256})); }
 
+void in_another_order_each_time() {
+  std::array kernels = {kernel(kPlain, kChanged), kernel(kOther, kRead)};
+  if (std::filesystem::exists(run_log("runs"))) std::swap(kernels[0], kernels[1]);
+  int** table = new_table();
+  void* parameter = static_cast<void*>(&table);
+  for (CUfunction each : kernels)
+    check(cuLaunchKernel(each, 1, 1, 1, 256, 1, 1, 0, new_stream(), &parameter, nullptr));  // @either
+  check(cuCtxSynchronize());
+}
+
 }  // namespace
 
 int main(int /*count*/, char** arguments) {
   use_device();
   return play(arguments, {{"read_after_write", read_after_write},
                           {"waited_for", waited_for},
+                          {"in_another_order_each_time", in_another_order_each_time},
                           {"shared_reads", shared_reads},
                           {"atomics", atomics},
                           {"interleaved", interleaved},
