@@ -65,8 +65,7 @@ const Rule MissingSync::kRule{
     .title = "Memory is used while GPU work may use it",
     .meaning =
         "A copy, a memset, or under --watch-memory a kernel or the host, uses memory that unordered GPU work also "
-        "uses, and one of "
-        "them writes.",
+        "uses, and one of them writes.",
     .help = "Wait for that work first, or order the two with an event.",
     .line = "the access",
     .needs = {Sight::addresses, Sight::whole_order},

@@ -273,7 +273,7 @@ class Explainer {
       profile_.accesses.empty() ? accesses_from_counters(profile_, executions_) : profile_.accesses;
   Demands demands_ = demands_of(profile_, executions_, accesses_);
   Demand samples_, modelled_;
-  Explanation found_{.from_accesses = !profile_.accesses.empty(), .from_samples = !profile_.stalls.empty()};
+  Explanation found_;
 };
 
 }  // namespace

@@ -110,9 +110,7 @@ class Tally {
     const double fp64_lanes = fp64_flops_per_cycle(card_.capability) / 2;
     switch (instruction.opcode) {
       case Opcode::fp32: found_.fp32_flops += flops, found_.fp32.add(at, of_peak(measure::Arithmetic::fp32)); break;
-      case Opcode::tensor:
-        found_.tensor_flops += flops, found_.tensor.add(at, of_peak(measure::Arithmetic::sixteen_bits));
-        break;
+      case Opcode::tensor: found_.tensor.add(at, of_peak(measure::Arithmetic::sixteen_bits)); break;
       case Opcode::special_function: found_.special.add(at, runs * 32 / kSpecialLanes * cycle_ * (1 - idle)); break;
       case Opcode::fp64:
       case Opcode::fp64_conversion: {

@@ -26,7 +26,7 @@ struct Waste {
 struct Demands {
   Demand memory, loads, issue, fp32, tensor, special;  // of work that the kernel needs as it is written
   std::vector<Waste> wastes;
-  double fp32_flops = 0, fp64_flops = 0, tensor_flops = 0;
+  double fp32_flops = 0, fp64_flops = 0;
   double bytes = 0;               // that come from the GPU's memory or go there
   double most_latency = 0;        // if each warp had to wait for each of its loads in turn
   double of_multiprocessors = 1;  // the part of them that has a block. Their own units' shares are of those alone

@@ -64,7 +64,6 @@ struct KernelLineShare {
 struct Explanation {
   std::vector<Cause> causes;           // largest first; none if the kernel could not be looked into
   std::vector<KernelLineShare> lines;  // in order
-  bool from_accesses = false, from_samples = false;
 };
 
 }  // namespace kerntime

@@ -142,8 +142,7 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "{1} that nothing orders against other streams could not be watched, and may race unseen: {0}."},
     {NoteKind::signalling_kernels, "signalling-kernels",
      "The work {0} shares bytes with unordered work on another stream. They have fences, atomics or volatile accesses, "
-     "by "
-     "which they may order themselves, so whether they race was not checked."},
+     "by which they may order themselves, so whether they race was not checked."},
     {NoteKind::window, "window",
      "This is only a part of the run. Findings hold for that part and are at most likely, and races were not checked."},
     {NoteKind::window_empty, "window", "The program gave the GPU no work in this part of the run."},
