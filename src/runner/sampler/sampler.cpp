@@ -8,10 +8,11 @@
 #include <random>
 #include <sstream>
 
-#include "base/text.hpp"
 #include "base/units.hpp"
+#include "runner/proc.hpp"
 #include "runner/sampler/native_stacks.hpp"
 #include "runner/sampler/python_stacks.hpp"
+#include "runner/sampler/sampling_pace.hpp"
 
 namespace kerntime {
 namespace {
@@ -19,11 +20,9 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr Time kSamplePeriod = 5ms, kLongestSleep = 10ms;
+constexpr Time kLongestSleep = 10ms;
 constexpr Time kShortestAbsence = 200us;  // a thread that was in CUDA since then is busy launching, and is left alone
 constexpr int kPartOfAbsence = 64;        // a long absence is sampled ever less often: a thread may idle for hours
-constexpr int kPartOfCore = 60;           // the most that sampling takes, since it may share the program's
-constexpr std::size_t kSamplesAtOnePeriod = 100'000;  // then it doubles, which bounds the log of a long run
 
 Time time_on(clockid_t clock) {
   timespec time{};
@@ -33,12 +32,7 @@ Time time_on(clockid_t clock) {
 
 // In another namespace a process has another number, and the one that we know by it is a stranger.
 bool logs_to(pid_t pid, const fs::path& folder) {
-  std::ifstream maps(fmt::format("/proc/{}/maps", pid));
-  const std::string part = fmt::format("/{}/", folder.filename().native());
-  for (std::string line; std::getline(maps, line);) {
-    if (contains(line, part)) return true;
-  }
-  return false;
+  return proc::has_mapped(pid, fmt::format("/{}/", folder.filename().native()));
 }
 
 class SampledProcess {
@@ -118,10 +112,10 @@ void sample_until(const std::atomic<bool>& ends, const fs::path& logs) {
   std::minstd_rand random;
   std::size_t samples = 0;
   Time last = time_on(CLOCK_MONOTONIC);
-  Time cost{};
+  SamplingPace pace;
   while (!ends) {
     // At a fixed period, a loop of that length would always be seen at one line.
-    const Time period = std::max<Time>(kSamplePeriod * (1LL << samples / kSamplesAtOnePeriod), cost * kPartOfCore);
+    const Time period = pace.period(samples);
     const Time due = last + period / 2 + period * (random() % 1024) / 1024;
     for (Time now = last; now < due && !ends; now = time_on(CLOCK_MONOTONIC))
       std::this_thread::sleep_for(std::min(due - now, kLongestSleep));
@@ -130,7 +124,7 @@ void sample_until(const std::atomic<bool>& ends, const fs::path& logs) {
     add_new_processes(logs, processes);
     processes.remove_if([&](SampledProcess& process) { return !process.look(now - last, samples); });
     last = now;
-    cost += (time_on(CLOCK_THREAD_CPUTIME_ID) - before - cost) / 16;  // a first sample opens files, and is no guide
+    pace.look_took(time_on(CLOCK_THREAD_CPUTIME_ID) - before);
   }
 }
 
