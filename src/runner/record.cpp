@@ -88,7 +88,8 @@ RecordedRun record(const std::vector<std::string>& command, const RecordOptions&
   RecordedRun run{
       .recording = {.command = command_line(command), .recorder = KERNTIME_VERSION, .started_at = std::time(nullptr)}};
   const Time start = now();
-  if (!options.blocks_only) describe_run(logs, run.recording, start);  // logs with holes are no run to recover
+  // Neither a rerun nor logs with holes may be recovered as the user's run.
+  if (options.is_reported && !options.blocks_only) describe_run(logs, run.recording, start);
   add_variables(options.window, start, child.variables);
   bool handed_over = false;
   if (options.on_window_closed && !options.window.is_whole_run()) {

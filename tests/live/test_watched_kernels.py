@@ -1,10 +1,14 @@
 """--watch-memory's rerun, on the simulator and its Sanitizer API."""
 
+import json
+import os
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
-from live_harness import WATCH, marked
+from live_harness import TIMEOUT, WATCH, marked
 
 KERNELS = """
 __global__ void plain(int** t) { t[0][threadIdx.x] = 1; }
@@ -42,6 +46,25 @@ def test_a_race_is_found_though_the_rerun_launches_in_another_order(gpu):
     assert run.places("missing-sync") == [marked("two_streams", "either")]
     (finding,) = (each for each in run.findings if each["rule"] == "missing-sync")
     assert "writes the same 1,024 bytes" in finding["detail"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_the_first_run_outlasts_a_stop_during_the_rerun(gpu, number):
+    script = '"$@"; if [ -n "$KERNTIME_RERUN" ]; then touch .nv/again; sleep 100; fi'
+    program = ["sh", "-c", script, "sh", *gpu.command("two_streams", "read_after_write")]
+    words = [gpu.executable, "run", *WATCH, "-o", "run.kt", "--", *program]
+    options = {"cwd": gpu.folder, "env": gpu.environment, "stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(words, start_new_session=True, **options) as process:
+        while not (gpu.folder / ".nv/again").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, number)
+        process.communicate(timeout=TIMEOUT)
+    saved = [] if number == signal.SIGKILL else ["run.kt"]
+    report = json.loads(gpu.kerntime("report", *saved, "--json", "-").stdout)
+    assert len(list(gpu.folder.glob("*.kt"))) == 1
+    assert report["summary"]["kernels"] == 2 and report["summary"]["kernel_ns"] > 0
+    assert not report["summary"]["complete"]
 
 
 def test_without_the_option_a_note_names_it(gpu):
