@@ -132,7 +132,7 @@ class Inquiry:
         if not real.agrees and not self.have_an_input_in_common(outputs):
             return not_compared("the two are given different arrays")
         if real.places(same=False):
-            if why := self.excuse(real, changes):
+            if why := self.why_may_differ(real, changes):
                 return not_compared(why)
         elif real.a.was_cut_short or real.b.was_cut_short:
             return not_compared("the arrays are too large to keep")
@@ -157,7 +157,7 @@ class Inquiry:
         moved = self.trials.call(self.a, changes | {array: other_contents[array]})
         return any(place != array for place in self.against(real.a, changes, moved).places(same=False))
 
-    def excuse(self, real: Pairing, changes: Contents) -> str:
+    def why_may_differ(self, real: Pairing, changes: Contents) -> str:
         """Why the results that differ may be right all the same, given others that agree."""
         agreeing, results = real.places(same=True), real.a.results
 

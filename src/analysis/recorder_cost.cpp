@@ -62,7 +62,7 @@ void RecorderCost::find_stretches(const Timeline& timeline) {
 void RecorderCost::measure_recording() {
   std::vector<std::vector<Time>> samples(stretches_.size());
   for (const Activity& activity : program_.trace.activities) {
-    if (activity.is_way_back()) samples[stretch_of(activity.call)].push_back(activity.end - activity.start);
+    if (activity.is_return_path()) samples[stretch_of(activity.call)].push_back(activity.end - activity.start);
   }
   for (std::size_t at = 0; at < stretches_.size(); ++at) {
     Launch& launch = stretches_[at].launch;

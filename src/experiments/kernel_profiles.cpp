@@ -8,9 +8,9 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
-#include "experiments/binary_file.hpp"
 #include "runner/device_lines.hpp"
 #include "source/redaction.hpp"
+#include "wire/binary_file.hpp"
 #include "wire/installed.hpp"
 
 namespace kerntime {

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "experiments/binary_file.hpp"
 #include "resolve/semantics.hpp"
 #include "runner/logs/call_decoder.hpp"
+#include "wire/binary_file.hpp"
 
 namespace kerntime {
 namespace {
@@ -113,7 +113,7 @@ void PlanFile::write(const fs::path& path, const std::set<std::size_t>& enabled)
     site.wire.enabled = enabled.contains(site.edit);
     put(file, site.wire);
   }
-  for (const wire::Step& step : steps_) put(file, step);
+  put(file, steps_);
   if (!file.flush()) throw Error(fmt::format("cannot write {}", path.string()));
 }
 

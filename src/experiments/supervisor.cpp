@@ -7,44 +7,31 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstdlib>
-#include <fstream>
-#include <sstream>
+
+#include "runner/proc.hpp"
 
 namespace kerntime {
 namespace {
 
 constexpr int kCannotExecute = 127;  // as a shell has it
 
-[[noreturn]] void become(const std::filesystem::path& program, std::vector<std::string> words,
+[[noreturn]] void become(const std::filesystem::path& program, const std::vector<std::string>& words,
                          const ChildOptions& options, const std::map<int, Descriptor>& descriptors) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (const auto& [name, value] : options.variables) setenv(name.c_str(), value.c_str(), 1);
-  for (int number = 0; const int replacement : {options.input, options.output, options.error})
-    dup2(replacement, number++);
+  take_options(options);
   for (const auto& [number, replacement] : descriptors) dup2(replacement.number(), number);
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  execv(program.c_str(), pointers.data());
+  execute(program, words);
   _exit(kCannotExecute);
 }
 
 // Returns whether there was one that may be killed.
 bool kill_children() {
   bool any = false;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry("/proc", error); entry != end(entry); entry.increment(error)) {
-    const auto process = static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
-    std::string status;
-    if (process <= 0 || !std::getline(std::ifstream(entry->path() / "stat"), status, '\0')) continue;
-    char state = 0;
-    pid_t parent = 0;
-    std::istringstream(status.substr(status.rfind(')') + 1)) >> state >> parent;
-    if (parent == getpid()) any |= kill(process, SIGKILL) == 0;
+  for (const pid_t process : proc::pids_in()) {
+    if (proc::status_of(process).parent == getpid()) any |= kill(process, SIGKILL) == 0;
   }
   return any;
 }
@@ -146,8 +133,7 @@ Ending Supervisor::wait(const std::function<bool()>& is_interrupted) {
   while (recv(line_.number(), &status, sizeof status, MSG_WAITALL) < 0 && errno == EINTR) {
   }
   ending.interrupted = is_interrupted();
-  ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  ending.status = ending.signal != 0 ? 128 + ending.signal : WEXITSTATUS(status);
+  ending.take_wait_status(status);
   return ending;
 }
 

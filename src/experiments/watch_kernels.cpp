@@ -9,10 +9,10 @@
 #include "analysis/waits/conflicts.hpp"
 #include "analysis/waits/doubts.hpp"
 #include "base/error.hpp"
-#include "experiments/binary_file.hpp"
 #include "experiments/sanitizer_library.hpp"
 #include "resolve/python_run.hpp"
 #include "resolve/semantics.hpp"
+#include "wire/binary_file.hpp"
 #include "wire/log.hpp"
 
 namespace kerntime {

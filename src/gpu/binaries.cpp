@@ -77,7 +77,7 @@ void add_cubin(const ElfImage& elf, Binary& binary, bool is_specific) {
     for (const Attribute& attribute : measure::attributes_in(section.bytes)) {
       if (own != nullptr && (attribute.kind == Attribute::kMostThreads || attribute.kind == Attribute::kExactThreads)) {
         own->needs.largest_block = std::clamp(
-            as_size(std::uint64_t{attribute.word(0)} * attribute.word(1) * attribute.word(2)), 1, kLargestBlock);
+            as_size(std::uint64_t{attribute.word(0)} * attribute.word(1) * attribute.word(2)), 1, kMostThreadsInBlock);
       }
       CompiledKernel* kernel =
           attribute.word(0) < symbols.size() ? kernel_named(symbols[attribute.word(0)].name) : nullptr;

@@ -5,9 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "measure/launch_limits.hpp"
+
 namespace kerntime::gpu {
 
-inline constexpr int kWarp = 32, kLargestBlock = 1024;
+using measure::kMostThreadsInBlock;
+
+inline constexpr int kWarp = 32;
 
 // For one multiprocessor, unless the name says otherwise.
 struct Architecture {

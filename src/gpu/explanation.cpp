@@ -49,8 +49,9 @@ void add_notes(const Binary& binary, bool foreign, Explanation& result) {
 }  // namespace
 
 Explanation explain(const Binary& binary, const std::optional<Card>& card, std::optional<int> block) {
-  if (block > kLargestBlock)
-    throw Error(fmt::format("this block cannot run: {} threads is beyond the limit of {}", *block, kLargestBlock));
+  if (block > kMostThreadsInBlock)
+    throw Error(
+        fmt::format("this block cannot run: {} threads is beyond the limit of {}", *block, kMostThreadsInBlock));
   Explanation result{.device = card ? card->name : "",
                      .only_portable = binary.kernels.empty() && !binary.portable.empty()};
   std::map<std::string_view, std::pair<bool, int>> nearest;

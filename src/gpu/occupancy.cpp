@@ -33,7 +33,7 @@ std::string why_impossible(const Architecture& on, const KernelNeeds& needs, int
   const auto beyond = [&](int asked, std::string_view what, int limit) {
     return fmt::format("{} {} is beyond the limit of {} on compute capability {}", asked, what, limit, on.capability());
   };
-  if (block > kLargestBlock) return beyond(block, "threads in a block", kLargestBlock);
+  if (block > kMostThreadsInBlock) return beyond(block, "threads in a block", kMostThreadsInBlock);
   if (block > needs.largest_block)
     return fmt::format("its launch bounds limit a block to {} threads", needs.largest_block);
   if (needs.registers > on.registers_per_thread)
@@ -64,9 +64,8 @@ Residency residency_of(const Architecture& on, const KernelNeeds& needs, int blo
 }
 
 std::string why_impossible_shape(const Architecture& on, const Sizes& sizes, bool of_grid) {
-  constexpr std::int64_t kShort = 65'535, kLong = (std::int64_t{1} << 31) - 1;
-  const Sizes limits =
-      of_grid ? Sizes{on.major >= 3 ? kLong : kShort, kShort, kShort} : Sizes{kLargestBlock, kLargestBlock, 64};
+  std::array limits = of_grid ? measure::kLargestGrid : measure::kLargestBlock;
+  if (of_grid && on.major < 3) limits[0] = limits[1];
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     if (sizes[axis] <= limits[axis]) continue;
     return fmt::format("a {} of {} along {} is beyond the limit of {} on compute capability {}",
@@ -83,7 +82,7 @@ Occupancy occupancy_of(const Card& card, const KernelNeeds& needs, std::optional
 
   Occupancy result;
   int most_threads = 0;
-  for (int whole = rounded_up(std::min(needs.largest_block, kLargestBlock), kWarp); whole > 0; whole -= kWarp) {
+  for (int whole = rounded_up(std::min(needs.largest_block, kMostThreadsInBlock), kWarp); whole > 0; whole -= kWarp) {
     const int size = std::min(whole, needs.largest_block);
     const int blocks = residency_of(on, needs, size).blocks;
     if (blocks * size <= most_threads) continue;

@@ -13,7 +13,7 @@ namespace kerntime::gpu {
 struct KernelNeeds {
   int registers = 0;  // for each thread; 0 if unknown, which then limits nothing
   int shared_bytes = 0;
-  int largest_block = kLargestBlock;  // its launch bounds
+  int largest_block = kMostThreadsInBlock;  // its launch bounds
 };
 
 enum class Limiter : std::uint8_t { threads, blocks, registers, shared_memory };

@@ -4,13 +4,12 @@
 #include <bit>
 #include <cmath>
 
+#include "measure/launch_limits.hpp"
+
 namespace kerntime::measure {
 namespace {
 
 using Sizes = std::array<std::uint32_t, 3>;
-
-constexpr std::array<std::uint64_t, 3> kLargestGrid = {(1U << 31U) - 1, 65535, 65535};
-constexpr Sizes kLargestBlock = {1024, 1024, 64};
 
 // An axis along which the original has one thread to a block may count batches or rows, so it is left alone.
 std::vector<std::uint32_t> sizes_along(const LaunchShape& original, std::size_t axis) {

@@ -9,6 +9,7 @@
 #include "base/words.hpp"
 #include "patch/checkout.hpp"
 #include "patch/diff.hpp"
+#include "patch/edited_files.hpp"
 #include "patch/edits.hpp"
 #include "report/page.hpp"
 #include "report/sentences/places.hpp"
@@ -141,10 +142,7 @@ class PatchWriter {
   Patch finish() {
     patch_.text = fmt::format("kerntime's patch mends {} of {}.\n{}", patch_.mended,
                               counted(results_.findings.size(), "finding"), list_.text());
-    for (const auto& [path, all] : by_path_) {
-      const std::string& text = all.file->source.text();
-      patch_.text += "\n" + unified_diff(path, text, as_lines(text, all.edits));
-    }
+    patch_.text += edited_.diffs();
     return patch_;
   }
 
@@ -153,7 +151,7 @@ class PatchWriter {
     if (!finding.certain) throw Declined{"it is only likely"};
     if (!finding.place.has_line()) throw Declined{"its source line is not known"};
     const auto [file, edits] = std::visit(Mender(results_, finding, checkout_), finding.evidence->of);
-    TextEdits& all = by_path_.try_emplace(file->path, Mending{file}).first->second.edits;
+    TextEdits& all = edited_.of(*file);
     for (const TextEdit& edit : edits) {
       if (std::ranges::any_of(all, [&](const TextEdit& other) { return clash(edit, other); }))
         throw Declined{"another fix changes the same statement"};
@@ -169,7 +167,7 @@ class PatchWriter {
   bool with_diffs_;
   Patch patch_;
   Page list_{false};
-  std::map<std::string, Mending> by_path_;
+  EditedFiles edited_;
 };
 
 }  // namespace

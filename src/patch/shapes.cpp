@@ -2,12 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "analysis/cases/timing_results.hpp"
 #include "base/words.hpp"
 #include "patch/checkout.hpp"
-#include "patch/diff.hpp"
+#include "patch/edited_files.hpp"
 #include "patch/edits.hpp"
 #include "patch/patch.hpp"
 #include "report/case_words.hpp"
@@ -61,7 +60,7 @@ kerntime::Patch kerntime::write_patch(const TuneResults& results, std::span<cons
   Checkout checkout(repository, recordings);
   Patch made;
   Page list(false);
-  std::map<std::string, std::pair<const Checkout::File*, TextEdits>> by_path;
+  EditedFiles edited;
   for (std::size_t i = 0; i < results.cases.size(); ++i) {
     const KernelCase& kernel = results.cases[i];
     std::string outcome = "changed";
@@ -72,7 +71,7 @@ kerntime::Patch kerntime::write_patch(const TuneResults& results, std::span<cons
       if (kernel.shares_its_line) throw Declined{"its line also launches other shapes or kernels"};
       const Checkout::File& file = checkout.file_of(kernel.place.stack.front());
       const TextEdits edits = reshape_launch(file.source, kernel.place.stack.front().line, kernel.shape, best->shape);
-      TextEdits& all = by_path.try_emplace(file.path, &file, TextEdits()).first->second.second;
+      TextEdits& all = edited.of(file);
       all.insert(all.end(), edits.begin(), edits.end());
       ++made.mended;
     } catch (const Declined& declined) {
@@ -84,9 +83,6 @@ kerntime::Patch kerntime::write_patch(const TuneResults& results, std::span<cons
   }
   made.text = fmt::format("kerntime's patch changes {} of {}.\n{}", made.mended,
                           counted(results.cases.size(), "launch"), list.text());
-  for (const auto& [path, each] : by_path) {
-    const std::string& text = each.first->source.text();
-    made.text += "\n" + unified_diff(path, text, as_lines(text, each.second));
-  }
+  made.text += edited.diffs();
   return made;
 }

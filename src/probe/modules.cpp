@@ -9,6 +9,7 @@
 
 #include "probe/fixed_map.hpp"
 #include "probe/process.hpp"
+#include "wire/children.hpp"
 #include "wire/installed.hpp"
 
 namespace kerntime::probe {
@@ -27,14 +28,7 @@ constinit SpinLock ids_lock;
 constinit FixedMap<std::uint16_t, 8192> id_by_module{};  // keyed by the address of the module's program headers
 constinit std::uint16_t last_id = 0;
 
-// An interpreter's own code says nothing about the script that it runs.
-bool runs_an_interpreter() {
-  const std::string_view name = file_name(executable_path());
-  const std::string_view stem(name.data(), name.find_last_not_of("0123456789.") + 1);
-  return name.starts_with("python3.") ||
-         is_any_of(stem, {"python", "platform-python", "pypy", "node", "java", "julia", "perl", "ruby", "bash", "dash",
-                          "zsh", "sh", "make", "R", "MATLAB"});
-}
+bool runs_an_interpreter() { return wire::is_interpreter(executable_path()); }
 
 // An environment has its interpreter in bin/ and its libraries in lib/, wherever it lies.
 bool is_beside_interpreter(std::string_view path) {

@@ -32,9 +32,7 @@ bool loads_new_code(const Call& call) {
 }
 
 bool runs_or_waits(wire::Op op) {
-  using wire::Op;
-  return op == Op::launch || op == Op::launch_graph || op == Op::wait_device || op == Op::wait_stream ||
-         op == Op::wait_event;
+  return op == wire::Op::launch || op == wire::Op::launch_graph || is_explicit_wait(op);
 }
 
 }  // namespace

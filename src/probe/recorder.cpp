@@ -100,7 +100,7 @@ __attribute__((noinline)) void read_answers(Call& call) {
   if (call.op == Op::external_order) several_contexts = true;  // it may have made a green one
   if (call.op == Op::create_graph) call.flags |= flags_of_graph(call.graph);
   if (call.op == Op::allocate || call.op == Op::free || call.op == Op::end_context) forget_addresses();
-  if (call.op == Op::wait_device || call.op == Op::wait_stream || call.op == Op::wait_event) log_new_modules();
+  if (is_explicit_wait(call.op)) log_new_modules();
 }
 
 // A struct is uploaded whole. Anything larger is taken for data, in which looking would cost too much.
@@ -121,8 +121,6 @@ __attribute__((cold, noinline)) bool follow_window(ThreadLog& log, Op op) {
   return false;
 }
 
-bool is_query(Op op) { return op == Op::query_event || op == Op::query_stream; }
-
 }  // namespace
 
 __attribute__((hot, noinline, flatten)) void Recorder::before(Call& call) {
@@ -141,7 +139,7 @@ __attribute__((hot, noinline, flatten)) void Recorder::before(Call& call) {
                     .name = log_->literal_id(call.name),
                     .stack = log_->stack_id(call.caller),
                     .stream = call.stream};
-  if (is_query(call.op)) {
+  if (is_poll(call.op)) {
     log_->prepare();
     header.enter = now();
     record_ = &(poll_ = {header, call.operands});
@@ -170,8 +168,8 @@ __attribute__((hot, noinline, flatten)) void Recorder::after(Call& call) {
 
   if (call.op == Op::launch) {
     log_launch(*log_, call.launch, succeeded);
-    log_->sample_way_back(ended_at_cycle_, exit_cycle);
-  } else if (is_query(call.op)) {
+    log_->sample_return_path(ended_at_cycle_, exit_cycle);
+  } else if (is_poll(call.op)) {
     call.result == CUDA_ERROR_NOT_READY ? log_->add_failed_poll(poll_) : log_->add_call(poll_);
   } else if (call.op == Op::copy) {
     if (succeeded && uploads_host_pointer(call)) log_->file().append(wire::HostPointer{});
@@ -180,7 +178,7 @@ __attribute__((hot, noinline, flatten)) void Recorder::after(Call& call) {
   } else if (call.op == Op::unload_code || call.op == Op::end_context) {
     code_unloaded();
   }
-  if (prelude::is_open() && !is_query(call.op)) prelude::close(*log_, call, entered);
+  if (prelude::is_open() && !is_poll(call.op)) prelude::close(*log_, call, entered);
   log_->end_slow();
 }
 

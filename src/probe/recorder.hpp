@@ -18,7 +18,7 @@ class Recorder {
   // CUPTI's id for the call, which its GPU records will carry.
   void correlate(std::uint32_t correlation) { correlation_ = correlation; }
 
-  // CUPTI says that the driver's work is done. All that is left is the way back, through CUPTI's own code.
+  // CUPTI says that the driver's work is done. All that is left is the return path, through CUPTI's own code.
   void note_end() { ended_at_cycle_ = cycle_count(); }
 
   // The driver wrote device printf output during the call.

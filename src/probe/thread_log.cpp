@@ -43,8 +43,6 @@ void end_poll_era() {
   ++poll_era;
 }
 
-bool is_poll(wire::Op op) { return op == wire::Op::query_event || op == wire::Op::query_stream; }
-
 }  // namespace
 
 ThreadLog* ThreadLog::take_spare() {
@@ -204,12 +202,12 @@ __attribute__((noinline)) std::uint32_t ThreadLog::text_id(std::string_view text
   return names_.insert(key) = last_id_;
 }
 
-void ThreadLog::sample_way_back(std::uint64_t first_cycle, std::uint64_t last_cycle) {
+void ThreadLog::sample_return_path(std::uint64_t first_cycle, std::uint64_t last_cycle) {
   constexpr std::uint32_t kOneIn = 31;  // a prime, so that few loops have its period
   if (++unsampled_launches_ < kOneIn) return;
   unsampled_launches_ = 0;
   if (const std::uint32_t taken = nanoseconds_between(first_cycle, last_cycle))
-    file_.append(wire::WayBack{.nanoseconds = taken});
+    file_.append(wire::ReturnPath{.nanoseconds = taken});
 }
 
 void ThreadLog::begin_slow() {

@@ -49,7 +49,7 @@ class ThreadLog {
   void add_failed_poll(const FullCall& poll);
 
   // Follows every launch, and logs a few. Each is timed, since a path that is rarely taken would be slow for that.
-  void sample_way_back(std::uint64_t first_cycle, std::uint64_t last_cycle);
+  void sample_return_path(std::uint64_t first_cycle, std::uint64_t last_cycle);
 
   // Brackets a slow path, so that the analysis can take its time out.
   void begin_slow();

@@ -91,8 +91,6 @@ wire::Site* site_of(std::uint32_t stack, wire::Action action) {
   return site != sites.end() && site->stack == stack && site->action == action ? &*site : nullptr;
 }
 
-bool is_explicit_wait(Op op) { return op == Op::wait_device || op == Op::wait_stream || op == Op::wait_event; }
-
 // Counts the run, and gives the step that it is in, if any.
 const wire::Step* next_run(wire::Site& site, std::uint64_t& run) {
   run = std::atomic_ref(site.runs).fetch_add(1, std::memory_order_relaxed);

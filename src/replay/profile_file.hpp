@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "wire/binary_file.hpp"
 #include "wire/environment.hpp"
 #include "wire/profile.hpp"
 #include "wire/replay.hpp"
@@ -22,8 +23,8 @@ struct Profile {
     header.name_bytes = name.size();
     std::ofstream file(std::string(wire::variable(wire::kReplayPlanVariable)) + "." + std::to_string(target),
                        std::ios::binary);
-    file.write(reinterpret_cast<const char*>(&header), sizeof header);
-    file.write(reinterpret_cast<const char*>(rows.data()), static_cast<std::streamsize>(rows.size() * sizeof(Row)));
+    put(file, header);
+    put(file, rows);
     file << name << cubin;
   }
 };

@@ -22,10 +22,7 @@ using wire::TargetState;
 constexpr std::size_t kMostKept = 256 << 20;  // for the next replay: not every way of taking memory is seen
 
 // A wait may last until the held launch has run, so it must not keep the gate.
-bool passes_gate(Op op) {
-  return op != Op::wait_device && op != Op::wait_stream && op != Op::wait_event && op != Op::query_stream &&
-         op != Op::query_event;
-}
+bool passes_gate(Op op) { return !is_explicit_wait(op) && !is_poll(op); }
 
 std::string_view name_of(wire::ReplayPlan& plan, const wire::Target& target) {
   return {plan.names() + target.name_start, target.name_bytes};

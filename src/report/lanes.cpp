@@ -202,7 +202,7 @@ class Layout {
   void add_activities() {
     for (const ActivityId id : ids(trace_.activities)) {
       const Activity& work = trace_.activities[id];
-      if (work.is_way_back()) continue;
+      if (work.is_return_path()) continue;
       if (!work.on_gpu()) {
         const bool loads = work.kind == ActivityKind::loading;
         const auto make = [&] { return Label{.name = text(loads ? "loading code" : "recording")}; };

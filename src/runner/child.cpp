@@ -66,7 +66,7 @@ class HeldSignals {
 };
 
 // Returns the child, or throws with exec's own error, which comes back through a pipe.
-pid_t start(const fs::path& program, std::vector<std::string> arguments, const ChildOptions& options,
+pid_t start(const fs::path& program, const std::vector<std::string>& arguments, const ChildOptions& options,
             const HeldSignals& signals) {
   std::array<int, 2> pipe{};
   const pid_t child = pipe2(pipe.data(), O_CLOEXEC) == 0 ? fork() : -1;
@@ -74,14 +74,8 @@ pid_t start(const fs::path& program, std::vector<std::string> arguments, const C
   int error = 0;
   if (child == 0) {
     signals.restore();
-    for (const auto& [name, value] : options.variables) setenv(name.c_str(), value.c_str(), 1);
-    for (int number = 0; const int replacement : {options.input, options.output, options.error}) {
-      if (replacement >= 0) dup2(replacement, number);
-      ++number;
-    }
-    std::vector<char*> pointers(arguments.size() + 1);
-    std::ranges::transform(arguments, pointers.begin(), [](std::string& argument) { return argument.data(); });
-    execv(program.c_str(), pointers.data());
+    take_options(options);
+    execute(program, arguments);
     error = errno;
     _exit(write(pipe[1], &error, sizeof error) < 0 ? 126 : 127);
   }
@@ -94,6 +88,25 @@ pid_t start(const fs::path& program, std::vector<std::string> arguments, const C
 }
 
 }  // namespace
+
+void Ending::take_wait_status(int wait_status) {
+  signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+  status = signal != 0 ? 128 + signal : WEXITSTATUS(wait_status);
+}
+
+void take_options(const ChildOptions& options) {
+  for (const auto& [name, value] : options.variables) setenv(name.c_str(), value.c_str(), 1);
+  for (int number = 0; const int replacement : {options.input, options.output, options.error}) {
+    if (replacement >= 0) dup2(replacement, number);
+    ++number;
+  }
+}
+
+void execute(const fs::path& program, std::vector<std::string> arguments) {
+  std::vector<char*> pointers(arguments.size() + 1);
+  std::ranges::transform(arguments, pointers.begin(), [](std::string& argument) { return argument.data(); });
+  execv(program.c_str(), pointers.data());
+}
 
 fs::path find_program(const std::string& name) {
   if (contains(name, "/")) {
@@ -144,8 +157,7 @@ Ending run_child(const std::vector<std::string>& command, const ChildOptions& op
   for (siginfo_t late; (late = signals.next({})).si_signo > 0;) ending.interrupted |= interrupts(late);
   // A launcher ends all ranks when one fails, which is just when their recordings are wanted.
   if (options.outlasts_job) std::signal(SIGTERM, SIG_IGN);
-  ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  ending.status = ending.signal != 0 ? 128 + ending.signal : WEXITSTATUS(status);
+  ending.take_wait_status(status);
   return ending;
 }
 

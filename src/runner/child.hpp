@@ -24,7 +24,13 @@ struct Ending {
   int signal = 0;
   bool timed_out = false;
   bool interrupted = false;  // the user asked us to stop
+
+  void take_wait_status(int wait_status);
 };
+
+// For a forked child. The first sets its variables and standard streams. The second returns only if exec fails.
+void take_options(const ChildOptions& options);
+void execute(const std::filesystem::path& program, std::vector<std::string> arguments);
 
 // The file that a shell would run for `name`. Throws an Error if there is none.
 std::filesystem::path find_program(const std::string& name);

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-#include <sstream>
-
+#include "base/files.hpp"
+#include "base/limits.hpp"
 #include "runner/child.hpp"
 #include "runner/descriptor.hpp"
 
@@ -15,7 +14,7 @@ std::string run_study_program(std::vector<std::string> arguments) {
   const LogFolder folder;
   const Descriptor output(folder.path() / "output", O_WRONLY | O_CREAT);
   const Ending ending = run_child(arguments, {.output = output.number()});
-  std::string text = (std::ostringstream() << std::ifstream(folder.path() / "output").rdbuf()).str();
+  std::string text = read_file(folder.path() / "output", limits::kTextFile);
   if (ending.status == 0) return text;
   if (ending.interrupted) throw Error("interrupted");
   throw Error(ending.signal == 0 && !text.empty()

@@ -345,7 +345,7 @@ struct Activity {
 
   [[nodiscard]] bool on_gpu() const { return kind <= ActivityKind::memset || kind == ActivityKind::whole_graph; }
   // The last steps of a launch, through CUPTI's code. Every launch takes them, and a sample is timed.
-  [[nodiscard]] bool is_way_back() const { return kind == ActivityKind::probe_cost && call; }
+  [[nodiscard]] bool is_return_path() const { return kind == ActivityKind::probe_cost && call; }
 };
 using ActivityId = Id<Activity>;
 

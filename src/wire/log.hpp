@@ -54,7 +54,7 @@ enum class Tag : std::uint16_t {
   launch_event,
   host_pointer,
   probe_cost,
-  way_back,
+  return_path,
   prelude,
 };
 
@@ -267,6 +267,11 @@ enum class Op : std::uint8_t {
   host_access,  // handle: the address. other and bytes: what is open from now on, or with kWholeRange, what was used
 };
 
+constexpr bool is_explicit_wait(Op op) {
+  return op == Op::wait_device || op == Op::wait_stream || op == Op::wait_event;
+}
+constexpr bool is_poll(Op op) { return op == Op::query_stream || op == Op::query_event; }
+
 // The calls by which a rerun recognises the situation of a wait. See plan.hpp.
 constexpr bool shapes_situation(Op op) {
   return op == Op::launch || op == Op::launch_graph || op == Op::copy || op == Op::memset || op == Op::host_function ||
@@ -325,8 +330,8 @@ struct alignas(kWord) Launch {
 };
 
 // How long the launch before it took to return, once CUPTI had reported its end. Only a sample of launches has one.
-struct alignas(kWord) WayBack {
-  static constexpr Tag kTag = Tag::way_back;
+struct alignas(kWord) ReturnPath {
+  static constexpr Tag kTag = Tag::return_path;
   Header header;
   std::uint32_t nanoseconds;
 };

@@ -38,7 +38,7 @@ def test_gpu_times_are_put_on_the_hosts_clock(lab):
 
 
 def ways_back(lab):
-    """For each sampled launch: the time before its way back, that way's length, and the time after it."""
+    """For each sampled launch: the time before its return path, that path's length, and the time after it."""
     return lab.run("work", "many_threads").query(
         """SELECT a.start_ns - c.enter_ns, a.end_ns - a.start_ns, c.exit_ns - a.end_ns
            FROM activities a JOIN call_list c ON c.id = a.call
@@ -56,7 +56,7 @@ def test_a_sample_of_launches_is_timed_from_cuptis_last_callback_to_the_return(l
         assert after == 0
 
 
-def test_without_cupti_no_way_back_is_timed(lab):
+def test_without_cupti_no_return_path_is_timed(lab):
     lab.environment["KERNTIME_CUPTI"] = "none"
     assert ways_back(lab) == []
 

@@ -224,9 +224,9 @@ Step Program::launch(const Kernel& kernel, Line line) {
   for (const Argument& argument : kernel.arguments) trace_.arguments.add(argument);
   const Step step = add(CallKind::launch, "cudaLaunchKernel", line, or_legacy(kernel.stream), kernel.call_takes);
   (*this)[step].result = kernel.result;
-  if (const Time exit = (*this)[step].exit; kernel.way_back != 0ns) {
+  if (const Time exit = (*this)[step].exit; kernel.return_path != 0ns) {
     trace_.activities.add(
-        {.kind = ActivityKind::probe_cost, .call = step.id, .start = exit - kernel.way_back, .end = exit});
+        {.kind = ActivityKind::probe_cost, .call = step.id, .start = exit - kernel.return_path, .end = exit});
   }
   if (kernel.result == kSuccess) run(step, ActivityKind::kernel, kernel.takes, shape_id, kernel.late);
   return about(step, launch);

@@ -38,7 +38,7 @@ struct Kernel {
   Result result = kSuccess;
   Time late{};  // how long after its turn it starts
   Time call_takes = 5us;
-  Time way_back{};  // the end of the call, if it is among those sampled
+  Time return_path{};  // the end of the call, if it is among those sampled
 };
 
 struct Copy {

@@ -71,10 +71,10 @@ TEST(PredictedGain, OfAGraphIsMostOfTheLaunchingLessTheKernels) {
 }
 
 // The gain of a graph for a loop whose launches take the host each of these times in turn, 25,000 times over.
-Time gain_of_a_graph(std::initializer_list<Time> spells) {
+Time gain_of_a_graph(std::initializer_list<Time> launch_lengths) {
   Program p;
-  for (const Time spell : spells) {
-    for (int round = 0; round < 25'000; ++round) p.launch({.takes = 1us, .call_takes = spell});
+  for (const Time launch_length : launch_lengths) {
+    for (int round = 0; round < 25'000; ++round) p.launch({.takes = 1us, .call_takes = launch_length});
   }
   p.wait();
   return only(p, "launch-bound").predicted_gain.value_or(0ns);
@@ -87,13 +87,14 @@ TEST(PredictedGain, FollowsAHostThatChangesItsSpeed) {
   EXPECT_LT(std::chrono::abs(gain_of_a_graph({6000ns, 4400ns}) - apart), 100us);
 }
 
-// What the replay takes an unrecorded launch of 5 µs to cost, where every 25th has the way back that `sampled` gives.
+// What the simulation takes an unrecorded launch of 5 µs to cost, where every 25th has the return path that `sampled`
+// gives.
 template <class Sampled>
 double unrecorded_launch_ns(Sampled sampled) {
   constexpr int kLaunches = 5000;
   Program p;
   for (int round = 0; round < kLaunches; ++round)
-    p.launch({.takes = 800ns, .call_takes = 5us, .way_back = round % 25 == 0 ? Time(sampled(round / 25)) : 0ns});
+    p.launch({.takes = 800ns, .call_takes = 5us, .return_path = round % 25 == 0 ? Time(sampled(round / 25)) : 0ns});
   p.wait();
   return static_cast<double>(only(p, "launch-bound").predicted_gain.value_or(0ns).count()) / kLaunches + 800;
 }
@@ -108,7 +109,7 @@ TEST(PredictedGain, FollowsCuptisSpeedThroughTheRun) {
   EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample % 4 == 0 ? 127ns : 87ns; }), 5000 - 1620, 3);
 }
 
-TEST(PredictedGain, IsHardlyMovedByAnInterruptedWayBack) {
+TEST(PredictedGain, IsHardlyMovedByAnInterruptedReturnPath) {
   EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample % 20 == 0 ? 4000ns : 87ns; }), 5000 - 1440, 80);
 }
 
@@ -117,16 +118,16 @@ TEST(PredictedGain, TakesOutAtLeastAQuietHostsShareOfALaunchAndAtMostHalf) {
   EXPECT_NEAR(unrecorded_launch_ns([](int) { return 2000ns; }), 5000 - 2500, 3);
 }
 
-TEST(PredictedGain, AssumesAQuietHostWhereTooFewWaysBackAreTimed) {
+TEST(PredictedGain, AssumesAQuietHostWhereTooFewReturnPathsAreTimed) {
   EXPECT_NEAR(unrecorded_launch_ns([](int) { return 0ns; }), 5000 - 1300, 3);
   EXPECT_NEAR(unrecorded_launch_ns([](int sample) { return sample % 20 < 3 ? 107ns : 0ns; }), 5000 - 1300, 3);
 }
 
-TEST(WayBack, IsNeitherProbeTimeInATimerNorABarOnTheTimeline) {
-  const auto seen_with = [](Time way_back) {
+TEST(ReturnPath, IsNeitherProbeTimeInATimerNorABarOnTheTimeline) {
+  const auto seen_with = [](Time return_path) {
     Program p;
     p.read_clock("auto start = now();");
-    p.launch({.way_back = way_back});
+    p.launch({.return_path = return_path});
     p.wait();
     p.read_clock("report(now() - start);");
     const Recording recording{.processes = {p.trace()}};

@@ -1,4 +1,4 @@
-// Lays every instant of a process to one cost, in one pass that stores none of them.
+// Attributes every instant of a process to one cost, in one pass that stores none of them.
 #pragma once
 
 #include <functional>

@@ -127,8 +127,8 @@ bool is_large(std::span<const Period> periods, const Finding& finding) {
 }
 
 Prediction predict_and_weigh(const Facts& facts, std::span<const Period> periods, std::vector<Finding*> findings) {
-  constexpr std::size_t kMostCallsReplayed = 200'000'000;  // a few seconds
-  std::size_t replays_left = kMostCallsReplayed / facts.trace.calls.size() + 1;
+  constexpr std::size_t kMostCallsSimulated = 200'000'000;  // a few seconds
+  std::size_t simulations_left = kMostCallsSimulated / facts.trace.calls.size() + 1;
   std::ranges::stable_sort(findings, std::greater(), &Finding::cost);
   std::vector<const Edit*> edits;
   for (const Finding* finding : findings) {
@@ -136,13 +136,13 @@ Prediction predict_and_weigh(const Facts& facts, std::span<const Period> periods
   }
   const std::optional<WhatIf> what_if = edits.empty() ? std::nullopt : std::make_optional<WhatIf>(facts);
   Prediction together = what_if ? what_if->predict(edits) : Prediction();
-  const auto may_replay = [&](const Finding& finding) {
-    return together.gain && finding.edit.saves_time() && replays_left != 0 && replays_left-- != 0;
+  const auto may_simulate = [&](const Finding& finding) {
+    return together.gain && finding.edit.saves_time() && simulations_left != 0 && simulations_left-- != 0;
   };
   Time of_notes{};
   Time of_largest{};
   for (Finding* finding : findings) {
-    if (may_replay(*finding)) {
+    if (may_simulate(*finding)) {
       const Time gain = *(edits.size() == 1 ? together.gain : what_if->gain(std::array{&std::as_const(finding->edit)}));
       // A gain just above the cost is the same figure, found in another way.
       const Time cost = finding->cost.value_or(gain);
@@ -156,7 +156,7 @@ Prediction predict_and_weigh(const Facts& facts, std::span<const Period> periods
   // Of two waits in a row, either takes the other's place. Each is then worth what it adds to the other fixes.
   if (together.gain < of_notes + of_largest + kLeastGain) return together;
   for (Finding* finding : findings) {
-    if (!is_minor(*finding) || !may_replay(*finding)) continue;
+    if (!is_minor(*finding) || !may_simulate(*finding)) continue;
     std::vector<const Edit*> others = edits;
     std::erase(others, &finding->edit);
     Stake stake = stake_of(periods, *finding, *together.gain - *what_if->gain(others));
@@ -188,11 +188,11 @@ Prediction weigh_fixes(const Facts& facts, std::vector<Finding>& findings, std::
   Prediction together = predict_and_weigh(facts, periods, on_lost_time(findings));
   for (Finding* finding : on_lost_time(suppressed)) weigh(periods, *finding);
 
-  // The replay knows nothing of these fixes, so it cannot say what all would gain together.
-  const auto is_beyond_replay = [](const Finding& finding) { return finding.rule->only_if_large; };
-  const auto beyond = std::ranges::find_if(findings, is_beyond_replay);
+  // The simulation knows nothing of these fixes, so it cannot say what all would gain together.
+  const auto is_beyond_simulation = [](const Finding& finding) { return finding.rule->only_if_large; };
+  const auto beyond = std::ranges::find_if(findings, is_beyond_simulation);
   if (beyond == findings.end()) return together;
-  const bool is_alone = !together.gain && std::ranges::count_if(findings, is_beyond_replay) == 1;
+  const bool is_alone = !together.gain && std::ranges::count_if(findings, is_beyond_simulation) == 1;
   return {.gain = is_alone ? beyond->predicted_gain : std::nullopt};
 }
 

@@ -51,7 +51,7 @@ WhatIf::WhatIf(const Facts& facts) : facts_(facts) {
   if (!last_work || !facts.timeline.has_gpu_times(span_of(facts.trace.calls[last_work]))) return;
   first_ = facts.timeline.first_of(thread);
   take_apart();
-  unchanged_ = replay(Table<Call, Change>(facts.trace.calls.size())).end;
+  unchanged_ = simulate(Table<Call, Change>(facts.trace.calls.size())).end;
 }
 
 WhatIf::Engine WhatIf::engine_of(const Call& call) const {
@@ -117,7 +117,7 @@ void WhatIf::take_apart() {
   }
 }
 
-WhatIf::Replay WhatIf::replay(const Table<Call, Change>& changes) const {
+WhatIf::Simulation WhatIf::simulate(const Table<Call, Change>& changes) const {
   const Trace& trace = facts_.trace;
   GpuQueues queues(trace);
   std::array<Time, 4> engine_ends{};
@@ -156,10 +156,10 @@ WhatIf::Replay WhatIf::replay(const Table<Call, Change>& changes) const {
   return {std::max(now, last_end), std::move(reads)};
 }
 
-std::optional<Time> WhatIf::reading_of(const Timer& timer, const Replay& replayed) const {
+std::optional<Time> WhatIf::reading_of(const Timer& timer, const Simulation& simulated) const {
   const auto read_at = [&](CallId call) {
-    const auto read = std::ranges::lower_bound(replayed.reads, call, {}, &ClockRead::call);
-    return read != replayed.reads.end() && read->call == call ? &*read : nullptr;
+    const auto read = std::ranges::lower_bound(simulated.reads, call, {}, &ClockRead::call);
+    return read != simulated.reads.end() && read->call == call ? &*read : nullptr;
   };
   const ClockRead* start = read_at(timer.start);
   const ClockRead* stop = read_at(timer.stop);
@@ -191,15 +191,15 @@ Table<Call, WhatIf::Change> WhatIf::changes_of(std::span<const Edit* const> edit
 }
 
 std::optional<Time> WhatIf::gain(std::span<const Edit* const> edits) const {
-  return first_ ? std::optional(gain_of(replay(changes_of(edits)))) : std::nullopt;
+  return first_ ? std::optional(gain_of(simulate(changes_of(edits)))) : std::nullopt;
 }
 
 Prediction WhatIf::predict(std::span<const Edit* const> edits) const {
   if (!first_) return {};
-  const Replay replayed = replay(changes_of(edits));
-  Prediction prediction{.gain = gain_of(replayed)};
+  const Simulation simulated = simulate(changes_of(edits));
+  Prediction prediction{.gain = gain_of(simulated)};
   for (const Timer& timer : facts_.timers) {
-    if (const std::optional<Time> reading = reading_of(timer, replayed)) prediction.readings.emplace(&timer, *reading);
+    if (const std::optional<Time> reading = reading_of(timer, simulated)) prediction.readings.emplace(&timer, *reading);
   }
   return prediction;
 }

@@ -2,8 +2,8 @@
 //
 // The recording is first taken apart into lengths that a fix leaves alone: the host's time between calls, each call's
 // own cost, the delay before work starts on an idle GPU, its length, and the delay before a wait returns. The
-// recorder's costs are taken out of those. A replay then puts them together again under the streams' order. Comparing
-// two replays, and not a replay with the recording, cancels most of the model's error.
+// recorder's costs are taken out of those. A simulation then puts them together again under the streams' order.
+// Comparing two simulations, and not a simulation with the recording, cancels most of the model's error.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,8 @@ namespace kerntime {
 
 struct Prediction {
   std::optional<Time> gain;
-  // What each run of a clock timer would read, if a fix lies inside it. These rest on the replay with the fixes alone.
+  // What each run of a clock timer would read, if a fix lies inside it. These rest on the simulation with the fixes
+  // alone.
   std::unordered_map<const Timer*, Time> readings;
 };
 
@@ -51,7 +52,7 @@ class WhatIf {
     std::size_t changes_before = 0;
   };
 
-  struct Replay {
+  struct Simulation {
     Time end{};
     std::vector<ClockRead> reads;  // in order
   };
@@ -59,9 +60,9 @@ class WhatIf {
   void take_apart();
   [[nodiscard]] Engine engine_of(const Call& call) const;
   [[nodiscard]] Table<Call, Change> changes_of(std::span<const Edit* const> edits) const;
-  [[nodiscard]] Time gain_of(const Replay& replayed) const { return Span{replayed.end, unchanged_}.length(); }
-  [[nodiscard]] Replay replay(const Table<Call, Change>& changes) const;
-  [[nodiscard]] std::optional<Time> reading_of(const Timer& timer, const Replay& replayed) const;
+  [[nodiscard]] Time gain_of(const Simulation& simulated) const { return Span{simulated.end, unchanged_}.length(); }
+  [[nodiscard]] Simulation simulate(const Table<Call, Change>& changes) const;
+  [[nodiscard]] std::optional<Time> reading_of(const Timer& timer, const Simulation& simulated) const;
 
   const Facts& facts_;
   CallId first_;

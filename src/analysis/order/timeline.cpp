@@ -11,7 +11,7 @@ Timeline::Timeline(const Trace& trace, const Sites& sites, const Order& order)
     : nodes_(trace.calls.size()), first_(trace.threads.size()) {
   for (const Activity& activity : trace.activities) {
     const Span span{activity.start, activity.end};
-    if (activity.kind == ActivityKind::probe_cost && !activity.is_way_back()) probe_cost_.add(span);
+    if (activity.kind == ActivityKind::probe_cost && !activity.is_return_path()) probe_cost_.add(span);
     if (activity.on_gpu()) gpu_busy_.add(span);
     if (activity.on_gpu() && activity.call) {
       Span& gpu = nodes_[activity.call].gpu;

@@ -1,4 +1,4 @@
-// Lays each stretch in which a GPU was idle to a cause, by what held up the thread that submitted its next work.
+// Attributes each stretch in which a GPU was idle to a cause, by what held up the thread that submitted its next work.
 #include <algorithm>
 
 #include "analysis/summaries/summaries.hpp"
@@ -17,17 +17,17 @@ class IdleCauses {
 
   void add(Span gap, CallId next_work, GpuUse& use) const {
     Time left = gap.length();
-    const auto lay = [&](Time& cause, Time time) {
+    const auto attribute = [&](Time& cause, Time time) {
       cause += std::min(time, left);
       left -= std::min(time, left);
     };
     // Queued work starts a moment after the work before it. If it takes longer, its stream is waiting for another.
     if (!next_work || trace_.calls[next_work].exit <= gap.start) {
-      lay(use.launching, kClockTolerance);
-      return lay(next_work ? use.waiting : use.other, left);
+      attribute(use.launching, kClockTolerance);
+      return attribute(next_work ? use.waiting : use.other, left);
     }
-    lay(use.other, facts_.timeline.probe_cost().within(gap));
-    lay(use.host_work, facts_.timeline.start_up().within(gap));
+    attribute(use.other, facts_.timeline.probe_cost().within(gap));
+    attribute(use.host_work, facts_.timeline.start_up().within(gap));
 
     // Without a wait, the host could have run ahead by as long as it was held.
     Time launching = Span{std::max(gap.start, begun(next_work)), gap.end}.length();
@@ -41,9 +41,9 @@ class IdleCauses {
         launching += common_part(gap, {begun(id), call.exit}).length();
       }
     }
-    lay(use.waiting, held);
-    lay(use.launching, launching);
-    lay(use.host_work, left);
+    attribute(use.waiting, held);
+    attribute(use.launching, launching);
+    attribute(use.host_work, left);
   }
 
  private:

@@ -98,8 +98,9 @@ TimerReason judge(const Facts& facts, const Background& background, const TimerR
   if (const auto unsure = std::ranges::find_if(runs, is_unfollowed); unsure != runs.end())
     return {.kind = Why::unfollowed, .call = facts.sites.name((*unsure)->unfollowed, {})};
   const Timer& last = *runs.back();
-  if (last.excuse && is_launch(facts.trace.calls[last.excuse])) return {Why::polled};
-  if (last.excuse) return {.kind = Why::unpromised_wait, .call = facts.sites.name(last.excuse, last.last_call())};
+  if (last.covered_by && is_launch(facts.trace.calls[last.covered_by])) return {Why::polled};
+  if (last.covered_by)
+    return {.kind = Why::unpromised_wait, .call = facts.sites.name(last.covered_by, last.last_call())};
   if (last.evidence == Evidence::profilers) return {Why::profilers_own};
   return last.first_work ? judge_reading(facts, runs) : TimerReason{Why::host_only};
 }

@@ -72,7 +72,7 @@ class EventTimers {
     timer.read_too_soon = !order_.finished_before(timer.stop, id) || call.result == kNotReady;
     if (timer.read_too_soon && call.result == kSuccess && last_possible_wait && last_possible_wait > timer.stop) {
       timer.read_too_soon = false;
-      timer.excuse = last_possible_wait;
+      timer.covered_by = last_possible_wait;
     }
     // Asking again and again until there is an answer is a way of waiting.
     if (Timer* before = second.timer != 0 ? &timers_[second.timer - 1] : nullptr;

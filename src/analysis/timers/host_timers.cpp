@@ -81,7 +81,7 @@ class Measurer {
     tally.finish(stop.enter);
     find_sleep(timer);
     if (timer.evidence == Evidence::only_two) timer.evidence = sets_up ? Evidence::order : Evidence::strong;
-    if (timer.evidence < Evidence::guess && may_wait_unseen(timer)) excuse_small_miss(timer);
+    if (timer.evidence < Evidence::guess && may_wait_unseen(timer)) accept_small_miss(timer);
     if (timer.evidence < Evidence::guess) return true;
     // A mere guess is believed only where it holds a launch and little else.
     timer.start_up = timer.waiting_for_earlier = {};
@@ -115,7 +115,7 @@ class Measurer {
   }
 
   // Work that had all but ended may have had a wait that was not seen.
-  void excuse_small_miss(Timer& timer) const {
+  void accept_small_miss(Timer& timer) const {
     const std::optional<Time> error = timer.missed.error;
     timer.misses_little = error && (*error < kClockTolerance || *error * 20 < timer.true_length(trace_));
     if (timer.misses_little) timer.missed = {};
@@ -158,7 +158,7 @@ class Measurer {
       return true;
     }
     if (may_have_ended_by(work, possible_wait_)) {
-      if (!may_cover_more(trace_.calls[possible_wait_])) timer.excuse = possible_wait_;
+      if (!may_cover_more(trace_.calls[possible_wait_])) timer.covered_by = possible_wait_;
       return true;
     }
     if (const auto later = std::ranges::lower_bound(unfollowed_, timer.stop);
@@ -168,7 +168,7 @@ class Measurer {
     }
     // A flag that one kernel sets also shows that the work before it has finished.
     if (!polled_ || (polled_ != work && !order_.before(work, polled_))) return false;
-    timer.excuse = polled_;
+    timer.covered_by = polled_;
     return true;
   }
 
@@ -258,7 +258,7 @@ std::vector<Timer> find_host_timers(const Program& program, const Order& order, 
     if (measurer.measure(timer)) timers[kept++] = timer;
   }
   timers.resize(kept);
-  if (program.sees(Sight::clock_values)) excuse_steady_rates(program, timeline, timers);
+  if (program.sees(Sight::clock_values)) accept_steady_rates(program, timeline, timers);
   return timers;
 }
 

@@ -67,7 +67,7 @@ Pace pace_of_stretches(const Program& program, const Timeline& timeline, std::sp
 
 }  // namespace
 
-void excuse_steady_rates(const Program& program, const Timeline& timeline, std::vector<Timer>& timers) {
+void accept_steady_rates(const Program& program, const Timeline& timeline, std::vector<Timer>& timers) {
   std::map<std::pair<ThreadId, PathId>, std::vector<Timer*>> loops;
   for (Timer& timer : timers)
     loops[{program.trace.calls[timer.stop].thread, program.sites.path(timer.stop)}].push_back(&timer);

@@ -15,7 +15,7 @@ void clear_faults(Timer& timer) {
 }
 
 // A clock round the very work that right events time shows how soon the calls return, as in NVIDIA's asyncAPI sample.
-void excuse_launch_timers(std::vector<Timer>& clocks, const std::vector<Timer>& events) {
+void accept_launch_timers(std::vector<Timer>& clocks, const std::vector<Timer>& events) {
   if (clocks.empty()) return;
   std::set<std::pair<CallId, CallId>> timed;
   for (const Timer& timer : events) {
@@ -51,7 +51,7 @@ Place Timer::place_of(const Sites& sites, CallId end) const {
 std::vector<Timer> find_timers(const Program& program, const Order& order, const Timeline& timeline) {
   std::vector<Timer> timers = find_host_timers(program, order, timeline);
   const std::vector<Timer> by_events = find_event_timers(program.trace, program.sites, order, timeline);
-  excuse_launch_timers(timers, by_events);
+  accept_launch_timers(timers, by_events);
   std::ranges::inplace_merge(timers, timers.insert(timers.end(), by_events.begin(), by_events.end()), {},
                              &Timer::last_call);
   for (Timer& timer : timers) {

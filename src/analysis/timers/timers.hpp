@@ -37,7 +37,7 @@ struct Timer {
   bool beside_events = false;  // right events time the same work, so it is meant to time launching
   Pace pace = Pace::unsteady;
   bool read_too_soon = false;  // events only
-  CallId excuse;  // the call that happened to wait for work that would count as missed, or that work if it was polled
+  CallId covered_by;  // a call that happened to wait for work that would count as missed, or that work if it was polled
   CallId unfollowed;  // a call whose order is unknown, and may be why other work had ended when a wait returned
 
   CallId earlier_work;  // none if it is from before the window
@@ -70,7 +70,7 @@ std::vector<Timer> find_event_timers(const Trace& trace, const Sites& sites, con
                                      const Timeline& timeline);
 
 // Clears what each step of a loop misses and inherits, if its timer is right on average.
-void excuse_steady_rates(const Program& program, const Timeline& timeline, std::vector<Timer>& timers);
+void accept_steady_rates(const Program& program, const Timeline& timeline, std::vector<Timer>& timers);
 
 // Adds up the work submitted inside one run of a timer.
 class WorkTally {

@@ -158,7 +158,7 @@ std::vector<StallLine> find_stalls(const Program& program, const Timeline& timel
     if (timer_from(trace, sites, timeline, timer_events, next, sites.site(id))) {
       ++line.timed;
     } else if (!next || !is_explicit_wait(trace.calls[next]) || !sites.origin(next).direct) {
-      ++line.unexcused;
+      ++line.harmful;
     }
   }
   count_runs(program, steps, index, lines);

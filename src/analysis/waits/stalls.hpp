@@ -18,12 +18,12 @@ struct Stall {
 // All the stalls of one site.
 struct StallLine {
   std::vector<Stall> stalls;
-  std::size_t runs = 0;       // of the line that stalled. In a library, one run may stall several times
-  std::size_t unexcused = 0;  // stalls that neither a timer nor a wait straight after them makes harmless
-  std::size_t timed = 0;      // stalls that a clock read or an event follows at once
+  std::size_t runs = 0;     // of the line that stalled. In a library, one run may stall several times
+  std::size_t harmful = 0;  // stalls that neither a timer nor a wait straight after them makes harmless
+  std::size_t timed = 0;    // stalls that a clock read or an event follows at once
 
   // Once or twice is setting up. The rule and the list of waits both go by this.
-  [[nodiscard]] bool is_hidden_wait() const { return timed * 2 < unexcused && std::min(unexcused, runs) >= 3; }
+  [[nodiscard]] bool is_hidden_wait() const { return timed * 2 < harmful && std::min(harmful, runs) >= 3; }
 };
 
 // In the order in which the lines first stalled. Empty without GPU times.

@@ -11,6 +11,7 @@
 #include "measure/cubin.hpp"
 #include "measure/sass.hpp"
 #include "replay/launch.hpp"
+#include "wire/binary_file.hpp"
 #include "wire/environment.hpp"
 
 namespace kerntime::replay {
@@ -154,9 +155,9 @@ void Watcher::answer(const Code& code, const TouchMap::Touched& touched) const {
                      .uses_heap = code.uses_heap};
   std::ranges::transform(touched.footprints, head.stripes.begin(), &measure::Footprint::size);
   std::ofstream file(answers_ + std::to_string(getpid()), std::ios::binary | std::ios::app);
-  file.write(reinterpret_cast<const char*>(&head), sizeof head) << code.problem;
-  for (const measure::Footprint& each : touched.footprints)
-    file.write(reinterpret_cast<const char*>(each.data()), static_cast<std::streamsize>(std::span(each).size_bytes()));
+  put(file, head);
+  file << code.problem;
+  for (const measure::Footprint& each : touched.footprints) put(file, each);
 }
 
 }  // namespace kerntime::replay

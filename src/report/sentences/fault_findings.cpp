@@ -4,20 +4,21 @@
 
 #include "base/cuda_errors.hpp"
 #include "base/words.hpp"
+#include "measure/launch_limits.hpp"
 #include "report/sentences/findings.hpp"
 
 namespace kerntime::rules {
 namespace {
 
-constexpr std::uint64_t kMostThreads = 1024, kMostSharedByDefault = 48 << 10, kMostBlocksYZ = 65535, kMostThreadsZ = 64;
+constexpr std::uint64_t kMostSharedByDefault = 48 << 10;
 constexpr std::int32_t kOutOfResources = 701, kCooperativeTooLarge = 720, kNoCode = 209;
 
 std::string remedy(const Shape& shape, std::int32_t result) {
   const auto& [x, y, z] = shape.block;
   if (std::ranges::count(shape.grid, 0) + std::ranges::count(shape.block, 0) != 0) return "no dimension may be 0";
-  if (std::uint64_t{x} * y * z > kMostThreads) return "use at most 1024 threads in a block";
-  if (z > kMostThreadsZ) return "use at most 64 threads in a block's z dimension";
-  if (std::max(shape.grid[1], shape.grid[2]) > kMostBlocksYZ)
+  if (std::uint64_t{x} * y * z > measure::kMostThreadsInBlock) return "use at most 1024 threads in a block";
+  if (z > measure::kLargestBlock[2]) return "use at most 64 threads in a block's z dimension";
+  if (std::max(shape.grid[1], shape.grid[2]) > measure::kLargestGrid[1])
     return "use at most 65535 blocks in a grid's y and z dimensions";
   if (result == kCooperativeTooLarge) return "size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor()";
   if (result == kOutOfResources) return "use a smaller block, since this one needs more registers than there are";

@@ -165,7 +165,7 @@ class CallDecoder {
                                  .end = in_.time(std::max(cost.start, cost.end))});
           break;
         }
-        case Tag::way_back: add_way_back(cursor.last_call, Time(log.as<wire::WayBack>().nanoseconds)); break;
+        case Tag::return_path: add_return_path(cursor.last_call, Time(log.as<wire::ReturnPath>().nanoseconds)); break;
         case Tag::prelude:
           if (const CallId call = cursor.last_call)
             trace_.preludes.add({call, std::min(in_.time(log.as<wire::Prelude>().start), trace_.calls[call].enter)});
@@ -189,7 +189,7 @@ class CallDecoder {
                 in_.handles.event(cursor.log->as<wire::LaunchEvent>().event));
   }
 
-  void add_way_back(CallId launch, Time length) {
+  void add_return_path(CallId launch, Time length) {
     if (!launch) return;
     const Call& call = trace_.calls[launch];
     trace_.activities.add({.kind = ActivityKind::probe_cost,

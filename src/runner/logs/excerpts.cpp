@@ -17,12 +17,11 @@
 namespace kerntime {
 namespace {
 
-// Those on the stacks of clock reads, where the value flow starts.
-std::set<TextId> files_with_clocks(const Trace& trace) {
+std::set<TextId> files_on_stacks_of(const Trace& trace, std::initializer_list<CallKind> kinds) {
   std::set<TextId> files;
   std::vector<bool> seen(trace.stacks.size());
   for (const Call& call : trace.calls) {
-    if (call.kind != CallKind::clock_read) continue;
+    if (std::ranges::find(kinds, call.kind) == kinds.end()) continue;
     for (StackId stack = call.stack; stack && !seen[stack.index()]; stack = trace.stacks[stack].caller) {
       seen[stack.index()] = true;
       files.insert(trace.frames[trace.stacks[stack].frame].file);
@@ -37,16 +36,8 @@ std::map<TextId, SourcesThatRan::Use> uses_of_files(const Trace& trace) {
     if (frame.file && frame.module)
       uses[frame.file].compiled_into.emplace(trace.text(trace.modules[frame.module].path));
   }
-  std::vector<bool> seen(trace.stacks.size());
-  for (const Call& call : trace.calls) {
-    if (call.kind != CallKind::clock_read && call.kind != CallKind::wait_device && call.kind != CallKind::wait_stream &&
-        call.kind != CallKind::wait_event)
-      continue;
-    for (StackId stack = call.stack; stack && !seen[stack.index()]; stack = trace.stacks[stack].caller) {
-      seen[stack.index()] = true;
-      uses[trace.frames[trace.stacks[stack].frame].file].is_judged = true;
-    }
-  }
+  const auto judged = {CallKind::clock_read, CallKind::wait_device, CallKind::wait_stream, CallKind::wait_event};
+  for (const TextId file : files_on_stacks_of(trace, judged)) uses[file].is_judged = true;
   return uses;
 }
 
@@ -118,7 +109,8 @@ void add_excerpts(Trace& trace, Interner& intern, SourcesThatRan& sources) {
     if (!frame.module) scripts.insert(frame.file);
     wanted[frame.file].try_emplace(frame.line, false);
   }
-  const std::set<TextId> with_clocks = files_with_clocks(trace);
+  const std::set<TextId> with_clocks =
+      files_on_stacks_of(trace, {CallKind::clock_read});  // the value flow starts there
   for (const auto& [file, numbers] : wanted) {
     const std::string path(trace.text(file));
     const std::unique_ptr<std::istream> source = sources.open(path, uses[file]);

@@ -32,7 +32,7 @@ class Toolkit {
   Toolkit(const Architecture& on, const KernelNeeds& needs) : shared_(static_cast<std::size_t>(needs.shared_bytes)) {
     device_.computeMajor = on.major;
     device_.computeMinor = on.minor;
-    device_.maxThreadsPerBlock = kLargestBlock;
+    device_.maxThreadsPerBlock = kMostThreadsInBlock;
     device_.maxThreadsPerMultiprocessor = on.threads;
     device_.regsPerBlock = on.registers_per_block;
     device_.regsPerMultiprocessor = on.registers;
@@ -83,7 +83,7 @@ TEST(Occupancy, AgreesWithTheToolkitForEveryBlockAndRegisterCount) {
   for (const Architecture& on : known_to_toolkit()) {
     for (int registers = 0; registers <= on.registers_per_thread; ++registers) {
       const Toolkit toolkit(on, {registers});
-      for (int block = 1; block <= kLargestBlock + 1; ++block) {
+      for (int block = 1; block <= kMostThreadsInBlock + 1; ++block) {
         ASSERT_EQ(residency_of(on, {registers}, block).blocks, toolkit.blocks(block))
             << on.capability() << " " << registers << " " << block;
       }

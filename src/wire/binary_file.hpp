@@ -2,12 +2,18 @@
 #pragma once
 
 #include <fstream>
+#include <vector>
 
 namespace kerntime {
 
 template <class Row>
 void put(std::ofstream& file, const Row& row) {
   file.write(reinterpret_cast<const char*>(&row), sizeof row);
+}
+
+template <class Row>
+void put(std::ofstream& file, const std::vector<Row>& rows) {
+  file.write(reinterpret_cast<const char*>(rows.data()), static_cast<std::streamsize>(rows.size() * sizeof(Row)));
 }
 
 template <class Row>
