@@ -1,5 +1,6 @@
 #include "replay/patching/watcher.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -146,7 +147,7 @@ void Watcher::finish(const probe::Call& call) {
 }
 
 void Watcher::answer(const Code& code, const TouchMap::Touched& touched) const {
-  wire::Touches head{.tid = gettid(),
+  wire::Touches head{.tid = static_cast<std::int32_t>(syscall(SYS_gettid)),
                      .problem_bytes = static_cast<std::uint32_t>(code.problem.size()),
                      .launches_before = launches_ - 1,
                      .is_whole = touched.is_whole,
