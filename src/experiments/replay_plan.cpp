@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <fstream>
 #include <memory>
 
 #include "runner/descriptor.hpp"
+#include "runner/proc.hpp"
 
 namespace kerntime {
 namespace {
@@ -19,12 +19,9 @@ using wire::TargetState;
 
 // A number from another PID namespace could be anyone's here.
 bool has_mapped(std::int32_t pid, const std::filesystem::path& path) {
-  std::ifstream maps(fmt::format("/proc/{}/maps", pid));
   const std::string ending = path.parent_path().filename() / path.filename();
-  for (std::string line; std::getline(maps, line);) {
-    if (line.ends_with(ending)) return true;
-  }
-  return false;
+  return std::ranges::any_of(proc::fields_of(pid, "maps", '\n'),
+                             [&](const auto& line) { return line.ends_with(ending); });
 }
 
 bool settle_step(wire::Tuning& tuning, StepOutcome failure) {
