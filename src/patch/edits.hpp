@@ -41,8 +41,13 @@ TextEdits pin_round_loop(const SourceText& file, std::uint32_t line);
 Lineage only_call_on(const SourceText& file, std::uint32_t line, const std::function<bool(Syntax)>& wanted);
 std::vector<Syntax> configuration_of(Syntax launch);  // what is between <<< and >>>
 
-// shapes.cpp
-TextEdits reshape_launch(const SourceText& file, std::uint32_t line, const measure::LaunchShape& old,
-                         const measure::LaunchShape& best);
+// launches.cpp
+
+struct Reshaping {
+  measure::LaunchShape old, best;
+  std::array<bool, 3> checks_bounds{};  // on each axis: a shape with more threads than the old gave the same output
+};
+
+TextEdits reshape_launch(const SourceText& file, std::uint32_t line, const Reshaping& change);
 
 }  // namespace kerntime::patch

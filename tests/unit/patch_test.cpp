@@ -94,19 +94,61 @@ TEST(Patch, PrefetchesTheArgumentsWhoseSizeTheFunctionShows) {
                [](const SourceText& file, std::uint32_t line) { return prefetch_before_launch(file, line, true); });
 }
 
+// What becomes of a launch of a kernel with this body.
+std::string reshaped(const std::string& body, const std::string& launch, const Reshaping& change) {
+  const std::string head = "template <class T> __global__ void k() { " + body + " }\nvoid f(int n, dim3 grid) {\n";
+  const std::string text = head + launch + "\n}";
+  try {
+    const std::string result = with_changes(text, reshape_launch(SourceText(Grammar::cpp, text), 3, change));
+    return result.substr(head.size(), result.size() - head.size() - 2);
+  } catch (const Declined&) {
+    return std::string(kDeclined);
+  }
+}
+
+Reshaping flat(std::uint32_t blocks, std::uint32_t threads, bool checks_bounds = true) {
+  return {{{1000, 1, 1}, {32, 1, 1}}, {{blocks, 1, 1}, {threads, 1, 1}}, {checks_bounds}};
+}
+
 TEST(Patch, ANewShapeCoversAnyInputThatTheOldOneDid) {
-  const auto to = [](measure::LaunchShape best) {
-    return [=](const SourceText& file, std::uint32_t line) {
-      return reshape_launch(file, line, {{1000, 1, 1}, {32, 1, 1}}, best);
-    };
-  };
-  expect_edits(Grammar::cpp,
-               {{"@k<<<1000, 32>>>();", "k<<<125, 256>>>();"},
-                {"@k<<<(n + 31) / 32, 32, 0, s>>>();",
-                 "k<<<(unsigned)((dim3((n + 31) / 32).x * 1ull * dim3(32).x + 255) / 256), 256, 0, s>>>();"}},
-               to({{125, 1, 1}, {256, 1, 1}}));
-  expect_edits(Grammar::cpp, {{"@k<<<grid, block>>>();", "k<<<16, 256>>>();"}}, to({{16, 1, 1}, {256, 1, 1}}));
-  expect_edits(Grammar::cpp, {{"@k<<<grid, block>>>();", kDeclined}}, to({{100, 1, 1}, {256, 1, 1}}));
+  EXPECT_EQ(reshaped("", "k<<<1000, 32>>>();", flat(125, 256)), "k<<<125, 256>>>();");
+  EXPECT_EQ(reshaped("", "k<<<(n + 31) / 32, 32, 0, s>>>();", flat(125, 256)),
+            "k<<<(unsigned)((dim3((n + 31) / 32).x * 1ull * 32 + 255) / 256), 256, 0, s>>>();");
+  EXPECT_EQ(reshaped("", "k<<<grid, n>>>();", flat(125, 256)),
+            "k<<<dim3((unsigned)((grid.x * 1ull * n + 255) / 256), grid.y, grid.z), 256>>>();");
+  EXPECT_EQ(reshaped("", "k<<<grid, dim3(32, 32)>>>();", {{{8, 4, 1}, {32, 32, 1}}, {{8, 32, 1}, {32, 4, 1}}}),
+            "k<<<dim3(grid.x, (unsigned)((grid.y * 1ull * dim3(32, 32).y + 3) / 4), grid.z), dim3(32, 4)>>>();");
+  EXPECT_EQ(reshaped("", "k<<<n++, 32>>>();", flat(125, 256)), kDeclined);
+}
+
+TEST(Patch, AGridIsRoundedUpOnlyForAKernelThatChecksItsBounds) {
+  EXPECT_EQ(reshaped("", "k<<<n / 32, 32>>>();", flat(125, 256, false)), kDeclined);
+  EXPECT_EQ(reshaped("", "k<<<n, 32>>>();", flat(2000, 16, false)),
+            "k<<<(unsigned)((n * 1ull * 32 + 15) / 16), 16>>>();");
+}
+
+TEST(Patch, AGridIsFixedOnlyForAKernelThatStridesByIt) {
+  for (const char* body : {"for (int i = t; i < n; i += blockDim.x * gridDim.x) {}",
+                           "int all = gridDim.x, step = all * blockDim.x; while (i < n) i += step;"})
+    EXPECT_EQ(reshaped(body, "k<float><<<n, 32>>>();", flat(16, 256)), "k<float><<<16, 256>>>();") << body;
+  for (const char* body : {"if (i < n) a[i] = 0;", "for (int i = 0; i < n; ++i) sum += a[i * gridDim.x];",
+                           "for (int i = t; i < n; i += gridDim.y) {}"}) {
+    for (const char* launch : {"k<<<n, 32>>>();", "k<<<1000, 32>>>();", "elsewhere<<<n, 32>>>();"})
+      EXPECT_EQ(reshaped(body, launch, flat(16, 256)), kDeclined) << body << launch;
+  }
+}
+
+TEST(Patch, ABlockForEachRowKeepsItsGrid) {
+  const std::string over_a_row = "for (int i = threadIdx.x; i < n; i += blockDim.x) {}";
+  EXPECT_EQ(reshaped(over_a_row, "k<<<grid, 32>>>();", flat(1000, 256)), "k<<<grid, 256>>>();");
+  EXPECT_EQ(reshaped(over_a_row, "k<<<n, 32>>>();", flat(1000, 8)), "k<<<n, 8>>>();");
+  EXPECT_EQ(reshaped("a[threadIdx.x] = 0;", "k<<<grid, n>>>();", flat(1000, 64)), kDeclined);
+}
+
+TEST(Patch, SharedMemoryGrowsWithTheBlockAndStillFollowsTheInput) {
+  const Reshaping change{{{9, 1, 1}, {64, 1, 1}, 256}, {{6, 1, 1}, {96, 1, 1}, 384}};
+  EXPECT_EQ(reshaped("", "k<<<9, 64, 64 * sizeof(int)>>>();", change), "k<<<6, 96, 384>>>();");
+  EXPECT_EQ(reshaped("", "k<<<9, 64, n + 4>>>();", change), "k<<<6, 96, (n + 4) * 3 / 2>>>();");
 }
 
 TEST(Patch, RemovesAWaitAndNothingElse) {
