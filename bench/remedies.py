@@ -66,13 +66,13 @@ def main() -> int:
             for plain, fixed in [*commands, ([str(losses)], [str(mended)])]
         ]
     errors = [error for error, _, _ in rows]
-    runs = statistics.median(count for _, count, _ in rows[:-1])
+    runs = max(count for _, count, _ in rows[:-1])
     return conclude(
         [
             (f"median error within 10%: {statistics.median(errors):.1%}", statistics.median(errors) <= 0.1),
             (f"worst error within 25%: {max(errors):.1%}", max(errors) <= 0.25),
             ("every output is the same", all(is_same for _, _, is_same in rows)),
-            (f"one gain takes at most six runs, at the median: {runs:g}", runs <= 6),
+            (f"one gain takes at most six runs: {runs}", runs <= 6),
         ]
     )
 

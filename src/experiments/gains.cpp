@@ -30,6 +30,22 @@ double squares_of(const std::vector<double>& values) {
                          [&](double sum, double each) { return sum + (each - mean) * (each - mean); });
 }
 
+// Of the difference of the means. A host's noise is mostly a share of the time, so the two sides pool their relative
+// spread. A side that varies more than that explains keeps its own.
+double unpaired_variance(const std::vector<double>& before, const std::vector<double>& after) {
+  double relative = 0;
+  double scale = 0;
+  double apart = 0;
+  for (const std::vector<double>* side : {&before, &after}) {
+    const double count = count_of(*side);
+    const double square = std::pow(mean_of(*side), 2);
+    relative += squares_of(*side) / square;
+    scale += square / count;
+    apart += squares_of(*side) / (count - 1) / count;
+  }
+  return std::max(apart, scale * relative / (count_of(before) + count_of(after) - 2));
+}
+
 }  // namespace
 
 std::optional<Estimate> measure_gain(std::span<const Outcome> plain, std::span<const Outcome> fixed, double risk) {
@@ -37,14 +53,14 @@ std::optional<Estimate> measure_gain(std::span<const Outcome> plain, std::span<c
   const std::vector<double> after = lengths_of(fixed);
   if (before.size() < 2 || after.size() < 2) return std::nullopt;
   std::size_t degrees = before.size() + after.size() - 2;
-  double squares = (squares_of(before) + squares_of(after)) * (1 / count_of(before) + 1 / count_of(after));
+  double variance = unpaired_variance(before, after);
   if (before.size() == after.size()) {
     std::vector<double> gains(before.size());
     std::ranges::transform(before, after, gains.begin(), std::minus());
     degrees = gains.size() - 1;
-    squares = squares_of(gains) / count_of(gains);
+    variance = squares_of(gains) / (count_of(gains) - 1) / count_of(gains);
   }
-  const double margin = measure::student_t(degrees, risk) * std::sqrt(squares / static_cast<double>(degrees));
+  const double margin = measure::student_t(degrees, risk) * std::sqrt(variance);
   const Time gain = *mean_length(plain) - *mean_length(fixed);
   return Estimate{gain, gain - Time(std::llround(margin)), gain + Time(std::llround(margin))};
 }
@@ -58,7 +74,18 @@ bool is_clear(std::span<const Outcome> plain, std::span<const Outcome> fixed) {
   const std::optional<Estimate> gain = measure_gain(plain, fixed, kRiskOfTrials);
   if (!gain) return false;
   const Time whole = *mean_length(plain);
-  return !matters(gain->high, whole) || (matters(gain->low, whole) && gain->low >= gain->value / 2);
+  return !matters(gain->high, whole) || matters(gain->low, whole);
+}
+
+bool has_whole_gain(const Finding& finding, std::span<const Finding* const> others) {
+  if (others.empty()) return true;
+  if (!finding.stake || is_minor(finding)) return false;
+  Time of_others{};
+  for (const Finding* other : others) {
+    if (!is_minor(*other) || !other->edit.waited_reads.empty()) return false;
+    of_others += other->stake.value_or(Stake()).gain;
+  }
+  return !matters(of_others, finding.stake->gain);
 }
 
 Outcomes take_turns(std::vector<Choice> choices, std::size_t most_rounds,

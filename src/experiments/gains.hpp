@@ -20,8 +20,11 @@ inline constexpr double kRiskOfTrials = 0.01;
 
 std::optional<Time> mean_length(std::span<const Outcome> runs);
 
-// Whether more runs would change nothing: the gain is surely below the floor, or surely above it and known within half.
+// Whether more runs would not change the verdict: the gain's whole interval is on one side of the floor.
 bool is_clear(std::span<const Outcome> plain, std::span<const Outcome> fixed);
+
+// Whether the other fixes are none, or notes that gain next to nothing beside it. It then needs no runs of its own.
+bool has_whole_gain(const Finding& finding, std::span<const Finding* const> others);
 
 // Runs the choices in an order that reverses, so that drift hits all alike. From the third round's first run on, it
 // stops once `is_enough` holds.

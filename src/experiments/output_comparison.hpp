@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct Outcome {
   std::map<std::string, std::uint64_t> digests;  // by what they are of: "the file /tmp/out.bin"
   std::optional<Time> length;                    // from the first submission to the last wait
   std::uint64_t skipped = 0, inserted = 0;
+  std::set<std::size_t> skipping;                     // the fixes of which a wait was skipped
   std::map<std::size_t, std::uint64_t> remedied;      // calls, by the index of the fix
   std::map<std::string, std::vector<float>> samples;  // of downloads, named as their digests are
 };

@@ -131,6 +131,7 @@ void PlanFile::read(const fs::path& path, Outcome& outcome) const {
   for (std::size_t at = 0; at < sites_.size() && get(file, site); ++at) {
     std::uint64_t& of_waits = site.action == wire::Action::skip_wait ? outcome.skipped : outcome.inserted;
     (is_remedy(site.action) ? outcome.remedied[sites_[at].edit] : of_waits) += site.applied;
+    if (site.action == wire::Action::skip_wait && site.applied != 0) outcome.skipping.insert(sites_[at].edit);
   }
   if (plan->first_submission != 0 && plan->last_wait > plan->first_submission) {
     outcome.length = Time(plan->last_wait - plan->first_submission - plan->digesting);

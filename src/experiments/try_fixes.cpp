@@ -146,7 +146,7 @@ class Experiment {
     if (is_first && !trials_.tf32().empty()) choices.push_back(trials_.tf32());
     for (const std::size_t index : removals()) {
       const bool wants_own = !is_minor(*findings_[index]) && !findings_[index]->measured_gain;
-      if (kept_.size() > 1 && choices.size() < 2 + kMostMeasuredAlone && wants_own) choices.push_back({index});
+      if (!is_whole_gain(index) && choices.size() < 2 + kMostMeasuredAlone && wants_own) choices.push_back({index});
     }
     outcomes_ = trials_.alternate(choices, [this](const Outcomes& so_far) { return is_enough(so_far); });
     if (!is_first || trials_.tf32().empty()) return;
@@ -171,16 +171,26 @@ class Experiment {
     return found;
   }
 
+  // Whether the runs with all the fixes also measure this one.
+  [[nodiscard]] bool is_whole_gain(std::size_t index) const {
+    std::vector<const Finding*> others;
+    for (const std::size_t other : kept_) {
+      if (other != index) others.push_back(findings_[other]);
+    }
+    return has_whole_gain(*findings_[index], others);
+  }
+
   // A remedy that reached less than half of its calls has not been tested.
   [[nodiscard]] bool was_made(std::size_t index, const Outcome& run) const {
-    if (!has_remedy(*findings_[index])) return run.skipped != 0;
+    if (!has_remedy(*findings_[index])) return run.skipping.contains(index);
     return run.remedied.contains(index) && 2 * run.remedied.at(index) >= findings_[index]->edit.remedy.calls.size();
   }
 
   void judge_gains() {
     for (const std::size_t index : removals()) {
       Finding& finding = *findings_[index];
-      const auto alone = outcomes_.find({index});
+      auto alone = outcomes_.find({index});
+      if (alone == outcomes_.end() && is_whole_gain(index)) alone = outcomes_.find(kept_);
       if (alone == outcomes_.end()) continue;
       if (!was_made(index, alone->second.front())) {
         finding.is_untried = has_remedy(finding);

@@ -35,6 +35,8 @@ def test_skipping_the_wait_after_each_launch_gains_time_with_the_same_output(run
     assert trial["same_output"] is True and trial["withdrawn"] == [], done.stderr
     finding = with_rule(done.report["findings"], "redundant-sync")[line_of("the wait in the loop")]
     assert finding["measured_gain_ns"] > 0 and finding["predicted_gain_ns"] > 0
+    assert with_rule(done.report["findings"], "redundant-sync")[line_of("the wait that costs")]["severity"] == "note"
+    assert finding["measured_gain_ns"] == trial["gain_ns"], "beside a note, it needs no runs of its own"
     assert trial["after_ns"] < trial["before_ns"]
     before, after = milliseconds_before_and_after(trial)
     assert after < 0.8 * before

@@ -40,19 +40,39 @@ TEST(MeasureGain, IsTheTimeBeforeLessTheTimeAfter) {
   EXPECT_EQ(mean_length(plain), 233ms);
 }
 
+Finding gaining(Time gain, Severity severity) {
+  Finding finding;
+  finding.severity = severity;
+  finding.stake = {gain, 1s};
+  return finding;
+}
+
+TEST(HasWholeGain, HoldsBesideNotesThatTogetherGainNextToNothing) {
+  const Finding large = gaining(100ms, Severity::warning);
+  const Finding note = gaining(1500us, Severity::note);
+  Finding timer;
+  timer.edit.waited_reads.emplace_back();
+  using Others = std::vector<const Finding*>;
+  EXPECT_TRUE(has_whole_gain(note, {}));
+  EXPECT_TRUE(has_whole_gain(large, Others{&note}));
+  EXPECT_FALSE(has_whole_gain(large, Others{&note, &note}));
+  EXPECT_FALSE(has_whole_gain(large, Others{&timer}));
+  EXPECT_FALSE(has_whole_gain(note, Others{&large}));
+}
+
 struct TrialTally {
   int short_ones = 0, holding = 0, gaining = 0;
 };
 
-// 1,000 trials of a program of 100 ms.
-TrialTally tally_of_trials(double gain, double noise) {
+// 1,000 trials of a program of 100 ms. A fix may take the noise away too, by leaving the pace to the GPU.
+TrialTally tally_of_trials(double gain, double noise, bool fix_is_steady = false) {
   std::mt19937_64 random(7);
   std::normal_distribution<double> spread(1, noise);
   TrialTally tally;
   for (int trial = 0; trial < 1000; ++trial) {
     const auto run = [&](const Choice& choice) {
-      return Outcome{.status = 0,
-                     .length = std::chrono::round<Time>(100ms * (choice.empty() ? 1 : 1 - gain) * spread(random))};
+      const double factor = fix_is_steady && !choice.empty() ? 1 : spread(random);
+      return Outcome{.status = 0, .length = std::chrono::round<Time>(100ms * (choice.empty() ? 1 : 1 - gain) * factor)};
     };
     Outcomes runs =
         take_turns({{}, {0}}, 7, run, [](const Outcomes& so_far) { return is_clear(so_far.at({}), so_far.at({0})); });
@@ -64,12 +84,19 @@ TrialTally tally_of_trials(double gain, double noise) {
   return tally;
 }
 
-TEST(TakeTurns, AClearGainTakesFiveReruns) { EXPECT_GE(tally_of_trials(0.5, 0.03).short_ones, 950); }
+TEST(TakeTurns, AClearGainTakesFiveReruns) {
+  EXPECT_GE(tally_of_trials(0.5, 0.03).short_ones, 950);
+  EXPECT_GE(tally_of_trials(0.3, 0.03).short_ones, 950);
+  EXPECT_GE(tally_of_trials(0.7, 0.1).short_ones, 950);
+  EXPECT_GE(tally_of_trials(0.7, 0.1, true).short_ones, 950);
+}
 
 TEST(TakeTurns, IntervalsHoldThoughItStopsEarly) {
-  for (const double gain : {0.0, 0.03, 0.2, 0.5}) {
-    for (const double noise : {0.005, 0.03, 0.1})
+  for (const double gain : {0.0, 0.03, 0.2, 0.5, 0.9}) {
+    for (const double noise : {0.005, 0.03, 0.1}) {
       EXPECT_GE(tally_of_trials(gain, noise).holding, 950) << gain << " " << noise;
+      EXPECT_GE(tally_of_trials(gain, noise, true).holding, 950) << gain << " " << noise;
+    }
   }
   EXPECT_LE(tally_of_trials(0, 0.03).gaining, 25);
 }

@@ -1,4 +1,7 @@
 // Programs to try fixes on, chosen by the first argument. The tests find a line by its comment.
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <chrono>
 #include <cstdio>
 #include <string>
@@ -30,6 +33,9 @@ int tiny_launches(int* total) {
   }
   const auto stop = Clock::now();
   print_time(stop - start);
+  add<<<1, 1>>>(total, 0, 0);
+  cudaDeviceSynchronize();  // the wait that costs little
+  add<<<1, 1>>>(total, 0, 0);
   std::printf("result: %d\n", download(total));
   return 0;
 }
@@ -57,16 +63,18 @@ int sum_of_input(int* total, const char* path) {
   return std::fclose(file);
 }
 
-// The processor's own counter is a clock that no probe sees.
+// In hundredths of a second, by a clock that no probe sees.
+long ticks() { return syscall(SYS_times, nullptr); }
+
 int unseen_clock(int* total) {
   add<<<1, 1>>>(total, 1, 0);
   cudaDeviceSynchronize();  // the harmless wait
-  add<<<1, 1>>>(total, 1, 100'000'000);
-  const unsigned long long before = __builtin_ia32_rdtsc();
+  add<<<1, 1>>>(total, 1, 200'000'000);
+  const long before = ticks();
   cudaDeviceSynchronize();  // the observed wait
-  const unsigned long long after = __builtin_ia32_rdtsc();
+  const long after = ticks();
   add<<<1, 1>>>(total, 1, 0);
-  std::printf("the kernel had %s\n", after - before > 20'000'000 ? "ended" : "begun");
+  std::printf("the kernel had %s\n", after - before > 4 ? "ended" : "begun");
   std::printf("result: %d\n", download(total));
   return 0;
 }
