@@ -29,6 +29,7 @@ SAME_PLACE(GraphRecord, CUpti_ActivityGraphTrace2, start);
 SAME_PLACE(GraphRecord, CUpti_ActivityGraphTrace2, deviceId);
 SAME_PLACE(OverheadRecord, CUpti_ActivityOverhead3, start);
 SAME_PLACE(MigrationRecord, CUpti_ActivityUnifiedMemoryCounter3, end);
+SAME_PLACE(MigrationRecord, CUpti_ActivityUnifiedMemoryCounter3, flags);
 #undef SAME_PLACE
 #endif
 

@@ -108,8 +108,9 @@ std::string grid_in_code(const SourceText& file, const Lineage& launch, const Re
     } else if (strides_by("gridDim")) {
       continue;
     } else if (!keeps_grid && is_covering && (checks_bounds[axis] || old.block[axis] % block == 0)) {
-      grid[axis] =
-          fmt::format("(unsigned)(({} * 1ull * {} + {}) / {})", old_grid[axis], old_block[axis], block - 1, block);
+      const std::string threads = fmt::format("{} * 1ull * {}", old_grid[axis], old_block[axis]);
+      grid[axis] = fmt::format("(unsigned)({})",
+                               block == 1 ? threads : fmt::format("({} + {}) / {}", threads, block - 1, block));
     } else {
       throw Declined{"the new shape is known to fit this input only"};
     }

@@ -68,7 +68,9 @@ void log_migration(const ProcessLog& log, const CUpti_Activity* any, std::int64_
   switch (record.counterKind) {
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT: migration.kind = wire::MigrationKind::faults; break;
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
-      migration.kind = wire::MigrationKind::to_gpu;
+      migration.kind = record.flags == CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_COHERENCE
+                           ? wire::MigrationKind::to_gpu_for_fault
+                           : wire::MigrationKind::to_gpu;
       break;
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
       migration.kind = wire::MigrationKind::to_host;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <memory>
 #include <utility>
 
 #include "cupti/library.hpp"
@@ -27,6 +28,9 @@ using wire::NoticeKind;
 
 constexpr std::size_t kBufferBytes = 1 << 20;
 constexpr timespec kFlushPeriod{.tv_nsec = 250'000'000};  // what a killed program can lose
+// A flush gives CUPTI some 20 ms to turn the driver's events into records, and what is left then is lost, the faults
+// first. The events of 50 ms of page faults can be too many for that.
+constexpr timespec kMigrationFlushPeriod{.tv_nsec = 5'000'000};
 constexpr std::array kKinds = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
 
@@ -169,10 +173,20 @@ void* flush_periodically(void* /*unused*/) {
   }
 }
 
-void start_flushing_thread() {
+void* flush_migrations(void* /*unused*/) {
+  const Inside inside;
+  while (true) {
+    nanosleep(&kMigrationFlushPeriod, nullptr);
+    const std::lock_guard lock(state_lock);
+    if (state == State::over) return nullptr;
+    if (records_migrations && recording()) cupti.flush(0);
+  }
+}
+
+void start_thread(void* (*run)(void*)) {
   const BlockedSignals blocked;  // the program's signals are not for our thread
   pthread_t thread{};
-  if (pthread_create(&thread, nullptr, flush_periodically, nullptr) == 0) pthread_detach(thread);
+  if (pthread_create(&thread, nullptr, run, nullptr) == 0) pthread_detach(thread);
 }
 
 void flush_at_exit() {
@@ -180,6 +194,12 @@ void flush_at_exit() {
   const Inside inside;
   const std::lock_guard lock(state_lock);
   if (state == State::ours) cupti.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  state = State::over;
+}
+
+// The thread that held the lock at the fork is not in the child.
+void forget_in_child() {
+  std::construct_at(&state_lock);
   state = State::over;
 }
 
@@ -265,13 +285,15 @@ void start_gpu_records() {
   owner = getpid();
   notice(NoticeKind::gpu_records_on);
   std::atexit(flush_at_exit);
-  start_flushing_thread();
+  pthread_atfork(nullptr, nullptr, forget_in_child);
+  start_thread(flush_periodically);
 }
 
 void start_migration_records() {
   const std::lock_guard lock(state_lock);
   wants_migrations = true;
   if (state == State::ours) enable_migrations();
+  if (records_migrations || state == State::lent) start_thread(flush_migrations);
 }
 
 void flush_gpu_records() {

@@ -161,7 +161,7 @@ struct alignas(kWord) Activity {
   std::array<std::uint32_t, 3> grid, block;
 };
 
-enum class MigrationKind : std::uint32_t { faults, to_gpu, to_host };
+enum class MigrationKind : std::uint32_t { faults, to_gpu, to_host, to_gpu_for_fault };
 
 // What the driver did for managed memory.
 struct alignas(kWord) Migration {

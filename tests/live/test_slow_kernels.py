@@ -18,7 +18,7 @@ def test_page_faults_are_named_and_taken_out_of_the_kernels_time(lab):
     assert run.report["account"]["kernels_ns"] == 4_000_000 and run.summary["page_faults"] == 24
     [pages] = run.report["copies"]
     assert (pages["migration"], pages["line"], pages["direction"], pages["bytes"]) == (True, LAUNCH[1], "upload", 8e6)
-    assert "pages for slow_kernel.cpp" in run.text
+    assert "pages for slow_kernel.cpp" in run.text and "no-page-faults" not in run.notes
 
 
 def test_a_few_faults_are_in_the_account_and_are_no_finding(lab):
@@ -37,6 +37,13 @@ def test_faults_that_cannot_be_followed_give_no_all_clear(lab, scenario, complet
     lab.environment["STAND_IN_NO_FAULTS"] = "1"
     run = lab.run("slow_kernel", scenario)
     assert (run.summary["complete"], "no-page-faults" not in run.notes) == (complete, complete)
+
+
+def test_pages_that_moved_for_faults_of_which_no_record_came_give_no_all_clear(lab):
+    lab.environment.update(STAND_IN_FAULTS="90", STAND_IN_LOST_FAULTS="1")
+    run = lab.run("slow_kernel", "managed")
+    assert not run.summary["complete"] and "no-page-faults" in run.notes
+    assert [pages["bytes"] for pages in run.report["copies"]] == [8e6]
 
 
 def load_module(lab, **flags_of_kernels):

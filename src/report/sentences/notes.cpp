@@ -86,9 +86,8 @@ constexpr auto kNoteTexts = std::to_array<NoteText>({
      "and {2} were not checked. kerntime bench times a kernel with its children.",
      {Sight::all_gpu_work}},
     {NoteKind::migrations_absent, "no-page-faults",
-     "CUPTI does not report page faults here ({0}). They count as the kernels' own time, and managed-page-faults was "
-     "not "
-     "checked."},
+     "CUPTI did not report some or all page faults ({0}). Those count as the kernels' own time, so managed-page-faults "
+     "may miss them."},
     {NoteKind::kernels_without_time, "lost-gpu-records",
      "There is no GPU time for {1}: the program ended before the work did, or before it was recorded."},
     {NoteKind::launches_without_kernel,

@@ -15,6 +15,7 @@
 #include "runner/logs/excerpts.hpp"
 #include "runner/logs/host_link.hpp"
 #include "runner/logs/huge_pages.hpp"
+#include "runner/logs/migrations.hpp"
 #include "runner/logs/sample_decoder.hpp"
 #include "runner/logs/unseen.hpp"
 #include "trace/copy_times.hpp"
@@ -58,16 +59,10 @@ void add_notice(Decoding& in, const wire::Notice& record, std::string_view text)
   }
 }
 
-void add_migration(Decoding& in, const wire::Migration& record) {
-  static_assert(static_cast<int>(wire::MigrationKind::to_host) == static_cast<int>(MigrationKind::to_host));
-  if (record.kind > wire::MigrationKind::to_host || !in.wants(Time::min(), in.time(record.end))) return;
-  in.trace.migrations.add({static_cast<MigrationKind>(record.kind), in.time(record.start),
-                           in.time(std::max(record.start, record.end)), record.amount});
-}
-
 // Everything in the process log but its activities, which can be joined only once the calls are known.
 void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources, std::vector<wire::Device>& devices) {
   Trace& trace = in.trace;
+  MigrationDecoder migrations(in);
   Coverage calls = in.block.value_or(Coverage{Aspect::calls});
   const auto edge = [&](std::int64_t time) { return time == wire::kNever ? Time::max() : in.time(time); };
   for (Tag tag = log.next(); tag != Tag::end; tag = log.next()) {
@@ -76,7 +71,7 @@ void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources, std::v
     if (tag == Tag::notice) add_notice(in, log.as<wire::Notice>(), log.text<wire::Notice>());
     if (tag == Tag::mine) trace.mine = log.text<wire::Mine>();
     if (tag == Tag::job) trace.job_size = log.as<wire::Job>().size;
-    if (tag == Tag::migration) add_migration(in, log.as<wire::Migration>());
+    if (tag == Tag::migration) migrations.add(log.as<wire::Migration>());
     if (tag == Tag::window)
       calls = {Aspect::calls, edge(log.as<wire::Window>().opens), edge(log.as<wire::Window>().closes)};
     if (tag == Tag::process) {
@@ -97,7 +92,7 @@ void decode_facts(Decoding& in, LogReader&& log, SourcesThatRan& sources, std::v
     }
   }
   trace.coverage.add(calls);
-  std::ranges::stable_sort(trace.migrations, {}, &Migration::start);
+  migrations.finish();
 }
 
 // Finds the call that a GPU record belongs to.
