@@ -103,7 +103,9 @@ std::string grid_in_code(const SourceText& file, const Lineage& launch, const Re
     const std::uint32_t block = best.block[axis];
     const bool keeps_grid = best.grid[axis] == old.grid[axis];
     const bool is_covering = best.grid[axis] == (old.extent(axis) + block - 1) / block;
-    if (keeps_grid && (block == old.block[axis] || strides_by("blockDim"))) {
+    // To lose less than a block's threads may be to lose only those that this input left idle.
+    const bool may_just_fit = block < old.block[axis] && best.extent(axis) + old.block[axis] > old.extent(axis);
+    if (keeps_grid && (block == old.block[axis] || (strides_by("blockDim") && !may_just_fit))) {
       grid[axis] = old_grid[axis];
     } else if (strides_by("gridDim")) {
       continue;

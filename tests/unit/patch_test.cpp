@@ -143,6 +143,8 @@ TEST(Patch, ABlockForEachRowKeepsItsGrid) {
   const std::string over_a_row = "for (int i = threadIdx.x; i < n; i += blockDim.x) {}";
   EXPECT_EQ(reshaped(over_a_row, "k<<<grid, 32>>>();", flat(1000, 256)), "k<<<grid, 256>>>();");
   EXPECT_EQ(reshaped(over_a_row, "k<<<n, 32>>>();", flat(1000, 8)), "k<<<n, 8>>>();");
+  EXPECT_EQ(reshaped(over_a_row, "k<<<grid, 256>>>();", {{{1, 1, 1}, {256, 1, 1}}, {{1, 1, 1}, {128, 1, 1}}}),
+            kDeclined);
   EXPECT_EQ(reshaped("a[threadIdx.x] = 0;", "k<<<grid, n>>>();", flat(1000, 64)), kDeclined);
 }
 
