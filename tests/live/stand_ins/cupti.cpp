@@ -2,7 +2,8 @@
 // STAND_IN_CUPTI_VERSION gives it another version, and STAND_IN_CUPTI_STRETCH multiplies the length of each kernel.
 // Serial records are never stretched, but are 1.8 µs longer, and STAND_IN_SERIAL_ERROR nanoseconds more if over 10 µs.
 // STAND_IN_CUBIN names a module that is loaded from the start. Page faults take STAND_IN_FAULTS percent of each kernel,
-// and with STAND_IN_NO_FAULTS set they cannot be followed. With STAND_IN_LOST_FAULTS, only their migrations are recorded.
+// and with STAND_IN_NO_FAULTS set they cannot be followed.
+// With STAND_IN_LOST_FAULTS, only their migrations are recorded.
 // Each callback is followed by STAND_IN_CUPTI_DELAY nanoseconds of work.
 #include <cupti.h>
 
@@ -127,7 +128,7 @@ void fault_during(const CUpti_ActivityKernel8& kernel) {
                         .value = kind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT ? 3U : 1'000'000U,
                         .start = kernel.start,
                         .end = kernel.start + (kernel.end - kernel.start) * percent / 100,
- .flags = CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_COHERENCE}});
+                        .flags = CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_COHERENCE}});
   }
 }
 
