@@ -38,7 +38,7 @@ enum class State { unused, ours, lent, over };
 
 constinit Cupti cupti{};
 constinit CUpti_SubscriberHandle subscriber = nullptr;
-constinit pid_t owner = 0;  // a forked child must not touch CUPTI
+constinit pid_t owner = 0;  // a child must not touch CUPTI, even one that ran no fork handlers
 constinit std::mutex state_lock;
 constinit State state = State::unused;
 constinit bool wants_migrations = false, records_migrations = false;
