@@ -64,14 +64,14 @@ struct TrialTally {
   int short_ones = 0, holding = 0, gaining = 0;
 };
 
-// 1,000 trials of a program of 100 ms. A fix may take the noise away too, by leaving the pace to the GPU.
-TrialTally tally_of_trials(double gain, double noise, bool fix_is_steady = false) {
+// 1,000 trials of a program of 100 ms. The noise of each side is a share of its time.
+TrialTally tally_of_trials(double gain, double plain_noise, double fixed_noise) {
   std::mt19937_64 random(7);
-  std::normal_distribution<double> spread(1, noise);
+  std::normal_distribution<double> spread;
   TrialTally tally;
   for (int trial = 0; trial < 1000; ++trial) {
     const auto run = [&](const Choice& choice) {
-      const double factor = fix_is_steady && !choice.empty() ? 1 : spread(random);
+      const double factor = 1 + spread(random) * (choice.empty() ? plain_noise : fixed_noise);
       return Outcome{.status = 0, .length = std::chrono::round<Time>(100ms * (choice.empty() ? 1 : 1 - gain) * factor)};
     };
     Outcomes runs =
@@ -85,20 +85,25 @@ TrialTally tally_of_trials(double gain, double noise, bool fix_is_steady = false
 }
 
 TEST(TakeTurns, AClearGainTakesFiveReruns) {
-  EXPECT_GE(tally_of_trials(0.5, 0.03).short_ones, 950);
-  EXPECT_GE(tally_of_trials(0.3, 0.03).short_ones, 950);
-  EXPECT_GE(tally_of_trials(0.7, 0.1).short_ones, 950);
-  EXPECT_GE(tally_of_trials(0.7, 0.1, true).short_ones, 950);
+  EXPECT_GE(tally_of_trials(0.5, 0.03, 0.03).short_ones, 950);
+  EXPECT_GE(tally_of_trials(0.3, 0.03, 0.03).short_ones, 950);
+  EXPECT_GE(tally_of_trials(0.7, 0.1, 0.1).short_ones, 950);
+  EXPECT_GE(tally_of_trials(0.7, 0.1, 0.0).short_ones, 950);
 }
 
 TEST(TakeTurns, IntervalsHoldThoughItStopsEarly) {
   for (const double gain : {0.0, 0.03, 0.2, 0.5, 0.9}) {
     for (const double noise : {0.005, 0.03, 0.1}) {
-      EXPECT_GE(tally_of_trials(gain, noise).holding, 950) << gain << " " << noise;
-      EXPECT_GE(tally_of_trials(gain, noise, true).holding, 950) << gain << " " << noise;
+      EXPECT_GE(tally_of_trials(gain, noise, noise).holding, 950) << gain << " " << noise;
+      EXPECT_GE(tally_of_trials(gain, noise, 0.0).holding, 950) << gain << " " << noise;
     }
   }
-  EXPECT_LE(tally_of_trials(0, 0.03).gaining, 25);
+  EXPECT_LE(tally_of_trials(0, 0.03, 0.03).gaining, 25);
+}
+
+// Two fixed runs say little of their own spread.
+TEST(TakeTurns, IntervalsHoldLessOftenIfOnlyTheFixedRunsVary) {
+  for (const double gain : {0.0, 0.2, 0.5}) EXPECT_GE(tally_of_trials(gain, 0.01, 0.1).holding, 900) << gain;
 }
 
 }  // namespace
