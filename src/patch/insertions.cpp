@@ -43,7 +43,7 @@ bool is_plain_kernel(const SourceText& file, std::string_view name) {
   int definitions = 0;
   for (const Syntax& node : all_within(file.root())) {
     const Syntax function = node.type() == "template_declaration" && node.first() ? node.children().back() : node;
-    if (function.type() != "function_definition" || function["declarator"]["declarator"].text() != name) continue;
+    if (!defines_function(function, name)) continue;
     if (node.type() == "template_declaration") return false;
     ++definitions;
   }

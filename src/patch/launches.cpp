@@ -42,8 +42,7 @@ bool has_stride(Syntax function, std::string_view size) {
     if (node.type() == "init_declarator" && is_stride(node["value"])) strides.push_back(node["declarator"].text());
   }
   return std::ranges::any_of(nodes, [&](Syntax loop) {
-    return is_any_of(loop.type(), {"for_statement", "while_statement", "do_statement"}) &&
-           std::ranges::any_of(all_within(loop), [&](Syntax step) {
+    return is_loop(loop) && std::ranges::any_of(all_within(loop), [&](Syntax step) {
              return step["operator"].text() == "+=" && mentions(loop["condition"], step["left"].text()) &&
                     is_stride(step["right"]);
            });
@@ -52,12 +51,9 @@ bool has_stride(Syntax function, std::string_view size) {
 
 // False for a kernel that is defined in another file.
 bool kernel_has_stride(const SourceText& file, Syntax launch, std::string_view size) {
-  const std::string_view called = launch["function"].text();
-  const std::string_view name = last_name(called.substr(0, called.find('<')));
+  const std::string_view name = callee_of(launch);
   std::vector<Syntax> definitions = all_within(file.root());
-  std::erase_if(definitions, [&](Syntax node) {
-    return node.type() != "function_definition" || node["declarator"]["declarator"].text() != name;
-  });
+  std::erase_if(definitions, [&](Syntax node) { return !defines_function(node, name); });
   return !definitions.empty() && std::ranges::all_of(definitions, [&](Syntax each) { return has_stride(each, size); });
 }
 
@@ -75,10 +71,7 @@ Syntax type_of(Syntax name, Syntax function) {
 
 // An axis of size 1 in this run may be longer in another, unless the size is plainly a number.
 Sizes axes_of(const SourceText& file, Syntax size, Syntax function) {
-  if (std::ranges::any_of(all_within(size), [](Syntax node) {
-        return contains_any(node.type(), {"assignment", "update"});
-      }))
-    throw Declined{"its shape changes a variable"};
+  if (std::ranges::any_of(all_within(size), changes_a_value)) throw Declined{"its shape changes a variable"};
   const std::string text = file.text_of(size);
   const Syntax type = type_of(size, function);
   const bool is_whole = is_any_of(type.text(), {"int", "unsigned", "unsigned int", "long", "size_t"});

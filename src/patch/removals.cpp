@@ -15,10 +15,6 @@ bool is_wait(Syntax node) {
                                      "cuEventSynchronize", "synchronize", "deviceSynchronize"});
 }
 
-bool changes_a_value(Syntax node) {
-  return contains_any(node.type(), {"assignment", "update_expression", "named_expression"});
-}
-
 // The line's one wait, if nothing is lost with it.
 Lineage wait_on(const SourceText& file, std::uint32_t line) {
   const std::vector<Lineage> waits = file.find(
@@ -61,10 +57,6 @@ void check_cover(const SourceText& file, const Lineage& wait, const CallName* co
       SourceText::function_of(calls.front()).line() != SourceText::function_of(wait).line())
     throw Declined{"the wait checks for errors, and no later one is seen to"};
   edits.push_back(file.replace(calls.front().back(), check + "(" + file.text_of(calls.front().back()) + ")"));
-}
-
-bool is_loop(Syntax node) {
-  return is_any_of(node.type(), {"for_statement", "while_statement", "do_statement", "for_range_loop"});
 }
 
 bool only_submits(Syntax node) {

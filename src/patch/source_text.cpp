@@ -23,6 +23,18 @@ bool is_launch(Syntax node) {
   return is_call(node) && std::ranges::count(node.children(), "kernel_call_syntax", &Syntax::type) != 0;
 }
 
+bool is_loop(Syntax node) {
+  return is_any_of(node.type(), {"for_statement", "while_statement", "do_statement", "for_range_loop"});
+}
+
+bool changes_a_value(Syntax node) {
+  return contains_any(node.type(), {"assignment", "update_expression", "named_expression"});
+}
+
+bool defines_function(Syntax node, std::string_view name) {
+  return node.type() == "function_definition" && node["declarator"]["declarator"].text() == name;
+}
+
 std::string_view last_name(std::string_view qualified) {
   if (qualified.ends_with("()")) qualified.remove_suffix(2);
   if (qualified.ends_with('>')) qualified = qualified.substr(0, qualified.find('<'));

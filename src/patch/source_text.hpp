@@ -35,6 +35,9 @@ std::vector<Syntax> all_within(Syntax node);
 
 bool is_call(Syntax node);
 bool is_launch(Syntax node);
+bool is_loop(Syntax node);
+bool changes_a_value(Syntax node);
+bool defines_function(Syntax node, std::string_view name);
 std::string_view last_name(std::string_view qualified);  // "now" for "Clock::now" and "time.time" has "time"
 inline std::string_view callee_of(Syntax call) { return last_name(call["function"].text()); }
 inline std::vector<Syntax> arguments_of(Syntax call) { return call["arguments"].children(); }

@@ -11,16 +11,13 @@
 namespace kerntime::patch {
 namespace {
 
-bool is_any_loop(Syntax node) {
-  return is_any_of(node.type(), {"for_statement", "for_range_loop", "while_statement", "do_statement"});
-}
 bool is_function_scope(Syntax node) { return is_any_of(node.type(), {"function_definition", "lambda_expression"}); }
 
 // The outermost loop round a statement in its own function, or nothing.
 Lineage outermost_loop(const Lineage& statement) {
   Lineage loop;
   for (Lineage at = statement; !at.empty() && !is_function_scope(at.back()); at.pop_back()) {
-    if (is_any_loop(at.back())) loop = at;
+    if (is_loop(at.back())) loop = at;
   }
   return loop;
 }
@@ -35,8 +32,7 @@ std::set<std::string_view> names_in(Syntax expression) {
   std::set<std::string_view> names;
   for (const Syntax& node : all_within(expression)) {
     if (node.type() == "identifier") names.insert(node.text());
-    if (contains_any(node.type(), {"assignment", "update"}) ||
-        (is_call(node) && !is_any_of(callee_of(node), {"data", "size"})))
+    if (changes_a_value(node) || (is_call(node) && !is_any_of(callee_of(node), {"data", "size"})))
       throw Declined{"its pointer or size has no plain name"};
   }
   return names;

@@ -119,6 +119,7 @@ TEST(Patch, ANewShapeCoversAnyInputThatTheOldOneDid) {
   EXPECT_EQ(reshaped("", "k<<<grid, dim3(32, 32)>>>();", {{{8, 4, 1}, {32, 32, 1}}, {{8, 32, 1}, {32, 4, 1}}}),
             "k<<<dim3(grid.x, (unsigned)((grid.y * 1ull * dim3(32, 32).y + 3) / 4), grid.z), dim3(32, 4)>>>();");
   EXPECT_EQ(reshaped("", "k<<<n, 32>>>();", flat(32000, 1)), "k<<<(unsigned)(n * 1ull * 32), 1>>>();");
+  EXPECT_EQ(reshaped("", "k<<<grid, block>>>();", flat(100, 256)), kDeclined);
   EXPECT_EQ(reshaped("", "k<<<n++, 32>>>();", flat(125, 256)), kDeclined);
 }
 
