@@ -17,33 +17,59 @@ bool has_work_or_wait_between(const Trace& trace, const Timeline& timeline, cons
   return false;
 }
 
-// The queue may take the first half of the loop to fill.
-Pace pace_of(const Program& program, const Timeline& timeline, std::span<Timer* const> runs) {
-  if (runs.size() < kFewestSteps) return Pace::unsteady;
-  const Trace& trace = program.trace;
-  const auto work_end = [&](const Timer* timer) {
-    return trace.calls[timer->stop].enter + timer->missed.error.value_or(Time(0));
-  };
+// `progress` is how much later its work ended than that of the lap before.
+struct Lap {
+  const Timer* timer;
+  Time length, progress;
+};
+
+// How far the GPU was behind the host when the timer stopped.
+Time backlog_of(const Timer& timer) { return timer.missed.error.value_or(Time(0)); }
+
+Pace pace_of_laps(std::span<const Lap> laps, bool tiles, bool through_framework) {
   std::vector<Time> lengths;
   Time timed{};
+  Time progress{};
   Time busy{};
   bool waits = false;
-  bool tiles = true;
-  for (std::size_t at = runs.size() / 2; at < runs.size(); ++at) {
-    const Timer& timer = *runs[at];
-    if (timer.missed.work && !timer.missed.error) return Pace::unsteady;
-    timed += lengths.emplace_back(timer.on_host(trace).length());
-    busy += timer.gpu_time.value_or(Time(0));
-    waits |= timer.blocked > Time(0);
-    tiles = tiles && !has_work_or_wait_between(trace, timeline, *runs[at - 1], timer);
+  for (const Lap& lap : laps) {
+    timed += lengths.emplace_back(lap.length);
+    progress += lap.progress;
+    busy += lap.timer->gpu_time.value_or(Time(0));
+    waits |= lap.timer->blocked > Time(0);
   }
-  const Time progress = work_end(runs.back()) - work_end(runs[runs.size() / 2 - 1]);
   if (timed * 10 < progress * 9) return Pace::unsteady;
   const bool is_even = median(lengths).value_or(Time(0)) * std::ssize(lengths) * 10 >= progress * 8;
   // A GPU that merely keeps up is timed by no one, unless a framework chose the kernels and the step is what is timed.
   const bool is_held = tiles && (waits || busy * 2 >= progress);
-  if (is_even && (is_held || program.sites.origin(runs.back()->stop).through_framework)) return Pace::each_step;
+  if (is_even && (is_held || through_framework)) return Pace::each_step;
   return is_held ? Pace::in_sum : Pace::unsteady;
+}
+
+// The queue may take the first half of the loop to fill. It runs down whenever the host pauses, and then fills again.
+Pace pace_of(const Program& program, const Timeline& timeline, std::span<Timer* const> runs) {
+  if (runs.size() < kFewestSteps) return Pace::unsteady;
+  const Trace& trace = program.trace;
+  const auto work_end = [&](const Timer& timer) { return trace.calls[timer.stop].enter + backlog_of(timer); };
+  std::vector<Lap> later;
+  std::vector<Lap> undisturbed;
+  Time deepest{};
+  bool tiles = true;
+  for (std::size_t at = 1; at < runs.size(); ++at) {
+    const Timer& before = *runs[at - 1];
+    const Timer& timer = *runs[at];
+    deepest = std::max(deepest, backlog_of(before));
+    if (at < runs.size() / 2) continue;
+    if (timer.missed.work && !timer.missed.error) return Pace::unsteady;
+    tiles = tiles && !has_work_or_wait_between(trace, timeline, before, timer);
+    later.push_back({&timer, timer.on_host(trace).length(), work_end(timer) - work_end(before)});
+    const bool has_run_down = std::min(backlog_of(before), backlog_of(timer)) * 10 < deepest * 9;
+    if (!has_run_down || backlog_of(timer) * 10 > deepest * 11) undisturbed.push_back(later.back());
+  }
+  const bool through_framework = program.sites.origin(runs.back()->stop).through_framework;
+  if (undisturbed.size() * 2 > later.size() && pace_of_laps(undisturbed, tiles, through_framework) == Pace::each_step)
+    return Pace::each_step;
+  return pace_of_laps(later, tiles, through_framework);
 }
 
 // Other work or a pause may interrupt a loop, as between epochs. A few short stretches do not spoil the rest.

@@ -240,6 +240,62 @@ TEST(LapsThatTileALoop, AreWrongIfTheGpuMerelyKeepsUpWithTheLaunches) {
   EXPECT_EQ(only(p, kMissRule).count, 100U);
 }
 
+struct Pause {
+  int step, launches_before;
+  Time length;
+};
+
+// Fourteen steps of eight kernels. A launch blocks while `room` kernels are unfinished.
+void fill_queue(Program& p, int room, const Pause& pause) {
+  constexpr Time kKernel = 5ms;
+  Time backlog{};
+  const auto pass = [&](Time time) { backlog = std::max(backlog - time, Time(0)); };
+  for (int step = 0; step < 14; ++step) {
+    clocked(p, [&] {
+      for (int launched = 0; launched <= 8; ++launched) {
+        if (step == pause.step && launched == pause.launches_before) {
+          p.work(pause.length);
+          pass(pause.length);
+        }
+        if (launched == 8) break;
+        const Time blocks = std::max(backlog - kKernel * (room - 1), Time(5us));
+        p.launch({.takes = kKernel, .call_takes = blocks});
+        pass(blocks);
+        backlog += kKernel;
+      }
+    });
+  }
+}
+
+template <class Check>
+void for_each_pause(Check check) {
+  for (int step = 0; step < 14; ++step) {
+    for (const int launches_before : {0, 4, 8}) {
+      for (const Time length : {Time(0), Time(40ms), Time(70ms), Time(150ms), Time(2s)}) {
+        SCOPED_TRACE(testing::Message() << "step " << step << ", after " << launches_before << ": " << length.count());
+        check(Pause{step, launches_before, length});
+      }
+    }
+  }
+}
+
+TEST(LapsInAFullQueue, AreRightOnAverageWhereverTheHostPauses) {
+  for_each_pause([](const Pause& pause) {
+    Program p;
+    fill_queue(p, 16, pause);
+    EXPECT_EQ(found(p, kMissRule), kNothing);
+    EXPECT_THAT(explanation_of(first_timer(p)), HasSubstr("right on average"));
+  });
+}
+
+TEST(LapsInAQueueThatNeverFills, AreWrongWhereverTheHostPauses) {
+  for_each_pause([](const Pause& pause) {
+    Program p;
+    fill_queue(p, 1024, pause);
+    EXPECT_EQ(name_of(first_timer(p).verdict), "wrong");
+  });
+}
+
 TEST(ATimerThatCoversItsWork, SaysSoIfThatIsTheLesserPartOfIt) {
   for (const Time host : {Time(900us), Time(99ms)}) {
     Program p;
