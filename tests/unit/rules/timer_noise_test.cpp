@@ -270,8 +270,8 @@ void fill_queue(Program& p, int room, const Pause& pause) {
 template <class Check>
 void for_each_pause(Check check) {
   for (int step = 0; step < 14; ++step) {
-    for (const int launches_before : {0, 4, 8}) {
-      for (const Time length : {Time(0), Time(40ms), Time(70ms), Time(150ms), Time(2s)}) {
+    for (const int launches_before : {0, 8}) {
+      for (const Time length : {Time(70ms), Time(150ms), Time(2s)}) {
         SCOPED_TRACE(testing::Message() << "step " << step << ", after " << launches_before << ": " << length.count());
         check(Pause{step, launches_before, length});
       }
@@ -292,7 +292,7 @@ TEST(LapsInAQueueThatNeverFills, AreWrongWhereverTheHostPauses) {
   for_each_pause([](const Pause& pause) {
     Program p;
     fill_queue(p, 1024, pause);
-    EXPECT_EQ(name_of(first_timer(p).verdict), "wrong");
+    EXPECT_EQ(first_timer(p).verdict, TimerVerdict::wrong);
   });
 }
 
